@@ -1,0 +1,29 @@
+# Every target does its own set-up. Where uv is not installed, it goes into .tools/.
+PYTHON ?= python3
+UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
+RUN := $(UV) run --frozen
+
+.PHONY: demo test test-outside lint bench
+
+demo: $(UV)
+	$(RUN) --no-dev treadle demo
+
+test: $(UV)
+	$(RUN) pytest -q -n auto -m "not outside"
+
+test-outside: $(UV)
+	$(RUN) pytest -q -n auto -m outside
+
+lint: $(UV)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+bench: $(UV)
+	$(RUN) python benchmarks/overhead.py
+	$(RUN) python benchmarks/memory.py
+
+.tools/uv/bin/uv:
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/python -m pip install --quiet uv

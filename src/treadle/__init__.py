@@ -1,0 +1,1 @@
+"""Treadle keeps coding agents working with nobody watching."""

@@ -1,0 +1,84 @@
+"""Finding the agent's result: the file that it was told to write, else the last JSON object that it said."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from treadle.errors import TreadleError
+from treadle.model.attempt import Result
+from treadle.process.secrets import Mask
+from treadle.text import read_text
+
+MAX_BYTES = 16 * 2**20
+_OBJECT_START = re.compile(r'\{\s*"[^"\n]{1,100}"\s*:')
+_DECODER = json.JSONDecoder(strict=False)
+_WINDOW = 2000
+
+
+def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | None, str]:
+    """The result, and what is wrong with it. One that is partly wrong still carries its status."""
+    try:
+        written = read_text(file, "the result file", MAX_BYTES) if file.is_file() else ""
+    except TreadleError as error:
+        return None, f"the result file: {error.message}"
+    found = last_object(mask.text(written.strip() or final_message))
+    if found is None:
+        return None, "the result file is not a JSON object" if written.strip() else "there is no result"
+    found = _without_nulls(found)
+    if isinstance(found.get("status"), str):
+        found["status"] = found["status"].strip().lower()
+    try:
+        return _validated(found), ""
+    except ValueError as error:
+        problem = f"the result is not valid: {error}"
+    usable = {key: value for key, value in found.items() if _is_valid({"status": "pass", key: value})}
+    return (_validated(usable) if "status" in usable else None), problem
+
+
+def last_object(text: str) -> dict[str, Any] | None:
+    last, position = None, 0
+    while start := _OBJECT_START.search(text, position):
+        position = start.start() + 1
+        if _could_be_json(text[start.start() : start.start() + _WINDOW]):
+            try:
+                last, position = _DECODER.raw_decode(text, start.start())
+            except json.JSONDecodeError as error:
+                last, position = None, max(position, error.pos)  # the objects inside a broken one are not results
+            except (ValueError, RecursionError):
+                return None
+    return last
+
+
+def _could_be_json(window: str) -> bool:
+    # A failure costs time in proportion to its offset, so each start is tried on a short slice first.
+    try:
+        _DECODER.raw_decode(window)
+    except json.JSONDecodeError as error:
+        return error.pos > len(window) - 10 or error.msg.startswith("Unterminated") or window.startswith('{"status"')
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _without_nulls(found: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(found.get("findings"), list):
+        found["findings"] = [_without_nulls(item) if isinstance(item, dict) else item for item in found["findings"]]
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def _validated(found: dict[str, Any]) -> Result:
+    try:
+        return msgspec.json.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace"), type=Result)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def _is_valid(found: dict[str, Any]) -> bool:
+    try:
+        _validated(found)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,90 @@
+"""The keys of a loop file, checked one at a time so that each error has its line."""
+
+from typing import Any
+
+import msgspec
+
+from treadle import patterns
+from treadle.config import frontmatter
+from treadle.config.frontmatter import Node
+from treadle.config.values import typed
+from treadle.errors import TreadleError, nearest
+from treadle.model.loop import AgentSpec, Limits, Loop
+
+_NOT_KEYS = ("name", "file", "instructions", "instructions_line")
+_PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
+
+
+def parse_loop(text: str, name: str, file: str) -> Loop:
+    document = frontmatter.split(text, file)
+    if document is None:
+        fix = "begin the file with a line `---`, then keys such as `tasks: TODO.md`, then another line `---`"
+        raise TreadleError("the front matter is missing or not closed", fix, file=file, line=1)
+    values = _Keys(file).read(document.keys, Loop)
+    return Loop(name=name, file=file, instructions=document.body, instructions_line=document.body_line, **values)
+
+
+def key_line(text: str, key: str) -> int:
+    """The line of a top-level key, for errors that are found after loading."""
+    document = frontmatter.split(text, "")
+    return document.keys[key].line if document and key in document.keys else 1
+
+
+class _Keys:
+    def __init__(self, file: str) -> None:
+        self._file = file
+
+    def read(self, given: dict[str, Node], into: type[msgspec.Struct]) -> dict[str, Any]:
+        kinds = {field.name: field.type for field in msgspec.structs.fields(into) if field.name not in _NOT_KEYS}
+        values = {}
+        for key, node in given.items():
+            if key not in kinds:
+                raise self._unknown(key, node, list(kinds), into)
+            if node.value == "":
+                raise self._error(f"`{key}` has no value", "give it one, or remove the line", node)
+            values[key] = self._value(key, node, kinds[key])
+        return values
+
+    def _value(self, key: str, node: Node, kind: Any) -> Any:
+        if key == "limits":
+            if not isinstance(node.value, dict):
+                raise self._error("`limits` must be a set of keys", "write `limits: {attempts: 3, cost: 5}`", node)
+            return Limits(**self.read(node.value, Limits))
+        if key == "agent":
+            return self._agent(node)
+        if key == "fallback":
+            return tuple(map(self._agent, node.value if isinstance(node.value, list) else [node]))
+        try:
+            value = typed(node.plain(), kind)
+        except ValueError as expected:
+            hint = "; put text that holds `: ` or begins with a bracket in single quotes"
+            fix = f"write {expected}" + ("" if isinstance(node.value, str) else hint)
+            raise self._error(f"`{key}` cannot be {node.plain()!r:.80}", fix, node) from None
+        if key in _PATTERN_KEYS:
+            self._check_patterns(key, value, node)
+        if key in ("check", "setup") and any(command.startswith("-") for command in value):
+            raise self._error("YAML reads `[ ... ]` as a list", "put the command in single quotes, or use `test`", node)
+        return value
+
+    def _agent(self, node: Node) -> AgentSpec:
+        if isinstance(node.value, str) and node.value.strip():
+            return AgentSpec(use=node.value.strip())
+        spec = AgentSpec(**self.read(node.value, AgentSpec)) if isinstance(node.value, dict) else AgentSpec()
+        if spec.herdr and spec != AgentSpec(herdr=spec.herdr):
+            raise self._error("`herdr` goes with no other key", "write `{herdr: TAB}` alone", node)
+        if not spec.use and not spec.herdr:
+            raise self._error("this names no agent", "write `claude`, a command, or `{use: claude, model: M}`", node)
+        return spec
+
+    def _check_patterns(self, key: str, value: tuple[str, ...], node: Node) -> None:
+        if problem := patterns.problem(value):
+            raise self._error(f"`{key}`: {problem}", "write gitignore-style patterns, as in `[src/, tests/]`", node)
+
+    def _unknown(self, key: str, node: Node, known: list[str], into: type[msgspec.Struct]) -> TreadleError:
+        limit = key.removeprefix("max_").removeprefix("limits.")
+        if into is Loop and limit in Limits.__struct_fields__:
+            return self._error(f"unknown key `{key}`", f"write it as `limits: {{{limit}: ...}}`", node)
+        return self._error(f"unknown key `{key}`", f"{nearest(key, known)}The keys are {', '.join(known)}", node)
+
+    def _error(self, message: str, fix: str, node: Node) -> TreadleError:
+        return TreadleError(message, fix, file=self._file, line=node.line)

@@ -1,0 +1,47 @@
+"""Turning the text of one setting into its value."""
+
+import re
+import unicodedata
+from typing import Annotated, Any, get_args, get_origin
+
+import msgspec
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def typed(raw: Any, kind: Any) -> Any:
+    """Raises ValueError with what the value must be. `kind` is one of the annotated types of `model.loop`."""
+    if get_origin(kind) is not Annotated:
+        kind = get_args(kind)[0]  # X | None
+    base, meta = get_args(kind)[:2]
+    try:
+        return msgspec.convert(_prepared(raw, base, meta.description), kind, strict=False)
+    except msgspec.ValidationError:
+        raise ValueError(meta.description) from None
+
+
+def duration_text(seconds: float) -> str:
+    if 0 < seconds < 1:
+        return f"{seconds:.1f}s"
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    parts = [(hour, "h"), (minute, "m"), (0 if hour else second, "s")]
+    return "".join(f"{number}{unit}" for number, unit in parts if number) or "0s"
+
+
+def _prepared(raw: Any, base: Any, description: str) -> Any:
+    if not isinstance(raw, str):
+        return raw
+    if get_origin(base) is tuple:
+        return [raw]
+    if base is str:
+        return raw
+    word = unicodedata.normalize("NFKC", raw).strip().lower()
+    if base is bool:
+        return _SWITCHES.get(word, word)
+    if "duration" in description and re.fullmatch(r"(\d+(\.\d+)? ?[dhms] ?)+", word):
+        return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?([dhms])", word))
+    if re.fullmatch(r"\$?[1-9]\d{0,2}([,_]\d{3})+", word) and base is int:
+        return re.sub(r"[,_]", "", word)
+    return word.removeprefix("$") if "dollars" in description else word

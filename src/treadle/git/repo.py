@@ -1,0 +1,148 @@
+"""The user's repository: where it is, its settings and its refs."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.git.command import Git, failure
+from treadle.git.objects import Objects
+
+OLDEST_GIT = (2, 38)  # for merge-tree --write-tree
+_NO_NAME = {"NAME": "Treadle", "EMAIL": "treadle@localhost"}
+_STALE_LOCK_SECONDS = 10
+
+
+class Branch(NamedTuple):
+    commit: str | None
+    worktree: Path | None  # where it is checked out
+
+
+class Logged(NamedTuple):
+    commit: str
+    parents: list[str]
+    message: str
+
+    def trailers(self, key: str) -> list[str]:
+        """Also where a squash merge has indented them."""
+        return re.findall(rf"^[ \t]*{key}: (.+)$", self.message, re.MULTILINE)
+
+
+class Repo:
+    def __init__(self, root: Path, common: Path, index: Path, object_format: str) -> None:
+        self.root = root
+        self.common = common
+        self.index = index
+        self.object_format = object_format
+        self.git = Git.at(root)
+        self.objects = Objects(self.git)
+
+    @classmethod
+    def find(cls, folder: Path) -> "Repo":
+        if not folder.is_dir():
+            raise TreadleError(f"{folder} is not a folder", "correct the path given to -C")
+        questions = ("--show-toplevel", "--git-common-dir", "--git-path", "index", "--show-object-format")
+        answer = Git.at(folder).attempt("rev-parse", "--path-format=absolute", *questions)
+        if b"not a git repository" in answer.stderr:
+            raise TreadleError(
+                f"{folder.resolve()} is not in a git repository",
+                "go to your project, or run `git init` and make a first commit",
+            )
+        if answer.exit_code:
+            raise failure("rev-parse", answer)
+        root, common, index, object_format = os.fsdecode(answer.stdout).splitlines()[-4:]
+        return cls((folder / root).resolve(), (folder / common).resolve(), (folder / index).resolve(), object_format)
+
+    def require_usable(self) -> None:
+        if not self.resolve("HEAD"):
+            fix = "make one: `git add -A && git commit -m 'First commit'`"
+            raise TreadleError("this repository has no commit yet", fix, file=str(self.root))
+        if self.git_version < OLDEST_GIT:
+            raise TreadleError("this git is too old", "install git {}.{} or later".format(*OLDEST_GIT))
+
+    @cached_property
+    def git_version(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in re.findall(r"\d+", self.git.text("version"))[:2])
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        pairs = (record.partition("\n") for record in self.git.records("config", "--list", "-z"))
+        return {key: value if given else "true" for key, given, value in pairs}
+
+    @property
+    def signs(self) -> bool:
+        return self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+
+    def resolve(self, revision: str) -> str | None:
+        return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def head_ref(self) -> str | None:
+        """The branch that is checked out, in full."""
+        return self.git.maybe("symbolic-ref", "--quiet", "HEAD")
+
+    def branch(self, ref: str) -> Branch:
+        for line in self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref).split("\n"):
+            if line.startswith(f"{ref} "):
+                _, commit, worktree = line.split(" ", 2)
+                return Branch(commit, Path(worktree) if worktree and os.path.isdir(worktree) else None)
+        return Branch(None, None)
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        """Oldest first."""
+        listing = self.git.text("for-each-ref", "--sort=creatordate", "--format=%(refname) %(objectname)", *prefixes)
+        return {ref: commit for ref, _, commit in (line.partition(" ") for line in listing.splitlines())}
+
+    def worktrees(self) -> list[Path]:
+        records = self.git.records("worktree", "list", "--porcelain", "-z")
+        return [Path(record.removeprefix("worktree ")) for record in records if record.startswith("worktree ")]
+
+    def set_refs(
+        self, refs: Mapping[str, str | None], expect: Mapping[str, str | None] = {}, holding: Sequence[int] = ()
+    ) -> None:
+        """Move or delete refs, all or none. Those in `expect` must still have that value, or none."""
+        lines = []
+        for ref, commit in refs.items():
+            self._clear_stale_lock(ref)
+            old = f" {expect[ref] or '0' * len(commit or '')}" if ref in expect else ""
+            lines.append(f"update {ref} {commit}{old}\n" if commit else f"delete {ref}\n")
+        git = replace(self._signed_in, holding=tuple(holding))
+        git.run("update-ref", "-m", "treadle", "--stdin", stdin=os.fsencode("".join(lines)))
+
+    def fast_forward(self, worktree: Path, commit: str, holding: Sequence[int] = ()) -> None:
+        """Move a branch together with the checkout that holds it. Git refuses rather than overwrite anything."""
+        git = replace(self._signed_in, cwd=worktree, holding=tuple(holding))
+        git.run("merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """A commit in the user's name, signed if theirs are."""
+        options = [*(f"-p{parent}" for parent in parents), "-S" if self.signs else "--no-gpg-sign"]
+        return self._signed_in.text("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
+
+    def contains(self, descendant: str, ancestor: str) -> bool:
+        return descendant == ancestor or self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        return self.git.maybe("merge-base", first, second)
+
+    def log(self, *selection: str) -> list[Logged]:
+        """Oldest first."""
+        records = self.git.records("log", "-z", "--reverse", "--format=%H %P%n%B", *selection, "--")
+        parts = (record.partition("\n") for record in records)
+        return [Logged(ids.split()[0], ids.split()[1:], message) for ids, _, message in parts]
+
+    @cached_property
+    def _signed_in(self) -> Git:
+        if not self.git.attempt("var", "GIT_COMMITTER_IDENT").exit_code:
+            return self.git
+        return self.git.with_env(**{f"GIT_{w}_{k}": v for w in ("AUTHOR", "COMMITTER") for k, v in _NO_NAME.items()})
+
+    def _clear_stale_lock(self, ref: str) -> None:
+        # Only a power cut leaves one, and only Treadle's own refs are its to tidy.
+        lock = self.common / f"{ref}.lock"
+        if "/treadle/" in ref and lock.exists() and time.time() - lock.stat().st_mtime > _STALE_LOCK_SECONDS:
+            lock.unlink(missing_ok=True)

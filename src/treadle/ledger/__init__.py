@@ -1,0 +1,60 @@
+"""The ledger: Treadle's only memory, and the only place that holds SQL."""
+
+import time
+from collections.abc import Callable
+
+from treadle.ledger.attempts import Attempts
+from treadle.ledger.database import Database
+from treadle.ledger.journal import Facts, Journal
+from treadle.ledger.runs import Runs
+from treadle.ledger.tasks import Tasks
+
+
+class Ledger:
+    """One loop's part of the database."""
+
+    def __init__(self, database: Database, loop: str, now: Callable[[], float] = time.time) -> None:
+        self.transaction = database.transaction
+        self.facts = Facts(database, loop)
+        self.journal = Journal(database, loop, now)
+        self.tasks = Tasks(database, loop, self.journal)
+        self.attempts = Attempts(database, loop, now)
+        self.runs = Runs(database, loop, now)
+
+
+def loops_with(database: Database, fact: str) -> list[str]:
+    return [loop for (loop,) in database.rows("SELECT loop FROM facts WHERE key = ? ORDER BY loop", fact)]
+
+
+def loops_at_work(database: Database) -> list[str]:
+    return [loop for (loop,) in database.rows("SELECT DISTINCT loop FROM attempts WHERE ended IS NULL ORDER BY loop")]
+
+
+def integrity_problems(database: Database) -> list[str]:
+    """SQLite's own check, then whether every derived figure still agrees with the rows behind it."""
+    problems = [row[0] for row in database.rows("PRAGMA integrity_check") if row[0] != "ok"]
+    for problem, sql in _INVARIANTS.items():
+        problems += [f"{problem}: {name}" for (name,) in database.rows(sql)]
+    return problems
+
+
+_INVARIANTS = {
+    "running and open attempts disagree": """
+        SELECT id FROM tasks t WHERE (state = 'running')
+            != EXISTS (SELECT 1 FROM attempts WHERE loop = t.loop AND task = t.id AND ended IS NULL)""",
+    "wrong count of unmet dependencies": """
+        SELECT t.id FROM tasks t LEFT JOIN (
+            SELECT d.loop, d.task, count(*) AS n FROM dependencies d JOIN tasks a ON a.loop = d.loop AND a.id = d.after
+            WHERE NOT a.clears GROUP BY d.loop, d.task) w ON w.loop = t.loop AND w.task = t.id
+        WHERE NOT t.gone AND t.unmet != coalesce(w.n, 0)""",
+    "wrong count of tasks": """
+        SELECT state FROM counts c
+        WHERE n != (SELECT count(*) FROM tasks WHERE loop = c.loop AND state = c.state AND NOT gone)""",
+    "wrong count of calls": "SELECT id FROM runs r WHERE calls != (SELECT count(*) FROM attempts WHERE run = r.id)",
+    "done without evidence": """
+        SELECT id FROM tasks t WHERE done_by = 'gates' AND NOT EXISTS (
+            SELECT 1 FROM attempts WHERE loop = t.loop AND task = t.id AND verdict ->> 'kind' = 'pass')""",
+    "done without a recorded decision": """
+        SELECT id FROM tasks t WHERE done_by = 'person' AND NOT EXISTS (
+            SELECT 1 FROM decisions WHERE loop = t.loop AND task = t.id AND kind = 'approve')""",
+}

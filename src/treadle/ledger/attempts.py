@@ -1,0 +1,111 @@
+"""Attempts: what each was told, what it made, what the gates said and what it cost."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from treadle.ledger.database import Database, to_json
+from treadle.model.attempt import Briefing, Order, Usage, Verdict, Work
+from treadle.model.task import Reason
+
+
+class AttemptRecord(msgspec.Struct, frozen=True):
+    order: Order
+    work: Work | None
+    verdict: Verdict | None
+    run: int
+    started: float
+    ended: float | None
+    place: str
+    step: str | None
+    reason: Reason | None
+    detail: str
+    cost_usd: float | None
+    tokens: int | None
+    estimated: bool
+
+
+class Attempts:
+    def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:
+        self._db = database
+        self._loop = loop
+        self._now = now
+
+    def __getitem__(self, attempt: str) -> AttemptRecord:
+        return self._select("id = ?", attempt)[0]
+
+    def of_task(self, task: str) -> list[AttemptRecord]:
+        return self._select("task = ? ORDER BY +sequence", task)
+
+    def open(self) -> list[AttemptRecord]:
+        return self._select("ended IS NULL ORDER BY +sequence")
+
+    def started_in(self, run: int, task: str) -> bool:
+        sql = "SELECT 1 FROM attempts WHERE loop = ? AND task = ? AND run = ?"
+        return bool(self._db.value(sql, self._loop, task, run))
+
+    def cost_since(self, time: float) -> float:
+        sql = "SELECT total(cost_usd) FROM attempts WHERE loop = ? AND started >= ?"
+        return float(self._db.value(sql, self._loop, time))
+
+    def begin(self, order: Order, run: int, place: str) -> None:
+        # The prompt is in the attempt's folder, and the base's evidence is a fact of the loop.
+        brief = replace(order, briefing=Briefing(), before=(), loop=replace(order.loop, instructions=""))
+        self._db.rows(
+            'INSERT INTO attempts (id, loop, task, run, started, "order", place) VALUES (?, ?, ?, ?, ?, ?, ?)',
+            *(order.id, self._loop, order.task.id, run, self._now(), to_json(brief), place),
+        )
+
+    def charge(self, attempt: str, usage: Usage) -> None:
+        """Set what a call has cost so far. A figure that is known never becomes unknown again."""
+        self._db.rows(
+            "UPDATE attempts SET cost_usd = coalesce(?1, cost_usd), tokens = coalesce(?2, tokens),"
+            " estimated = iif(?1 IS NULL, estimated, ?3) WHERE id = ?4",
+            *(usage.cost_usd, usage.tokens, usage.estimated, attempt),
+        )
+
+    def save_work(self, attempt: str, work: Work) -> None:
+        with self._db.transaction():
+            self.charge(attempt, work.call.usage)
+            self._db.rows("UPDATE attempts SET work = ? WHERE id = ?", to_json(work), attempt)
+
+    def save_verdict(self, attempt: str, verdict: Verdict) -> None:
+        brief = replace(verdict, checks=tuple(replace(check, tests=None) for check in verdict.checks))
+        self._db.rows("UPDATE attempts SET verdict = ? WHERE id = ?", to_json(brief), attempt)
+
+    def end(self, attempt: str, step: str, reason: Reason | None = None, detail: str = "") -> None:
+        self._db.rows(
+            "UPDATE attempts SET ended = ?, step = ?, reason = ?, detail = ? WHERE id = ? AND ended IS NULL",
+            *(self._now(), step, reason, detail, attempt),
+        )
+
+    def prunable(self, keep: int) -> list[str]:
+        """Attempts older than the latest `keep`, whose task is done and whose work has therefore landed."""
+        rows = self._db.rows(
+            """SELECT a.id FROM (
+                SELECT id, task FROM attempts WHERE loop = ?1 AND NOT pruned ORDER BY sequence DESC LIMIT -1 OFFSET ?2
+            ) a JOIN tasks t ON t.loop = ?1 AND t.id = a.task WHERE t.state = 'done'""",
+            *(self._loop, keep),
+        )
+        return [attempt for (attempt,) in rows]
+
+    def mark_pruned(self, attempts: list[str]) -> None:
+        self._db.rows("UPDATE attempts SET pruned = 1 WHERE id IN (SELECT value FROM json_each(?))", to_json(attempts))
+
+    def _select(self, condition: str, *values: Any) -> list[AttemptRecord]:
+        rows = self._db.rows(
+            'SELECT "order", work, verdict, run, started, ended, place, step, reason, detail, cost_usd, tokens,'
+            f" estimated FROM attempts WHERE loop = ? AND {condition}",
+            *(self._loop, *values),
+        )
+        return [_record(row) for row in rows]
+
+
+def _record(row: Any) -> AttemptRecord:
+    order, work, verdict = (
+        text and msgspec.json.decode(text, type=kind) for text, kind in zip(row, (Order, Work, Verdict), strict=False)
+    )
+    record: AttemptRecord = AttemptRecord(order, work, verdict, *row[3:])
+    return replace(record, estimated=bool(record.estimated))

@@ -1,0 +1,111 @@
+"""The SQLite connection: its version check, its migrations and its transactions."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+import msgspec
+
+from treadle.errors import TreadleError
+from treadle.ledger.migrations import MIGRATIONS
+from treadle.process.lock import Lock
+
+_BUSY_MILLISECONDS = 60_000
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class Database:
+    """One connection, shared by a process's threads."""
+
+    def __init__(self, path: Path, *, scratch: bool = False, migrations: Sequence[str] = MIGRATIONS) -> None:
+        """A scratch database is a copy in memory: whatever is done to it changes nothing."""
+        self._path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            if scratch and not path.exists():
+                self._connection = apsw.Connection(":memory:")
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._connection = apsw.Connection(str(path))
+            self._connection.set_busy_timeout(_BUSY_MILLISECONDS)
+            version = self._version(len(migrations))
+            if scratch:
+                self._continue_in_memory()
+                self._migrate(migrations)
+            elif version < len(migrations):
+                # SQLite does not wait for another process while it switches to WAL.
+                with Lock.take(path.with_suffix(".migrating")):
+                    self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
+                    self._migrate(migrations)
+            self._connection.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._lock, self._explained():
+            self._connection.executemany(sql, map(tuple, rows))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. One inside another is part of the outer one."""
+        with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.rows("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self.rows("ROLLBACK")
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _version(self, newest: int) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if version > newest:
+            self._connection.close()
+            raise TreadleError(
+                f"this ledger was written by a newer Treadle (format {version}; this release reads up to {newest})",
+                "upgrade Treadle. The ledger has not been touched",
+                file=str(self._path),
+            )
+        return version
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        with self.transaction():
+            for migration in migrations[self._version(len(migrations)) :]:
+                self._connection.execute(migration)
+            self._connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+    def _continue_in_memory(self) -> None:
+        stored, self._connection = self._connection, apsw.Connection(":memory:")
+        with self._connection.backup("main", stored, "main") as backup:
+            backup.step()
+        stored.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.FullError, apsw.IOError, apsw.CantOpenError, apsw.ReadOnlyError, apsw.BusyError) as error:
+            fix = "check the disk's free space and the folder's permissions, then run again"
+            raise TreadleError(f"the ledger cannot be used: {error}", fix, file=str(self._path)) from None
+        except (apsw.NotADBError, apsw.CorruptError) as error:
+            fix = "move it aside; the next run reads which tasks have landed from the loop's branch"
+            raise TreadleError(f"the ledger is damaged: {error}", fix, file=str(self._path)) from None

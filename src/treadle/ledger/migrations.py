@@ -1,0 +1,146 @@
+"""The schema. Its version is the number of migrations applied; a released migration is never edited."""
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE tasks (
+        loop TEXT NOT NULL,
+        id TEXT NOT NULL,
+        task TEXT NOT NULL,
+        position INTEGER NOT NULL,
+        priority REAL NOT NULL,
+        queued INTEGER NOT NULL DEFAULT 0,  -- added by a command, not read from the source
+        gone INTEGER NOT NULL DEFAULT 0,    -- no longer in the source
+        listed_as TEXT,                     -- the state that the source last gave it
+        state TEXT NOT NULL
+            CHECK (state IN ('pending', 'running', 'in_review', 'done', 'failed', 'needs_human', 'skipped')),
+        reason TEXT,
+        detail TEXT NOT NULL DEFAULT '',
+        attempts INTEGER NOT NULL DEFAULT 0,
+        history TEXT NOT NULL DEFAULT '{}',
+        landed TEXT,                        -- its commit
+        unmerged INTEGER NOT NULL DEFAULT 0,  -- that commit is on the loop's branch, and not yet in the base
+        proof TEXT,
+        done_by TEXT CHECK (done_by IN ('gates', 'person', 'source', 'branch')),
+        clears INTEGER NOT NULL DEFAULT 0,  -- the tasks after it may start
+        unmet INTEGER NOT NULL DEFAULT 0,   -- tasks before it that do not clear
+        PRIMARY KEY (loop, id),
+        CHECK ((state = 'done') = (done_by IS NOT NULL))
+    );
+    CREATE INDEX ready ON tasks (loop, priority, position) WHERE state = 'pending' AND unmet = 0 AND gone = 0;
+    CREATE INDEX by_state ON tasks (loop, state, position);
+    CREATE INDEX unmerged ON tasks (loop) WHERE unmerged;
+
+    CREATE TABLE dependencies (
+        loop TEXT NOT NULL,
+        after TEXT NOT NULL,
+        task TEXT NOT NULL,
+        PRIMARY KEY (loop, after, task)
+    ) WITHOUT ROWID;
+    CREATE TRIGGER clear AFTER UPDATE OF clears ON tasks WHEN new.clears != old.clears BEGIN
+        UPDATE tasks SET unmet = unmet + old.clears - new.clears
+        WHERE loop = new.loop AND id IN (SELECT task FROM dependencies WHERE loop = new.loop AND after = new.id);
+    END;
+
+    CREATE TABLE counts (
+        loop TEXT NOT NULL,
+        state TEXT NOT NULL,
+        n INTEGER NOT NULL,
+        PRIMARY KEY (loop, state)
+    ) WITHOUT ROWID;
+    CREATE TRIGGER count_new AFTER INSERT ON tasks BEGIN
+        INSERT INTO counts VALUES (new.loop, new.state, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+    END;
+    CREATE TRIGGER count_changed AFTER UPDATE OF state, gone ON tasks
+    WHEN new.state != old.state OR new.gone != old.gone BEGIN
+        UPDATE counts SET n = n - 1 + old.gone WHERE loop = old.loop AND state = old.state;
+        INSERT INTO counts VALUES (new.loop, new.state, 1 - new.gone) ON CONFLICT DO UPDATE SET n = n + 1 - new.gone;
+    END;
+
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY,
+        loop TEXT NOT NULL,
+        driver TEXT NOT NULL,               -- run or next
+        started REAL NOT NULL,
+        ended REAL,
+        stopped TEXT,
+        request TEXT,                       -- what `stop` asked for
+        seconds REAL NOT NULL DEFAULT 0,
+        failures INTEGER NOT NULL DEFAULT 0,  -- tasks that failed in a row
+        tasks INTEGER NOT NULL DEFAULT 0,
+        calls INTEGER NOT NULL DEFAULT 0,
+        priced INTEGER NOT NULL DEFAULT 0,  -- calls whose cost is known
+        estimated INTEGER NOT NULL DEFAULT 0,
+        cost_usd REAL,
+        tokens INTEGER
+    );
+    CREATE INDEX runs_by_loop ON runs (loop, id);
+
+    CREATE TABLE attempts (
+        sequence INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        loop TEXT NOT NULL,
+        task TEXT NOT NULL,
+        run INTEGER NOT NULL REFERENCES runs,
+        started REAL NOT NULL,
+        ended REAL,
+        "order" TEXT NOT NULL,
+        place TEXT NOT NULL,                -- the folder that the agent worked in
+        work TEXT,
+        verdict TEXT,
+        step TEXT,                          -- what was decided
+        reason TEXT,
+        detail TEXT NOT NULL DEFAULT '',
+        cost_usd REAL,
+        tokens INTEGER,
+        estimated INTEGER NOT NULL DEFAULT 0,
+        pruned INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE UNIQUE INDEX one_open_attempt ON attempts (loop, task) WHERE ended IS NULL;
+    CREATE INDEX attempts_by_task ON attempts (loop, task, run);
+    CREATE INDEX attempts_by_time ON attempts (loop, started);
+    CREATE INDEX unpruned ON attempts (loop, sequence) WHERE NOT pruned;
+    CREATE TRIGGER count_call AFTER INSERT ON attempts BEGIN
+        UPDATE runs SET
+            calls = calls + 1,
+            tasks = tasks + NOT EXISTS (
+                SELECT 1 FROM attempts WHERE loop = new.loop AND task = new.task AND run = new.run AND id != new.id)
+        WHERE id = new.run;
+    END;
+    CREATE TRIGGER charge AFTER UPDATE OF cost_usd, tokens ON attempts BEGIN
+        UPDATE runs SET
+            priced = priced + (new.cost_usd IS NOT NULL) - (old.cost_usd IS NOT NULL),
+            estimated = estimated + new.estimated - old.estimated,
+            cost_usd = coalesce(coalesce(cost_usd, 0) + new.cost_usd - coalesce(old.cost_usd, 0), cost_usd),
+            tokens = coalesce(coalesce(tokens, 0) + new.tokens - coalesce(old.tokens, 0), tokens)
+        WHERE id = new.run;
+    END;
+
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY,
+        loop TEXT NOT NULL,
+        at REAL NOT NULL,
+        task TEXT,
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX events_by_loop ON events (loop, id);
+
+    CREATE TABLE decisions (
+        id INTEGER PRIMARY KEY,
+        loop TEXT NOT NULL,
+        at REAL NOT NULL,
+        task TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        about TEXT NOT NULL,                -- what the person was looking at
+        note TEXT NOT NULL
+    );
+    CREATE INDEX decisions_by_task ON decisions (loop, task);
+
+    CREATE TABLE facts (
+        loop TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (loop, key)
+    );
+    """,
+)

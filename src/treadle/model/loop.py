@@ -1,0 +1,88 @@
+"""A loop's settings. Each description completes the sentence "this key must be ..."."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
+Seconds = Annotated[float, Meta(gt=0, le=10**9, description="a duration such as 90s, 45m or 1h30m")]
+Dollars = Annotated[float, Meta(gt=0, le=10**9, description="an amount in US dollars, such as 5 or 2.50")]
+Switch = Annotated[bool, Meta(description="true or false")]
+Text = Annotated[str, Meta(min_length=1, description="one piece of text")]
+Commands = Annotated[tuple[Text, ...], Meta(description="a command, or a list of commands")]
+Patterns = Annotated[tuple[Text, ...], Meta(description="a gitignore-style pattern, or a list of them")]
+Arguments = Annotated[tuple[str, ...], Meta(description="a list of arguments")]
+
+
+class Limits(Struct, frozen=True, omit_defaults=True):
+    attempts: Count = 3
+    call_time: Seconds = 45 * 60
+    idle: Seconds | None = None
+    check_time: Seconds = 20 * 60
+    tasks: Count | None = None
+    calls: Count = 200
+    time: Seconds = 12 * 3600
+    cost: Dollars | None = None
+    tokens: Count | None = None
+    daily_cost: Dollars | None = None
+    failures: Count = 3
+    wait: Annotated[float, Meta(ge=0, le=10**9, description="a duration such as 0, 45m or 6h")] = 6 * 3600
+    diff_lines: Count | None = None
+
+
+class AgentSpec(Struct, frozen=True, omit_defaults=True):
+    use: Text = ""
+    model: Text | None = None
+    args: Arguments = ()
+    herdr: Text | None = None  # the label of a tab
+
+    @property
+    def label(self) -> str:
+        if self.herdr:
+            return f"herdr tab {self.herdr}"
+        return f"{self.use} ({self.model})" if self.model else self.use
+
+
+class Loop(Struct, frozen=True, omit_defaults=True):
+    name: str
+    file: str = ""
+    instructions: str = ""
+    instructions_line: int = 0
+
+    tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | None = None
+    agent: AgentSpec | None = None
+    fallback: tuple[AgentSpec, ...] = ()
+    check: Commands = ()
+    allow_red: Switch = False
+    edit: Switch = True
+    scope: Patterns = ()
+    protect: Patterns = ()
+    allow: Patterns = ()
+    setup: Commands = ()
+    copy: Patterns = ()
+    keep: Patterns | None = None
+    base: Annotated[str, Meta(pattern="^[^-]", description="the name of a branch")] | None = None
+    tick: Switch = True
+    ordered: Switch | None = None
+    level: Annotated[int, Meta(ge=1, le=3, description="1, 2 or 3")] = 2
+    deliver: Annotated[Literal["branch"], Meta(description="branch")] = "branch"
+    parallel: Annotated[int, Meta(ge=1, le=128, description="a whole number from 1 to 128")] = 1
+    sandbox: Annotated[Literal["auto", "require", "off"], Meta(description="auto, require or off")] = "auto"
+    limits: Limits = Limits()
+
+    @property
+    def branch(self) -> str:
+        return f"treadle/{self.name}"
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.branch}"
+
+    @property
+    def standing_checks(self) -> tuple[str, ...]:
+        """The checks that say something about a commit alone, with no task in hand."""
+        return tuple(check for check in self.check if "TREADLE_TASK" not in check and "TREADLE_RESULT" not in check)
+
+    def kept_ref(self, name: str) -> str:
+        """Where work is kept that is on no branch."""
+        return f"refs/treadle/{self.name}/{name}"

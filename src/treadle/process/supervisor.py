@@ -1,0 +1,194 @@
+"""Running agents and checks: each has a deadline, and no descendant outlives it."""
+
+import json
+import os
+import selectors
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.model.attempt import Ending
+from treadle.process import warden
+
+Sink = Callable[[bytes], None]
+
+# SIGINT comes first because only then does Claude Code report its cost.
+_ESCALATION = ((signal.SIGINT, 3.0), (signal.SIGTERM, 1.5), (signal.SIGKILL, 10.0))
+_LINGER = 3.0
+_POLL = 0.1
+CANNOT_START = 127
+
+
+def never() -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Job:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    timeout: float
+    stdout: Sink
+    stderr: Sink | None = None  # None: mixed into stdout
+    stdin: bytes = b""
+    wrapper: Sequence[str] = ()  # the sandbox's own arguments
+    idle: float | None = None
+    halt: Callable[[], bool] = never
+    finished: Callable[[], bool] = never  # it has said its last word, and gets only a short time to exit
+
+
+class Ended(NamedTuple):
+    exit_code: int
+    ending: Ending
+    seconds: float
+
+
+def shell(command: str) -> list[str]:
+    return ["/bin/sh", "-c", command]
+
+
+class Supervisor:
+    """Runs one job at a time through a warden, which is started when first needed."""
+
+    def __init__(self, holding: Sequence[int] = ()) -> None:
+        self._holding = holding
+        self._marker = os.urandom(8).hex()
+        self._warden: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+
+    def run(self, job: Job) -> Ended:
+        started = time.monotonic()
+        try:
+            with ExitStack() as stack:
+                selector = stack.enter_context(selectors.DefaultSelector())
+                channel = self._start(job, selector, stack)
+                exit_code, ending = _Watch(job, channel, selector).until_ended()
+        except ConnectionError:
+            self.close()
+            warden.signal_marked(self._marker, signal.SIGKILL)
+            raise TreadleError("the process that supervises agents and checks was killed", "run again") from None
+        except BaseException:
+            self.close()
+            raise
+        return Ended(exit_code, ending, time.monotonic() - started)
+
+    def close(self) -> None:
+        if self._warden:
+            process, channel = self._warden
+            self._warden = None
+            channel.close()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+
+    def _start(self, job: Job, selector: selectors.BaseSelector, stack: ExitStack) -> socket.socket:
+        channel = self._channel()
+        argv = [*job.wrapper, *job.argv]
+        argv[0] = shutil.which(argv[0], path=job.env.get("PATH")) or argv[0]
+        request = {"argv": argv, "cwd": str(job.cwd), "env": dict(job.env), "wrapped": bool(job.wrapper)}
+        # A file, not a pipe: the job may read all of it or none, and nobody blocks.
+        with tempfile.TemporaryFile() as stdin, ExitStack() as write_ends:
+            stdin.write(job.stdin)
+            stdin.seek(0)
+            streams = [stdin.fileno()]
+            for sink in filter(None, (job.stdout, job.stderr)):
+                read_end, write_end = os.pipe()
+                stack.callback(os.close, read_end)
+                write_ends.callback(os.close, write_end)
+                selector.register(read_end, selectors.EVENT_READ, sink)
+                streams.append(write_end)
+            socket.send_fds(channel, [b"\0"], streams if job.stderr else [*streams, streams[1]])
+        body = json.dumps(request).encode()
+        channel.sendall(b"%10d" % len(body) + body)
+        selector.register(channel, selectors.EVENT_READ)
+        return channel
+
+    def _channel(self) -> socket.socket:
+        if not self._warden:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                inherited = [theirs.fileno(), *self._holding]
+                process = subprocess.Popen(
+                    [sys.executable, "-P", warden.__file__, self._marker, *map(str, inherited)],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    pass_fds=inherited,
+                    start_new_session=True,
+                )
+            self._warden = process, ours
+        return self._warden[1]
+
+
+class _Watch:
+    """Pumps one job's output and stops the job when its time is up."""
+
+    def __init__(self, job: Job, channel: socket.socket, selector: selectors.BaseSelector) -> None:
+        self._job = job
+        self._channel = channel
+        self._selector = selector
+        self._started = self._last_output = time.monotonic()
+        self._finished_at: float | None = None
+        self._ending: Ending | None = None
+        self._escalation = iter(_ESCALATION)
+        self._next_signal = 0.0
+
+    def until_ended(self) -> tuple[int, Ending]:
+        while not self._pump(_POLL):
+            now = time.monotonic()
+            self._ending = self._ending or self._overdue(now)
+            if self._ending and now >= self._next_signal:
+                number, grace = next(self._escalation, (None, 0.0))
+                if number is None:
+                    raise TreadleError(f"`{self._job.argv[-1]:.80}` left a process that cannot be killed")
+                self._channel.sendall(bytes([number]))
+                self._next_signal = now + grace
+        message = self._channel.recv(2**16)
+        if not message:
+            raise ConnectionError
+        self._selector.unregister(self._channel)
+        self._drain()
+        reply = json.loads(message)
+        if "error" in reply:
+            (self._job.stderr or self._job.stdout)(f"cannot start: {reply['error']}\n".encode())
+        return reply.get("exit_code", CANNOT_START), self._ending or "exit"
+
+    def _overdue(self, now: float) -> Ending | None:
+        job = self._job
+        if job.finished():
+            self._finished_at = self._finished_at or now
+            return "exit" if now - self._finished_at > _LINGER else None
+        self._finished_at = None
+        if job.halt():
+            return "halted"
+        if now - self._started > job.timeout:
+            return "timeout"
+        return "idle" if job.idle and now - self._last_output > job.idle else None
+
+    def _pump(self, wait: float) -> bool:
+        """Pass on what output there is. True once the warden has replied."""
+        replied = False
+        for key, _ in self._selector.select(wait):
+            if key.fileobj is self._channel:
+                replied = True
+            elif chunk := os.read(key.fd, 2**18):
+                self._last_output = time.monotonic()
+                key.data(chunk)
+            else:
+                self._selector.unregister(key.fileobj)
+        return replied
+
+    def _drain(self) -> None:
+        # Bounded, in case something beyond the warden's reach holds the pipe.
+        deadline = time.monotonic() + 1
+        while self._selector.select(0) and time.monotonic() < deadline:
+            self._pump(0)

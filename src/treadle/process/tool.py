@@ -1,0 +1,51 @@
+"""Short, trusted programs such as git. Agents and checks go through the supervisor instead."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from treadle.errors import TreadleError
+
+
+class Finished(NamedTuple):
+    exit_code: int
+    stdout: bytes
+    stderr: bytes
+
+
+def run_tool(
+    argv: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float = 600,
+    holding: Sequence[int] = (),
+) -> Finished:
+    """Run to the end. `holding` are locks that stay taken while the tool lives, even if this process dies."""
+    try:
+        # Its own session keeps a Ctrl-C from cutting it off half-way through a write.
+        process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=holding,
+        )
+    except OSError as error:
+        raise TreadleError(f"cannot start {argv[0]}: {error}", "install it, or put it on PATH") from None
+    try:
+        stdout, stderr = process.communicate(stdin or None, timeout)
+    except subprocess.TimeoutExpired:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        raise TreadleError(f"`{' '.join(argv[:6])}` did not finish within {timeout:.0f} seconds") from None
+    return Finished(process.returncode, stdout, stderr)

@@ -1,0 +1,26 @@
+"""The loop file's own instructions. They are a template; the task's text is only ever a value in it."""
+
+import msgspec
+
+from treadle.errors import TreadleError
+from treadle.model.loop import Loop
+from treadle.model.task import Task
+
+
+def instructions_for(loop: Loop, task: Task) -> str:
+    if not any(mark in loop.instructions for mark in ("{{", "{%", "{#")):
+        return loop.instructions.strip()
+    import minijinja
+
+    values = {**task.fields, **{key: value for key, value in msgspec.structs.asdict(task).items() if key != "fields"}}
+    environment = minijinja.Environment(undefined_behavior="strict", fuel=10**6, auto_escape_callback=lambda _: False)
+    try:
+        return environment.render_str(loop.instructions, task=msgspec.to_builtins(values), loop=loop.name).strip()
+    except minijinja.TemplateError as error:
+        raise TreadleError(
+            f"the instructions cannot be rendered for `{task.id}`: {error.detail or error.kind}",
+            f"a task has {', '.join(values)}; use `| default('')` for a field that some lack, "
+            "and {% raw %}...{% endraw %} around braces that are meant as text",
+            file=loop.file,
+            line=loop.instructions_line + (error.line or 1) - 1,
+        ) from None

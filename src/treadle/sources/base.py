@@ -1,0 +1,87 @@
+"""What every source of tasks provides."""
+
+from collections.abc import Collection
+from typing import NamedTuple, Protocol
+
+from treadle.errors import TreadleError
+from treadle.model.task import Entry
+
+MAX_TASKS = 500_000
+
+
+class Reading(NamedTuple):
+    entries: list[Entry]  # as written, with unique ids
+    warnings: list[str]
+    ordered: bool = False  # whether this format's tasks each wait for the one before
+
+
+class Source(Protocol):
+    """Paths are relative to the repository's root. Making a source must be cheap; only `read` parses."""
+
+    def stamp(self) -> str:
+        """Something that changes whenever `read` would give another answer."""
+
+    def read(self) -> Reading:
+        """Raises TreadleError, with the file, the line and the fix. A broken file never reads as no tasks."""
+
+    def files(self) -> list[str]:
+        """The task files."""
+
+    def owns(self, path: str) -> bool:
+        """Whether this is, or would be, a task file. An agent's edits to one are dropped."""
+
+    def documents(self) -> list[str]:
+        """Files and folders that the agent should find in its workspace even if git does not track them."""
+
+    def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
+        """One version of a task file with these tasks marked done, and no other byte changed."""
+
+
+class NoSource:
+    """A loop with only what `treadle add` queues."""
+
+    def stamp(self) -> str:
+        return ""
+
+    def read(self) -> Reading:
+        return Reading([], [])
+
+    def files(self) -> list[str]:
+        return []
+
+    def owns(self, path: str) -> bool:
+        return False
+
+    def documents(self) -> list[str]:
+        return []
+
+    def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
+        return content
+
+
+class Ids:
+    """Hands out ids that are unique within one source."""
+
+    def __init__(self, file: str) -> None:
+        self.warnings: list[str] = []
+        self._file = file
+        self._uses: dict[str, int] = {}
+
+    def take(self, wanted: str, line: int) -> str:
+        if len(self._uses) >= MAX_TASKS:
+            raise too_many(self._file, line)
+        if len(wanted) > 200 or not wanted.isprintable():
+            fix = "give it an id of at most 200 characters, on one line"
+            raise TreadleError(f"{wanted[:40]!r} cannot be a task's id", fix, file=self._file, line=line)
+        given = wanted
+        while given in self._uses:
+            self._uses[wanted] += 1
+            given = f"{wanted}-{self._uses[wanted]}"
+        self._uses[given] = 1
+        if given != wanted:
+            self.warnings.append(f"{self._file}:{line}: the id `{wanted}` is taken, so this task is `{given}`")
+        return given
+
+
+def too_many(file: str, line: int = 0) -> TreadleError:
+    return TreadleError(f"there are more than {MAX_TASKS:,} tasks", "split them between loops", file=file, line=line)

@@ -1,0 +1,93 @@
+"""Reading people's files, and making other programs' text safe and short."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from treadle.errors import TreadleError
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_NESTING = 50
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_FAILURE = re.compile(r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|Traceback|[✕✗]")
+
+
+def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a file, with its line ends as they are. `name` is what errors call it."""
+    try:
+        if path.stat().st_size > limit:
+            raise TreadleError(f"the file is larger than {limit // 2**20} MB", "split it", file=name)
+        return decode(path.read_bytes(), name)
+    except OSError as error:
+        raise TreadleError(f"cannot be read: {error.strerror}", "create it, or correct the path", file=name) from None
+
+
+def decode(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise TreadleError("this is not UTF-8 text", "save the file as UTF-8", file=name, line=line) from None
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROLS.sub("\ufffd", _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = re.sub(r"[\n\t ]+", " ", printable(text[: limit * 8])).strip()
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def listed(items: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(one_line(item.replace("\n", "\\n")) for item in items[:most])
+    return shown + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def slug(title: str) -> str:
+    """An id in the title's own script."""
+    letters = unicodedata.normalize("NFKC", title[:400]).lower()
+    words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in letters).split()
+    return "-".join(words)[:60].rstrip("-") or "task"
+
+
+def words_of(command: str) -> list[str]:
+    """A command's words and operators, near enough to see which files it names."""
+    lexer = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return command.split()
+
+
+def excerpt(output: str, limit: int = 6000) -> str:
+    """Output cut to about `limit` characters: its start, its end, and the lines between that report a failure."""
+    output = printable(output).strip()
+    if len(output) <= limit:
+        return output
+    head, tail = limit // 8, limit // 2
+    middle = output[head:-tail].split("\n")
+    room = limit - head - tail
+    kept: list[str] = []
+    for number, line in enumerate(middle):
+        if found := _FAILURE.search(line):
+            start = max(0, found.start() - 100)
+            following = [after[:200] for after in middle[number + 1 : number + 2] if not _FAILURE.search(after)]
+            piece = "\n".join([line[start : start + 300], *following])
+            if piece not in kept:
+                kept.append(piece)
+                room -= len(piece)
+            if room <= 0:
+                break
+    cut = f"[trimmed from {len(output):,} characters]"
+    return "\n".join([output[:head], cut, *kept, *(["[trimmed]"] if kept else []), output[-tail:]])

@@ -1,0 +1,33 @@
+"""Where agents work and checks run: a slot outside the repository, or the user's own checkout."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from treadle.model.attempt import Order, Snapshot
+
+
+class Place(Protocol):
+    """Somewhere an agent can work."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def result_file(self) -> Path: ...
+
+    def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
+        """Make the files those of `order.start`."""
+
+    def snapshot(self, order: Order) -> Snapshot:
+        """Record the files as they are now, without any edit to the task file."""
+
+    def holds(self, order: Order) -> bool:
+        """Whether it was prepared for this attempt, and nothing has taken its place."""
+
+    def let_go(self) -> None:
+        """The agent's work is safe elsewhere now."""
+
+    def environment(self) -> dict[str, str]: ...
+
+    def sandbox_arguments(self, *, read_only: bool) -> list[str]: ...

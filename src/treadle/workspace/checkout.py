@@ -1,0 +1,185 @@
+"""The user's own checkout as the agent's place, for `next` and `run --here`.
+
+Git runs with the user's settings here, since they are what made these files, but on an index of ours.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from treadle import patterns
+from treadle.errors import TreadleError
+from treadle.git.command import nul_separated
+from treadle.git.detached import remove
+from treadle.git.objects import SUBMODULE
+from treadle.git.worktree import Worktree
+from treadle.model.attempt import Order, Snapshot
+from treadle.process.secrets import child_environment
+from treadle.sources import open_source
+from treadle.text import listed
+from treadle.workspace.pool import Site
+from treadle.workspace.tree import LITTER, snapshot_of
+
+_RESULTS = ".treadle/results"
+
+
+class Checkout:
+    def __init__(self, site: Site) -> None:
+        self.folder = site.repo.root
+        # Inside the checkout, because agents may not write elsewhere without asking.
+        self.result_file = self.folder / _RESULTS / f"{site.loop.name}.json"
+        self._site = site
+        self._repo = site.repo
+        self._files = Worktree(site.repo.git)
+        self._source = open_source(site.repo.root, site.loop)
+
+    def require_clean(self, apart_from: frozenset[str] = frozenset()) -> None:
+        status = self._files.status(untracked=False, submodules=True)
+        changed = {*status.modified, *status.deleted, *status.staged} - apart_from
+        if paths := sorted(path for path in changed if not self._source.owns(path)):
+            raise TreadleError(
+                f"your checkout has changes that would be taken for the agent's: {listed(paths)}",
+                "commit or stash them",
+            )
+
+    def paths_of(self, order: Order, commit: str) -> frozenset[str]:
+        return frozenset(change.path for change in self._repo.objects.changes(order.base, commit))
+
+    def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
+        saved = self._saved(order)
+        saved.mkdir(parents=True, exist_ok=True)
+        self.result_file.parent.mkdir(parents=True, exist_ok=True)
+        (self.result_file.parent / ".gitignore").write_text("*\n")
+        remove(self.result_file)
+        for path in self._guarded():
+            (saved / "files" / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(self.folder / path, saved / "files" / path)
+        if order.edits:
+            earlier = self.paths_of(order, order.start)
+            status = self._files.status(ignored=True)
+            if earlier and earlier.isdisjoint((*status.modified, *status.deleted, *status.untracked, *status.ignored)):
+                with self._own_index(order.base) as files:
+                    files.switch(order.base, order.start)
+            if self._repo.index.exists():
+                shutil.copy2(self._repo.index, saved / "index")
+            users = [path for path in (*status.untracked, *status.ignored) if path not in earlier]
+            (saved / "untracked").write_bytes(nul_separated(users))
+        (saved / "ready").touch()
+
+    def holds(self, order: Order) -> bool:
+        return (self._saved(order) / "ready").exists()
+
+    def let_go(self) -> None:
+        """Nothing marks the checkout as taken, so there is nothing to undo."""
+
+    def snapshot(self, order: Order) -> Snapshot:
+        self._take_back_commits(order)
+        users = os.fsdecode((self._saved(order) / "untracked").read_bytes()).split("\0")[:-1]
+        theirs, litter = patterns.under(users), patterns.matcher(LITTER)
+        forbidden = self.restore_guarded(order)
+
+        def new_and_ours(path: str) -> bool:
+            return not (theirs(path) or litter(path))
+
+        with self._own_index(order.base) as index:
+            status = index.status(submodules=True)
+            links = [path for path in status.modified if self._is_submodule(order, path)]
+            present = [p for p in (*status.modified, *filter(new_and_ours, status.untracked)) if p not in links]
+            forbidden += [*(f"{p}/" for p in links), *(p for p in present if p.endswith("/"))]
+            present = [p for p in present if not p.endswith("/") and not self._source.owns(p)]
+            tree = index.record(present, [p for p in status.deleted if not self._source.owns(p)])
+        return snapshot_of(self._repo.objects, order, tree, forbidden)
+
+    def restore_guarded(self, order: Order) -> list[str]:
+        """Put back the task file and `.treadle/` as they were. Returns what had changed in `.treadle/`."""
+        saved = self._saved(order) / "files"
+        changed = []
+        for copy in sorted(path for path in saved.rglob("*") if path.is_file()):
+            path = str(copy.relative_to(saved))
+            current = self.folder / path
+            if current.is_file() and current.read_bytes() == copy.read_bytes():
+                continue
+            if current.is_file():  # it may have been a person's edit, after all
+                dropped = self._site.attempt_folder(order.id) / "dropped" / path
+                dropped.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(current, dropped)
+            current.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(copy, current)
+            changed.append(path)
+        return [path for path in changed if not self._source.owns(path)]
+
+    def put_away(self, order: Order, commit: str) -> None:
+        """Take an attempt's edits out of the checkout. If they were edited further, that goes on a ref too."""
+        objects, head = self._repo.objects, self._repo.resolve("HEAD") or order.base
+        paths = self.paths_of(order, commit)
+        with self._own_index(head) as index:
+            status = index.status()
+            present = [path for path in (*status.modified, *status.untracked) if path in paths]
+            deleted = [path for path in status.deleted if path in paths]
+            if not present and not deleted:
+                return
+            tree = index.record(present, deleted)
+            if tree != objects.tree_of(commit):
+                kept = order.loop.kept_ref(f"edited/{order.id}")
+                self._repo.set_refs({kept: objects.scratch_commit(tree, head)})
+            index.switch(tree, head)
+        self._repo.git.attempt("update-index", "-q", "--refresh")
+
+    def environment(self) -> dict[str, str]:
+        return child_environment() | {"PWD": str(self.folder)}
+
+    def sandbox_arguments(self, *, read_only: bool) -> list[str]:
+        return self._site.sandbox.wrapper(
+            read_only=[self.folder, self._repo.common] if read_only else [],
+            writable=[self.result_file.parent] if read_only else [],
+            hidden=[self._site.state],
+        )
+
+    def _take_back_commits(self, order: Order) -> None:
+        """The agent's commits count as edits like any other. They stay on a ref."""
+        repo = self._repo
+        head, ref = repo.resolve("HEAD"), repo.head_ref()
+        if head and (head, ref) != (order.base, order.target):
+            made = repo.log(f"{order.base}..{head}")
+            pushed = len(repo.log(head, f"^{order.base}", "--not", "--remotes")) < len(made)
+            elsewhere = ref != order.target and repo.resolve(order.target) != order.base
+            if pushed or elsewhere or not repo.contains(head, order.base):
+                raise TreadleError(
+                    f"your checkout has moved on since the prompt for `{order.task.id}` was printed",
+                    "run `treadle next` to start the task again from here",
+                )
+            repo.set_refs({order.loop.kept_ref(f"commits/{order.id}"): head})
+            repo.git.run("symbolic-ref", "HEAD", order.target)
+            repo.set_refs({order.target: order.base})
+        if (saved := self._saved(order) / "index").exists():
+            partial = repo.index.with_name("index.treadle")
+            shutil.copy2(saved, partial)
+            partial.replace(repo.index)
+
+    def _guarded(self) -> Iterator[str]:
+        own = (path for path in (self.folder / ".treadle").rglob("*") if path.parent != self.result_file.parent)
+        for path in (*own, *(self.folder / file for file in self._source.files())):
+            if path.is_file() and path.is_relative_to(self.folder):
+                yield str(path.relative_to(self.folder))
+
+    def _is_submodule(self, order: Order, path: str) -> bool:
+        item = self._repo.objects.item(order.base, path) if (self.folder / path).is_dir() else None
+        return item is not None and item.mode == SUBMODULE
+
+    def _saved(self, order: Order) -> Path:
+        return self._site.attempt_folder(order.id) / "checkout"
+
+    @contextmanager
+    def _own_index(self, commit: str) -> Iterator[Worktree]:
+        """A copy of the user's index, for its file times and sparse marks, holding this commit."""
+        index = self._site.state / f"index-{os.urandom(4).hex()}"
+        try:
+            if self._repo.index.exists():
+                shutil.copy2(self._repo.index, index)
+            files = Worktree(self._repo.git.with_env(GIT_INDEX_FILE=str(index)))
+            files.reset(commit, files=False)
+            yield files
+        finally:
+            index.unlink(missing_ok=True)

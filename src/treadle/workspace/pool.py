@@ -1,0 +1,91 @@
+"""Where slots live, who has which, and when an unused one is removed."""
+
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from treadle.git.detached import remove
+from treadle.git.repo import Repo
+from treadle.model.loop import Loop
+from treadle.process.lock import Lock
+from treadle.process.secrets import Mask
+from treadle.sandbox import Sandbox
+
+UNUSED_DAYS = 30
+_AT_WORK = "at-work"
+
+
+def all_slots() -> Path:
+    return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treadle/workspaces").resolve()
+
+
+@dataclass(frozen=True)
+class Site:
+    """What every workspace of one loop has in common."""
+
+    repo: Repo
+    loop: Loop
+    sandbox: Sandbox
+    state: Path  # the ledger's folder
+    worktrees: Sequence[Path]
+    copy: Sequence[str]
+    mask: Mask
+
+    @property
+    def slots(self) -> Path:
+        digest = hashlib.sha256(os.fsencode(self.repo.common)).hexdigest()[:12]
+        return all_slots() / digest / self.loop.name
+
+    def attempt_folder(self, attempt: str) -> Path:
+        return attempt_folder(self.state, attempt)
+
+    def take_slot(self) -> tuple[Path, Lock]:
+        """The first slot that no live process holds. One with a dead runner's work in it is left for recovery."""
+        for number in count():
+            home = self.slots / str(number)
+            if lock := Lock.try_take(lock_of(home)):
+                if not at_work_marker(home).exists() or not self._still_wanted(home):
+                    lock.sign(str(self.state))
+                    return home, lock
+                lock.release()
+        raise AssertionError
+
+    def prune_slots(self) -> None:
+        """Remove this loop's slots beyond `parallel`, and any repository's that are long unused or orphaned."""
+        for lock_file in all_slots().glob("*/*/*.lock"):
+            home = lock_file.with_suffix("")
+            with suppress(OSError):
+                extra = home.parent == self.slots and int(home.name) >= self.loop.parallel
+                unused = time.time() - lock_file.stat().st_mtime > UNUSED_DAYS * 86400
+                owner = lock_file.read_text()
+                orphaned = bool(owner) and not Path(owner).parent.exists()
+                wanted = at_work_marker(home).exists() and not orphaned
+                if (
+                    (extra or unused or orphaned)
+                    and not wanted
+                    and home.exists()
+                    and (lock := Lock.try_take(lock_file))
+                ):
+                    with lock:
+                        remove(home)
+
+    def _still_wanted(self, home: Path) -> bool:
+        return self.attempt_folder(at_work_marker(home).read_text()).exists()
+
+
+def attempt_folder(state: Path, attempt: str) -> Path:
+    return state / "attempts" / attempt
+
+
+def lock_of(home: Path) -> Path:
+    return home.with_suffix(".lock")
+
+
+def at_work_marker(home: Path) -> Path:
+    """Names the attempt whose edits are in the slot and nowhere else."""
+    return home / _AT_WORK

@@ -1,0 +1,104 @@
+"""The files of a slot, submodules included: setting them exactly, and recording what became of them."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path, PurePosixPath
+
+from treadle.errors import TreadleError
+from treadle.git.command import GitError
+from treadle.git.detached import Detached, make_writable, remove
+from treadle.git.objects import SUBMODULE, Objects
+from treadle.git.repo import Repo
+from treadle.model.attempt import Order, Snapshot
+from treadle.text import printable
+
+# Never committed, even where the project has no .gitignore or the agent rewrites it.
+LITTER = (
+    *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
+    *(".venv/", "node_modules/", ".DS_Store"),
+)
+
+
+class Tree:
+    def __init__(self, repo: Repo, folder: Path, control: Path, holding: Sequence[int]) -> None:
+        self.files = Detached(repo, folder, control, LITTER, holding)
+        self._repo = repo
+        self._control = control
+        self._holding = holding
+        self._submodules: dict[str, Tree] = {}
+        self._empty_submodules: list[str] = []
+
+    def reset(self, commit: str, spare: Sequence[str], head: str | None = None) -> None:
+        """Leave exactly this commit's files, and what `spare` matches. With a `head`, they are edits to that."""
+        folder = self.files.folder
+        if folder.is_symlink() or not folder.is_dir():
+            remove(folder)
+            folder.mkdir(parents=True)
+        try:
+            self._set(commit, spare, head or commit)
+        except GitError:
+            make_writable(folder)  # some tools leave read-only folders
+            self._set(commit, spare, head or commit)
+        self._reset_submodules(commit, spare)
+
+    def record(self, dropped: Callable[[str], bool], *, new_files: bool = True) -> tuple[str | None, list[str]]:
+        """The tree of the files as they are, or None if they are unchanged; and the changes that no tree can hold."""
+        self.files.folder.mkdir(parents=True, exist_ok=True)
+        status = self.files.status(untracked=new_files)
+        present = [path for path in (*status.modified, *status.untracked) if not dropped(path)]
+        deleted = [path for path in status.deleted if not dropped(path)]
+        forbidden = [path for path in present if path.endswith("/")]
+        present = [path for path in present if not path.endswith("/")]
+        if new_files:
+            parents = {str(parent) for path in present for parent in PurePosixPath(path).parents} - {"."}
+            forbidden += [f"{p}/" for p in sorted(parents) if os.path.lexists(self.files.folder / p / ".git")]
+            forbidden += self._changed_submodules(dropped)
+        return (self.files.record(present, deleted) if present or deleted else None), forbidden
+
+    def _set(self, commit: str, spare: Sequence[str], head: str) -> None:
+        self.files.reset(head)
+        self.files.set_head(head)
+        if commit != head:
+            self.files.reset(commit)
+        self.files.clean(spare)
+
+    def _reset_submodules(self, commit: str, spare: Sequence[str]) -> None:
+        known, self._submodules, self._empty_submodules = self._submodules, {}, []
+        if not (self.files.folder / ".gitmodules").exists():
+            return
+        for path, item in self._repo.objects.files(commit).items():
+            if item.mode != SUBMODULE:
+                continue
+            folder = self.files.folder / path
+            if not (self._repo.root / path / ".git").exists():  # the user works without it too
+                remove(folder)
+                folder.mkdir()
+                self._empty_submodules.append(path)
+                continue
+            tree = self._submodules[path] = known.get(path) or self._open_submodule(path)
+            if not tree._repo.resolve(item.oid):
+                raise TreadleError(f"the submodule {path} lacks commit {item.oid[:12]}", "run `git submodule update`")
+            tree.reset(item.oid, [_within(pattern, path) for pattern in spare])
+
+    def _open_submodule(self, path: str) -> "Tree":
+        control = self._control / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+        return Tree(Repo.find(self._repo.root / path), self.files.folder / path, control, self._holding)
+
+    def _changed_submodules(self, dropped: Callable[[str], bool]) -> list[str]:
+        empty = (path for path in self._empty_submodules if any((self.files.folder / path).glob("*")))
+        edited = (
+            path
+            for path, tree in self._submodules.items()
+            if any(tree.record(lambda inner: dropped(f"{path}/{inner}")))  # noqa: B023
+        )
+        return [f"{path}/" for path in (*empty, *edited)]
+
+
+def snapshot_of(objects: Objects, order: Order, tree: str, forbidden: Sequence[str]) -> Snapshot:
+    commit = objects.scratch_commit(tree, order.base, message=f"Attempt {order.id} at {order.task.id}")
+    return Snapshot(commit, tree, tree != objects.tree_of(order.base), tuple(map(printable, forbidden)))
+
+
+def _within(pattern: str, folder: str) -> str:
+    return pattern.removeprefix(f"/{folder}") if pattern.startswith(f"/{folder}/") else pattern
