@@ -30,7 +30,11 @@ class Sandbox:
             raise TreadleError(f"the loop requires the sandbox, but {sandbox.why_not}", FIX)
         return sandbox
 
-    def describe(self) -> str:
+    def describe(self, *, here: bool = False) -> str:
+        if here:
+            return "the agent works in your checkout; the checks run in a workspace" + (
+                ", sandboxed" if self.program else ""
+            )
         if self.program:
             return "sandbox on (bubblewrap): agents and checks cannot change your checkout or see the ledger"
         return f"no sandbox ({self.why_not}): the gates hold, and a change to your checkout is reported"

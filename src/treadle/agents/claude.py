@@ -68,7 +68,8 @@ class Events(EventReader):
         used = message["usage"]
         cached = (used.get("cache_read_input_tokens") or 0) + (used.get("cache_creation_input_tokens") or 0)
         self._messages[message["id"]] = (used["input_tokens"] + cached, used["output_tokens"])
-        self.charge(Usage(None, *map(sum, zip(*self._messages.values(), strict=True))))
+        inputs, outputs = zip(*self._messages.values(), strict=True)
+        self.charge(Usage(None, sum(inputs), sum(outputs)))
 
     def _api_error(self, kind: str, message: str) -> None:
         if kind in _FIXES:

@@ -129,9 +129,10 @@ class Repo:
     def merge_base(self, first: str, second: str) -> str | None:
         return self.git.maybe("merge-base", first, second)
 
-    def log(self, *selection: str) -> list[Logged]:
+    def log(self, *selection: str, path: str | None = None) -> list[Logged]:
         """Oldest first."""
-        records = self.git.records("log", "-z", "--reverse", "--format=%H %P%n%B", *selection, "--")
+        paths = [f":(literal){path}"] if path else []
+        records = self.git.records("log", "-z", "--reverse", "--format=%H %P%n%B", *selection, "--", *paths)
         parts = (record.partition("\n") for record in records)
         return [Logged(ids.split()[0], ids.split()[1:], message) for ids, _, message in parts]
 

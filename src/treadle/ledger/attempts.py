@@ -42,6 +42,10 @@ class Attempts:
     def open(self) -> list[AttemptRecord]:
         return self._select("ended IS NULL ORDER BY +sequence")
 
+    def latest_in(self, run: int) -> AttemptRecord | None:
+        latest = self._select("sequence = (SELECT max(sequence) FROM attempts WHERE run = ?)", run)
+        return latest[0] if latest else None
+
     def started_in(self, run: int, task: str) -> bool:
         sql = "SELECT 1 FROM attempts WHERE loop = ? AND task = ? AND run = ?"
         return bool(self._db.value(sql, self._loop, task, run))
@@ -80,6 +84,9 @@ class Attempts:
             "UPDATE attempts SET ended = ?, step = ?, reason = ?, detail = ? WHERE id = ? AND ended IS NULL",
             *(self._now(), step, reason, detail, attempt),
         )
+
+    def reopen(self, attempt: str) -> None:
+        self._db.rows("UPDATE attempts SET ended = NULL, step = NULL, detail = '' WHERE id = ?", attempt)
 
     def prunable(self, keep: int) -> list[str]:
         """Attempts older than the latest `keep`, whose task is done and whose work has therefore landed."""

@@ -58,6 +58,9 @@ class Journal:
         rows = self._db.rows("SELECT * FROM decisions WHERE loop = ? AND task = ? ORDER BY id", self._loop, task)
         return [Decision(*row) for row in rows]
 
+    def last_decision(self, task: str) -> DecisionKind | None:
+        return next((decision.kind for decision in reversed(self.decisions(task))), None)
+
 
 class Facts:
     def __init__(self, database: Database, loop: str) -> None:

@@ -60,7 +60,8 @@ class Listing:
             self._db.each(_DEPEND, ((self._loop, after, task.id) for after in task.after))
             self._db.rows(
                 """UPDATE tasks SET queued = 1, unmet = (
-                    SELECT count(*) FROM tasks WHERE loop = ?1 AND NOT clears AND id IN (SELECT value FROM json_each(?3)))
+                    SELECT count(*) FROM tasks
+                    WHERE loop = ?1 AND NOT clears AND id IN (SELECT value FROM json_each(?3)))
                 WHERE loop = ?1 AND id = ?2""",
                 *(self._loop, task.id, to_json(task.after)),
             )

@@ -20,7 +20,7 @@ MIGRATIONS: tuple[str, ...] = (
         landed TEXT,                        -- its commit
         unmerged INTEGER NOT NULL DEFAULT 0,  -- that commit is on the loop's branch, and not yet in the base
         proof TEXT,
-        done_by TEXT CHECK (done_by IN ('gates', 'person', 'source', 'branch')),
+        done_by TEXT CHECK (done_by IN ('gates', 'person', 'source', 'branch', 'checkpoint')),
         clears INTEGER NOT NULL DEFAULT 0,  -- the tasks after it may start
         unmet INTEGER NOT NULL DEFAULT 0,   -- tasks before it that do not clear
         PRIMARY KEY (loop, id),
@@ -97,6 +97,7 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE UNIQUE INDEX one_open_attempt ON attempts (loop, task) WHERE ended IS NULL;
     CREATE INDEX attempts_by_task ON attempts (loop, task, run);
+    CREATE INDEX attempts_by_run ON attempts (run);
     CREATE INDEX attempts_by_time ON attempts (loop, started);
     CREATE INDEX unpruned ON attempts (loop, sequence) WHERE NOT pruned;
     CREATE TRIGGER count_call AFTER INSERT ON attempts BEGIN

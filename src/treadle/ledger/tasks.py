@@ -11,7 +11,7 @@ from treadle.ledger.journal import Journal
 from treadle.ledger.listing import Listing
 from treadle.model.task import STATES, History, Proof, Reason, State, Task, TaskRecord
 
-DoneBy = Literal["gates", "person", "source", "branch"]
+DoneBy = Literal["gates", "person", "source", "branch", "checkpoint"]
 _COLUMNS = "task, state, reason, detail, attempts, landed, proof, history, priority, position"
 _PAGE = 32
 
@@ -38,14 +38,23 @@ class Tasks:
     def in_state(self, state: State, most: int = -1) -> list[TaskRecord]:
         return self._select("state = ? AND NOT gone ORDER BY position LIMIT ?", state, most)
 
+    def with_reason(self, reason: Reason) -> list[TaskRecord]:
+        return self._select("state = 'needs_human' AND reason = ? AND NOT gone ORDER BY position", reason)
+
     def unmerged(self) -> list[TaskRecord]:
         return self._select("unmerged ORDER BY position")
+
+    def any_unmerged(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
 
     def any_landed(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND landed IS NOT NULL LIMIT 1", self._loop))
 
-    def ready(self) -> Iterator[TaskRecord]:
+    def ready(self, only: str | None = None) -> Iterator[TaskRecord]:
         """Pending tasks that wait for no other, by priority and then as written."""
+        if only:
+            yield from self._select("id = ? AND state = 'pending' AND unmet = 0 AND NOT gone", only)
+            return
         after = (float("-inf"), -1)
         while rows := self._db.rows(
             f"SELECT {_COLUMNS} FROM tasks INDEXED BY ready WHERE loop = ? AND state = 'pending' AND unmet = 0"

@@ -10,6 +10,7 @@ from treadle.model.task import Proof, Reason, Task
 Role = Literal["worker", "planner", "reviewer"]
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
+VerdictKind = Literal["pass", "fail", "hold", "unchanged"]
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 
 
@@ -78,6 +79,7 @@ class CheckRun(Struct, frozen=True, omit_defaults=True):
     stage: str = ""  # which tree it ran on
     log: str = ""
     tests: dict[str, TestStatus] | None = None  # from its JUnit report
+    setup: bool = False  # a set-up command, which failed before any check could run
 
     @property
     def passed(self) -> bool:
@@ -130,6 +132,10 @@ class Order(Struct, frozen=True, omit_defaults=True):
     def scope(self) -> tuple[str, ...]:
         return self.task.scope or self.loop.scope
 
+    @property
+    def kept_ref(self) -> str:
+        return self.loop.kept_ref(f"attempts/{self.id}")
+
 
 class Snapshot(Struct, frozen=True, omit_defaults=True):
     """The files that an agent left, as a commit on top of the base."""
@@ -152,13 +158,19 @@ class Work(Struct, frozen=True, omit_defaults=True):
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """What the gates say. `unchanged`: there is no change, and every check passes without one."""
 
-    kind: Literal["pass", "fail", "hold", "unchanged"]
+    kind: VerdictKind
     reason: Reason | None = None
     detail: str = ""
     checks: tuple[CheckRun, ...] = ()
     base: str = ""
     tree: str = ""  # the exact tree that was checked
     proof: Proof | None = None
+
+    @property
+    def on_tree(self) -> tuple[CheckRun, ...]:
+        """The runs on the tree that would land."""
+        rewritten = tuple(run for run in self.checks if run.stage == "rewritten")
+        return rewritten or tuple(run for run in self.checks if run.stage == "candidate")
 
 
 class Outcome(Struct, frozen=True):

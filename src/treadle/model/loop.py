@@ -14,6 +14,11 @@ Patterns = Annotated[tuple[Text, ...], Meta(description="a gitignore-style patte
 Arguments = Annotated[tuple[str, ...], Meta(description="a list of arguments")]
 
 
+def stands_alone(check: str) -> bool:
+    """Whether a check says something about a commit alone, with no task in hand."""
+    return "TREADLE_TASK" not in check and "TREADLE_RESULT" not in check
+
+
 class Limits(Struct, frozen=True, omit_defaults=True):
     attempts: Count = 3
     call_time: Seconds = 45 * 60
@@ -80,8 +85,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
 
     @property
     def standing_checks(self) -> tuple[str, ...]:
-        """The checks that say something about a commit alone, with no task in hand."""
-        return tuple(check for check in self.check if "TREADLE_TASK" not in check and "TREADLE_RESULT" not in check)
+        return tuple(filter(stands_alone, self.check)) if self.edit else ()
 
     def kept_ref(self, name: str) -> str:
         """Where work is kept that is on no branch."""

@@ -65,6 +65,7 @@ class History(Struct, frozen=True, omit_defaults=True):
     feedback: str = ""  # the last failure, for the next prompt
     lesson: str = ""  # the agent's own last words
     work: str | None = None  # the attempt whose tree is continued, or held
+    unjudged: str | None = None  # the attempt whose call finished, and whose gates did not
 
 
 class TaskRecord(Struct, frozen=True):

@@ -38,7 +38,7 @@ class Mask:
     """Hides the values of secret-looking variables, and strings shaped like well-known tokens."""
 
     def __init__(self, variables: Iterable[tuple[str, str]] = ()) -> None:
-        values = set()
+        values: set[str] = set()
         for name, value in (*os.environ.items(), *variables):
             secret = _SECRET_NAME.search(name) or _WITHHELD.fullmatch(name)
             values.update(value.splitlines() if secret else _URL_PASSWORD.findall(value))

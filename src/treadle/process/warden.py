@@ -75,8 +75,8 @@ class Warden:
 
     def _wait(self, pid: int, wrapped: bool) -> int:
         while True:
-            ready, _, _ = select.select([self._channel, self._child_died], [], [])
-            if self._channel in ready:
+            ready, _, _ = select.select([self._channel.fileno(), self._child_died], [], [])
+            if self._channel.fileno() in ready:
                 message = self._channel.recv(1)
                 if not message:
                     raise ConnectionError

@@ -25,6 +25,10 @@ from treadle.workspace.tree import LITTER, snapshot_of
 _RESULTS = ".treadle/results"
 
 
+class MovedOn(TreadleError):
+    """The checkout is on other commits than the attempt began with, and they are not the agent's."""
+
+
 class Checkout:
     def __init__(self, site: Site) -> None:
         self.folder = site.repo.root
@@ -128,7 +132,7 @@ class Checkout:
         self._repo.git.attempt("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return child_environment() | {"PWD": str(self.folder)}
+        return child_environment() | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
 
     def sandbox_arguments(self, *, read_only: bool) -> list[str]:
         return self._site.sandbox.wrapper(
@@ -146,7 +150,7 @@ class Checkout:
             pushed = len(repo.log(head, f"^{order.base}", "--not", "--remotes")) < len(made)
             elsewhere = ref != order.target and repo.resolve(order.target) != order.base
             if pushed or elsewhere or not repo.contains(head, order.base):
-                raise TreadleError(
+                raise MovedOn(
                     f"your checkout has moved on since the prompt for `{order.task.id}` was printed",
                     "run `treadle next` to start the task again from here",
                 )

@@ -159,6 +159,7 @@ class Slot:
         return environment | {
             "PWD": str(self.folder),
             "PYTHONPATH": os.pathsep.join(filter(None, (imports, environment.get("PYTHONPATH")))),
+            "TREADLE_CHECKOUT": str(self.site.repo.root),
             "TREADLE_WORKSPACE": str(self.folder),
             "TREADLE_ELSEWHERE": "|".join(others),
         }

@@ -1,0 +1,88 @@
+"""One attempt: the prompt, the call, the snapshot and the gates. Nothing here touches the ledger."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from treadle.agents import agent_for
+from treadle.agents.base import Request, Watcher
+from treadle.agents.result import find_result
+from treadle.gates.verify import verify
+from treadle.model.attempt import Call, Order, Outcome, Work
+from treadle.prompts.worker import worker_prompt
+from treadle.workspace import Place
+from treadle.workspace.pool import Site
+from treadle.workspace.slot import Slot
+
+PROMPT_FILE = "prompt.md"
+_KEPT_TEXT = 4000
+
+
+def prepare(order: Order, place: Place, site: Site, halt: Callable[[], bool]) -> str:
+    """The half before the agent. Returns the prompt."""
+    prompt = worker_prompt(order, place.result_file)
+    folder = site.attempt_folder(order.id)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / PROMPT_FILE).write_text(site.mask.text(prompt), encoding="utf-8")
+    place.prepare(order, halt)
+    return prompt
+
+
+def call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher) -> Call:
+    assert order.agent
+    variables = {
+        "TREADLE_TASK": order.task.id,
+        "TREADLE_ROLE": order.role,
+        "TREADLE_ATTEMPT": str(order.number),
+        "TREADLE_RESULT": str(place.result_file),
+    }
+    request = Request(
+        prompt=prompt,
+        folder=place.folder,
+        result_file=place.result_file,
+        env=place.environment() | variables,
+        read_only=not order.edits,
+        budget_usd=order.budget_usd,
+        limits=order.loop.limits,
+        sandbox=place.sandbox_arguments(read_only=not order.edits),
+        supervisor=slot.supervisor,
+        logs=slot.site.attempt_folder(order.id),
+        mask=slot.site.mask,
+        watcher=watcher,
+    )
+    return agent_for(order.agent).call(request)
+
+
+def collect(order: Order, ended: Call, place: Place, site: Site) -> Work:
+    """What the agent left: its result, and its files on a ref."""
+    mask = site.mask.text
+    result, result_error = find_result(place.result_file, ended.text, site.mask)
+    snapshot = place.snapshot(order) if order.edits else None
+    if snapshot and snapshot.changed:
+        site.repo.set_refs({order.kept_ref: snapshot.commit})
+    # A client's own account of its spending outranks the model's.
+    measured = ended.usage.cost_usd is not None or ended.usage.tokens is not None
+    brief = replace(
+        ended,
+        text=mask(ended.text[-2 * _KEPT_TEXT :])[-_KEPT_TEXT:],
+        error=mask(ended.error),
+        stderr=mask(ended.stderr),
+        denials=tuple(map(mask, ended.denials)),
+        trouble=ended.trouble and replace(ended.trouble, message=mask(ended.trouble.message)),
+        usage=result.usage if result and result.usage and not measured else ended.usage,
+    )
+    return Work(brief, snapshot, result, result_error)
+
+
+def judge(order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Outcome:
+    """Run the gates, where the call left something to judge."""
+    ended, result = work.call, work.result
+    unfinished = ended.trouble or ended.ending != "exit" or ended.error
+    asks = result is not None and result.status == "needs_human"
+    if order.edits:
+        gave_nothing = ended.exit_code != 0 and not result and not (work.snapshot and work.snapshot.changed)
+    else:
+        gave_nothing = bool(work.result_error)
+    if unfinished or asks or gave_nothing:
+        return Outcome(work)
+    return Outcome(work, verify(order, work.snapshot, result, slot, halt))

@@ -1,0 +1,67 @@
+"""The limits of one run. All spending is in the ledger, so workers share it and a crash does not reset it."""
+
+from collections.abc import Callable
+
+from treadle.errors import TreadleError
+from treadle.ledger import Ledger
+from treadle.model.attempt import Work
+from treadle.model.loop import Loop
+
+_DAY = 24 * 3600
+_ROUNDING = 1e-9
+
+
+class Budget:
+    def __init__(self, ledger: Ledger, loop: Loop, run: int, now: Callable[[], float]) -> None:
+        self.run = run
+        self._ledger = ledger
+        self._loop = loop
+        self._limits = loop.limits
+        self._now = now
+
+    def spent(self) -> str | None:
+        """The limit that ends even a call under way."""
+        run, limits = self._ledger.runs[self.run], self._limits
+        reached = {name: left <= _ROUNDING for name, left in self._dollars_left().items()}
+        reached["tokens"] = limits.tokens is not None and (run.tokens or 0) >= limits.tokens
+        reached["time"] = run.seconds >= limits.time
+        return next((name for name in reached if reached[name]), None)
+
+    def bars(self, task: str) -> str | None:
+        """The limit that forbids another call for this task."""
+        run, limits = self._ledger.runs[self.run], self._limits
+        if run.failures >= limits.failures:
+            return "failures"
+        if limits.tasks and run.tasks >= limits.tasks and not self._ledger.attempts.started_in(self.run, task):
+            return "tasks"
+        return self.spent() or ("calls" if run.calls >= limits.calls else None)
+
+    def dollars_left(self) -> float | None:
+        return min(self._dollars_left().values(), default=None)
+
+    def unmeasurable(self, work: Work) -> TreadleError | None:
+        """A limit that cannot be measured would never stop anything."""
+        call, limits = work.call, self._limits
+        if call.trouble or call.ending == "halted":
+            return None
+        cost, tokens = call.usage.cost_usd, call.usage.tokens
+        for name, limit, figure, example in (
+            ("cost", limits.cost, cost, '"cost_usd": 0.12'),
+            ("daily_cost", limits.daily_cost, cost, '"cost_usd": 0.12'),
+            ("tokens", limits.tokens, tokens, '"input_tokens": 900, "output_tokens": 80'),
+        ):
+            if limit is not None and figure is None:
+                return TreadleError(
+                    f"`limits.{name}` cannot be kept: the agent did not report its {name.removeprefix('daily_')}",
+                    f'put `"usage": {{{example}}}` in its result, or limit `calls` or `time` instead',
+                    file=self._loop.file,
+                )
+        return None
+
+    def _dollars_left(self) -> dict[str, float]:
+        left = {}
+        if self._limits.cost is not None:
+            left["cost"] = self._limits.cost - (self._ledger.runs[self.run].cost_usd or 0)
+        if self._limits.daily_cost is not None:
+            left["daily_cost"] = self._limits.daily_cost - self._ledger.attempts.cost_since(self._now() - _DAY)
+        return left

@@ -1,0 +1,46 @@
+"""The command line: parse, call, print."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from treadle.errors import TreadleError
+
+_ERROR = 2
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Never 1 for a failure: to a shell loop around `next`, that would mean "finished"."""
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        from treadle.cli.parser import parse
+
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        code: int = arguments.handler(arguments)
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _ERROR
+    except Exception as error:
+        _explain(error)
+        return _ERROR
+
+
+def _explain(error: Exception) -> None:
+    try:
+        from treadle.text import printable
+
+        if not isinstance(error, TreadleError | OSError) or os.environ.get("TREADLE_DEBUG"):
+            import traceback
+
+            traceback.print_exception(error)
+            print("treadle: this is a fault in Treadle. Nothing is lost; running it again resumes", file=sys.stderr)
+        else:
+            print(printable(f"treadle: {error}"), file=sys.stderr)
+    except Exception:  # with nowhere to print, the exit code must still be right
+        pass

@@ -1,0 +1,65 @@
+"""`approve`, `undo` and `verify`."""
+
+from argparse import Namespace
+
+import msgspec
+
+from treadle.cli.output import indented, say, say_json
+from treadle.cli.parser import JSON, NOTE, TASK, command
+from treadle.inbox import landed
+from treadle.inbox.lookup import find_task
+from treadle.reports.status import row_of
+from treadle.steps.context import Project
+from treadle.text import excerpt, one_line
+
+_SENT_BACK = 3
+
+
+@command(TASK, NOTE, JSON, example="treadle show fix-login --diff && treadle approve fix-login")
+def approve_command(arguments: Namespace) -> int:
+    context, held = find_task(Project(arguments.folder), arguments.task)
+    record = landed.approve(context, held.task.id, arguments.note)
+    refused = record.state == "pending" and record.reason is not None
+    if arguments.json:
+        say_json(row_of(record))
+    elif refused:
+        say(
+            f"{held.task.id} did not land, and goes back to the agent ({record.reason}):",
+            indented(excerpt(record.detail, 1500)),
+        )
+    elif record.commit:
+        say(f"{held.task.id} landed as {record.commit[:10]} ({record.proof}).")
+    else:
+        say(f"{held.task.id} " + ("is done." if record.state == "done" else "will go on at the next run."))
+    return _SENT_BACK if refused else 0
+
+
+@command(TASK, NOTE, JSON, example='treadle undo fix-login --note "It broke SSO"')
+def undo_command(arguments: Namespace) -> int:
+    context, record = find_task(Project(arguments.folder), arguments.task)
+    undone = landed.undo(context, record.task.id, arguments.note)
+    dependents = [row_of(later) for later in undone.dependents]
+    if arguments.json:
+        row = msgspec.structs.asdict(row_of(context.ledger.tasks[record.task.id]))
+        say_json({**row, "revert": undone.commit, "dependents": dependents, "fault": undone.fault or None})
+        return 0
+    say(f"{record.task.id} is reverted by {undone.commit[:10]} on {undone.branch}, and skipped.")
+    if dependents:
+        say("These come after it:", *(f"  {row.state:<11} {row.id}: {one_line(row.title, 100)}" for row in dependents))
+    if undone.fault:
+        say("Without its work, the checks fail:", indented(excerpt(undone.fault, 1500)))
+    return 0
+
+
+@command(TASK, JSON, example="treadle verify fix-login")
+def verify_command(arguments: Namespace) -> int:
+    context, record = find_task(Project.to_look_at(arguments.folder), arguments.task)
+    runs, fault = landed.verify(context, record.task.id)
+    if arguments.json:
+        checks = [{"command": run.command, "exit_code": run.exit_code, "output": run.output} for run in runs]
+        say_json({"id": record.task.id, "commit": record.commit, "passed": not fault, "checks": checks})
+    else:
+        on = f" on {record.commit[:10]}" if record.commit else ""
+        say(*(f"$ {one_line(run.command, 400)}  [exit {run.exit_code}]" for run in runs))
+        say(f"{record.task.id} fails{on}: {fault}" if fault else f"{record.task.id} passes{on}.")
+    return 1 if fault else 0

@@ -1,0 +1,48 @@
+"""Printing. Whatever a task or an agent wrote is made unable to steer the terminal."""
+
+import sys
+import time
+from collections.abc import Iterable
+
+import msgspec
+
+from treadle.ledger.journal import Event
+from treadle.text import one_line, printable
+
+
+def say(*lines: str) -> None:
+    print(printable("\n".join(lines)), flush=True)
+
+
+def aside(*lines: str) -> None:
+    print(printable("\n".join(lines)), file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        aside(f"warning: {warning}")
+
+
+def say_json(value: object) -> None:
+    print(msgspec.json.encode(value).decode(), flush=True)
+
+
+def say_exactly(text: str) -> None:
+    """For a prompt or a diff, which a program may be reading."""
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+
+def indented(text: str, margin: int = 4) -> str:
+    return "\n".join(" " * margin + line for line in printable(text).split("\n"))
+
+
+def dollars(cost: float | None, *, estimate: bool = False) -> str:
+    if cost is None:
+        return "cost unknown"
+    return (f"${cost:,.2f}" if cost >= 1 or not cost else f"${cost:.4f}") + (" (estimated)" if estimate else "")
+
+
+def event_line(event: Event, *, dated: bool = False, loop: bool = False) -> str:
+    at = time.strftime("%Y-%m-%d %H:%M:%S" if dated else "%H:%M:%S", time.localtime(event.at))
+    subject = "/".join(filter(None, (event.loop if loop else None, event.task)))
+    return f"{at} {event.kind:<9} " + ": ".join(filter(None, (subject, one_line(event.text, 600))))

@@ -1,0 +1,131 @@
+"""The commands. Only the one that is called has its module imported."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from treadle.errors import TreadleError, nearest
+
+# For each heading: the command, its module and what it does.
+COMMANDS = {
+    "start": (
+        ("demo", "starting", "try Treadle on a sample repository"),
+        ("init", "starting", "write a loop from what the repository has"),
+    ),
+    "work": (
+        ("run", "running", "work until done or stopped; running it again resumes"),
+        ("do", "running", "do one task, with no loop file"),
+        ("next", "stepping", "print the next task's prompt, for an agent that you run"),
+        ("ingest", "stepping", "judge and commit what that agent did"),
+        ("add", "deciding", "queue a task"),
+        ("stop", "deciding", "end a run after, or during, its current attempts"),
+    ),
+    "look": (
+        ("status", "looking", "how a loop stands"),
+        ("tasks", "looking", "list the tasks"),
+        ("show", "showing", "one task, with its attempts and evidence"),
+        ("log", "looking", "what has happened"),
+        ("verify", "landed", "rerun a done task's checks on its commit"),
+    ),
+    "decide": (
+        ("inbox", "looking", "what waits for a person"),
+        ("answer", "deciding", "reply to a task, and let it go on"),
+        ("approve", "landed", "check held work on the current tip, and land it"),
+        ("reject", "deciding", "drop held work and skip its task"),
+        ("retry", "deciding", "start a task again, with its attempts reset"),
+        ("skip", "deciding", "leave a task undone; those after it go on"),
+        ("undo", "landed", "revert a task's commit and skip the task"),
+    ),
+}
+
+Handler = Callable[[argparse.Namespace], int]
+
+
+class Option(NamedTuple):
+    names: tuple[str, ...]
+    settings: dict[str, Any]
+
+
+class Command(NamedTuple):
+    handler: Handler
+    options: tuple[Option, ...]
+    example: str
+
+
+def option(*names: str, **settings: Any) -> Option:
+    return Option(names, settings)
+
+
+def flag(*names: str, help: str) -> Option:
+    return option(*names, action="store_true", help=help)
+
+
+def command(*options: Option, example: str) -> Callable[[Handler], Command]:
+    """Declares `treadle NAME`, for a function called NAME_command."""
+    return lambda handler: Command(handler, options, example)
+
+
+LOOP = option("loop", nargs="?", metavar="LOOP", help="may be left out where there is one loop")
+TASK = option("task", metavar="TASK", help="an id, or LOOP/ID")
+JSON = flag("--json", help="print JSON")
+NOTE = option("--note", default="", metavar="TEXT", help="recorded, and shown in the task's next prompt")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        unknown = message.partition("unrecognized arguments: ")[2].split()
+        hint = nearest(unknown[0].partition("=")[0], list(self._option_string_actions)) if unknown else ""
+        raise TreadleError(message, f"{hint}See `{self.prog} --help`")
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    before, words = [], list(argv)
+    while words and words[0].startswith("-C"):
+        before += [words.pop(0) for _ in range(min(len(words), 2 if words[0] == "-C" else 1))]
+    name = words[0] if words else ""
+    if name == "help" and len(words) > 1:
+        return parse([words[1], "--help"])
+    if name in ("", "-h", "--help", "help", "--version"):
+        print(_version() if name == "--version" else overview(), file=sys.stdout if name else sys.stderr)
+        raise SystemExit(0 if name else 2)
+    parser, rest = parser_for(name), [*before, *words[1:]]
+    # Bytes that are not UTF-8 arrive as surrogates, which nothing can store.
+    if any("\udc80" <= character <= "\udcff" for word in rest for character in word):
+        raise TreadleError("an argument is not UTF-8 text", "set the terminal to UTF-8")
+    return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+
+
+def parser_for(name: str) -> argparse.ArgumentParser:
+    known = {entry[0]: entry for entries in COMMANDS.values() for entry in entries}
+    if name not in known:
+        raise TreadleError(f"there is no command `{name}`", f"{nearest(name, list(known))}See `treadle --help`")
+    _, module, summary = known[name]
+    declared: Command = getattr(import_module(f"treadle.cli.{module}"), f"{name}_command")
+    parser = _Parser(
+        prog=f"treadle {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"example:\n  {declared.example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    for names, settings in declared.options:
+        parser.add_argument(*names, **settings)
+    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="act as if started in DIR")
+    parser.set_defaults(handler=declared.handler)
+    return parser
+
+
+def overview() -> str:
+    lines = ["usage: treadle [-C DIR] COMMAND ...", "", "Keeps coding agents working with nobody watching."]
+    for heading, entries in COMMANDS.items():
+        lines += ["", f"{heading}:", *(f"  {name:<10} {summary}" for name, _, summary in entries)]
+    return "\n".join([*lines, "", "example:", "  treadle init && treadle run", "", "See `treadle COMMAND --help`."])
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"treadle {version('treadle')}"

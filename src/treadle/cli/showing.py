@@ -1,0 +1,74 @@
+"""`show`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from treadle.cli.output import dollars, indented, say, say_exactly, say_json
+from treadle.cli.parser import JSON, TASK, command, flag, option
+from treadle.inbox.lookup import find_task
+from treadle.reports.task import details, diff_of, prompt_of
+from treadle.reports.waiting import commands_for
+from treadle.steps.context import Project
+from treadle.text import excerpt, one_line
+
+_STEPS = {"land": "landed", "finish": "done", "ask": "for a person", "fail": "failed", "pause": "not counted"}
+
+
+@command(
+    TASK,
+    flag("--diff", help="print what landed, or what the last attempt changed"),
+    flag("--prompt", help="print the last prompt"),
+    option("--attempt", type=int, metavar="N", help="with --diff or --prompt: that attempt's, counting from 1"),
+    JSON,
+    example="treadle show fix-login --diff",
+)
+def show_command(arguments: Namespace) -> int:
+    context, record = find_task(Project.to_look_at(arguments.folder), arguments.task)
+    readers = {"prompt": prompt_of, "diff": diff_of}
+    asked = {
+        name: read(context, record, arguments.attempt) for name, read in readers.items() if getattr(arguments, name)
+    }
+    if arguments.json:
+        say_json(details(context, record) | asked)
+    elif asked:
+        say_exactly("\n".join(asked.values()))
+    else:
+        stuck = record.state in ("needs_human", "failed")
+        commands = commands_for(record, arguments.task) if stuck else []
+        choices = [f"$ {choice}" for choice in commands if choice != f"treadle show {arguments.task}"]
+        say(*_described(details(context, record)), *(["", *choices] if choices else []))
+    return 0
+
+
+def _described(task: dict[str, Any]) -> Iterator[str]:
+    yield f"{task['id']}: {task['title']}"
+    yield f"state:  {task['state']}" + (f" ({task['reason']})" if task["reason"] else "")
+    for key in ("commit", "proof", "when"):
+        if task[key]:
+            yield f"{key + ':':<7} {task[key]}"
+    for key in ("check", "scope", "after"):
+        yield from (f"{key + ':':<7} {value}" for value in task[key])
+    yield from (f"\n{indented(text, 2)}" for text in (task["body"], excerpt(task["detail"], 3000)) if text)
+    for number, attempt in enumerate(task["history"], 1):
+        yield from _attempt(number, attempt)
+    for decision in task["decisions"]:
+        yield f"\nYou said {decision.kind}" + (f": {decision.note}" if decision.note else "")
+
+
+def _attempt(number: int, attempt: dict[str, Any]) -> Iterator[str]:
+    step = _STEPS.get(attempt["step"], attempt["step"] or "under way")
+    cost = dollars(attempt["cost_usd"], estimate=attempt["cost_is_estimate"])
+    yield f"\nAttempt {number}: {step}" + (f" ({attempt['reason']})" if attempt["reason"] else "") + f", {cost}"
+    if attempt["detail"]:
+        yield indented(one_line(attempt["detail"].partition("\n")[0], 400), 2)
+    if attempt["result"] and attempt["result"].summary:
+        yield f"  the agent said: {one_line(attempt['result'].summary, 400)}"
+    for finding in attempt["result"].findings if attempt["result"] else ():
+        yield f"  {finding.severity}: {finding.file}:{finding.line or ''} {one_line(finding.message, 400)}"
+    yield from (f"  denied: {denial}" for denial in attempt["denials"])
+    for check in attempt["checks"]:
+        yield f"  $ {one_line(check['command'], 400)}  [exit {check['exit_code']}, {check['stage']}]"
+        if check["exit_code"] and check["output"] and check["stage"] != "base":
+            yield indented(excerpt(check["output"], 1200), 6)
+    yield from (f"  {label}: {attempt[key]}" for key, label in (("ref", "work"), ("folder", "logs")) if attempt[key])

@@ -1,0 +1,71 @@
+"""`next` and `ingest`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import msgspec
+
+from treadle import iterator
+from treadle.agents.result import MAX_BYTES
+from treadle.cli import summary
+from treadle.cli.output import aside, indented, say, say_exactly, say_json, warn
+from treadle.cli.parser import JSON, LOOP, command, flag, option
+from treadle.reports.status import row_of, status_of
+from treadle.steps.context import Project
+from treadle.steps.ending import exit_code
+from treadle.text import excerpt, read_text
+
+_NOTHING_LEFT = 1
+
+
+@command(
+    LOOP,
+    flag("--peek", help="print the prompt without starting the task"),
+    JSON,
+    example="while treadle next > prompt.md; do opencode run < prompt.md; treadle ingest; done",
+)
+def next_command(arguments: Namespace) -> int:
+    project = Project(arguments.folder, scratch=arguments.peek)
+    context, handed, stopped, warnings = (iterator.peek if arguments.peek else iterator.next_prompt)(
+        project, arguments.loop
+    )
+    warn(warnings)
+    if arguments.json:
+        say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
+    if handed:
+        aside(f"{handed.task}, attempt {handed.attempt}: {handed.why}")
+        if not arguments.json:
+            say_exactly(handed.prompt)
+        return 0
+    assert stopped
+    status = status_of(context)
+    aside(f"Stopped: {summary.why_stopped(stopped)}. Tasks: {summary.counts_line(status)}.")
+    if waits := summary.what_waits(context, status):
+        aside(*waits, *(["Next: treadle inbox"] if stopped == "needs_human" else []))
+    return exit_code(stopped) or _NOTHING_LEFT
+
+
+@command(
+    LOOP,
+    option("--result", metavar="FILE", help="the agent's result or final message; - reads it from stdin"),
+    JSON,
+    example="claude -p < prompt.md | treadle ingest --result -",
+)
+def ingest_command(arguments: Namespace) -> int:
+    said = None
+    if arguments.result == "-":
+        said = sys.stdin.buffer.read()[-MAX_BYTES:].decode("utf-8-sig", errors="replace")
+    elif arguments.result:
+        said = read_text(arguments.folder / Path(arguments.result), arguments.result, MAX_BYTES)
+    _, record = iterator.ingest(Project(arguments.folder), arguments.loop, said)
+    if arguments.json:
+        say_json({**msgspec.structs.asdict(row_of(record)), "detail": record.detail})
+    elif record.commit:
+        say(f"{record.task.id}: landed as {record.commit[:10]} ({record.proof})")
+    else:
+        state = "will be tried again" if record.state == "pending" else record.state
+        say(f"{record.task.id}: {state}" + (f" ({record.reason})" if record.reason else ""))
+        if record.detail:
+            say(indented(excerpt(record.detail, 1500)))
+    return 0

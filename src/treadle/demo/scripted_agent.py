@@ -1,0 +1,37 @@
+"""The demo's stand-in for a model: it makes fixed edits, and fixed mistakes. Everything that judges it is real."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+_LIBRARY = Path("textkit.py")
+
+
+def _edit(old: str, new: str) -> None:
+    _LIBRARY.write_text(_LIBRARY.read_text().replace(old, new))
+
+
+def _work(task: str, prompt: str) -> dict[str, str]:
+    if task == "slugify":
+        _edit('text.replace(" ", "-")', '"-".join(re.findall(r"\\w+", text.lower()))')
+        return {"status": "pass", "summary": "Slugs are now lower case, without punctuation."}
+    if task == "truncate" and "AssertionError" not in prompt:
+        _edit("return text[:width]", 'return text[:width] + "..." if len(text) > width else text')
+        return {"status": "pass", "summary": "Long text ends with an ellipsis."}
+    if task == "truncate":
+        _edit("text[:width] +", "text[: width - 3] +")
+        return {"status": "pass", "summary": "The ellipsis now counts towards the width."}
+    if task == "word-count":
+        _edit('"""How many words there are."""', '"""How many words there are, whatever the spacing."""')
+        return {"status": "pass", "summary": "Fixed, and all tests pass!"}
+    if "From the person in charge" in prompt:
+        _edit('f"{amount:.2f}"', 'f"{amount:,.2f}"')
+        return {"status": "pass", "summary": "Prices have thousands separators."}
+    return {"status": "needs_human", "question": "Which separator should prices use: 1,234.50 or 1.234,50?"}
+
+
+if __name__ == "__main__":
+    result = _work(os.environ["TREADLE_TASK"], sys.stdin.buffer.read().decode())
+    print("[scripted agent]", result.get("summary") or result["question"])
+    Path(os.environ["TREADLE_RESULT"]).write_text(json.dumps(result))

@@ -1,0 +1,1 @@
+"""The gates. One `verify` judges attempts, landings and approvals."""

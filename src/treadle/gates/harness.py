@@ -1,0 +1,103 @@
+"""Which parts of a change bear on its own judging, and the base's version of each."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from treadle import patterns
+from treadle.gates import layouts
+from treadle.gates.sections import has_sections, with_old_sections
+from treadle.git.objects import Change, Item, Objects
+from treadle.model.attempt import Order
+from treadle.text import words_of
+
+_INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|tsx|ts-node|deno|bun|source|\.")
+_LAUNCHERS = {"exec", "env", "time", "command", "!", "uv", "poetry", "pdm", "pipenv", "run", "npx", "bundle", "timeout"}
+_LAUNCHERS |= {"if", "then", "else", "do", "{"}
+_SCRIPT_DEPTH = 3
+
+
+class Touched(NamedTuple):
+    restored: dict[str, Item | None]  # the base's version of each test and harness file that changed
+    new_tests: list[str]
+    any_exempt: bool
+
+
+def exemption(order: Order) -> Callable[[str], bool]:
+    """Paths that a person has given over to this task."""
+    allowed = patterns.matcher((*order.loop.allow, *order.task.allow))
+    return lambda path: allowed(path) or patterns.names(order.task.scope, path)
+
+
+def touched(objects: Objects, order: Order, changes: Sequence[Change]) -> Touched:
+    is_test, is_harness = patterns.matcher(layouts.TESTS), patterns.matcher(layouts.HARNESS)
+    exempt, scripts = exemption(order), _scripts(objects, order.base, order.loop.check)
+    # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
+    scripts |= {path for path in _scripts(objects, order.base, order.task.check) if re.search("test|check|verif", path)}
+    restored: dict[str, Item | None] = {}
+    new_tests = []
+    for path, old, new in changes:
+        if is_harness(path) or (old and (is_test(path) or path in scripts)) or _takes_over(objects, path, new):
+            restored[path] = old
+        elif is_test(path):
+            new_tests.append(path)
+        elif new and new.is_file and has_sections(path) and (old or not path.endswith(".rs")):
+            content = objects.read(new)
+            spliced = with_old_sections(path, objects.read(old), content)
+            if spliced != content:
+                restored[path] = objects.write(spliced, new.mode)
+        elif old and not new and has_sections(path) and not path.endswith(".rs"):
+            restored[path] = old
+    guarded = {path: item for path, item in restored.items() if not exempt(path)}
+    return Touched(guarded, new_tests, len(guarded) < len(restored))
+
+
+def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:
+    signs = [sign for glob, sign in layouts.TAKEOVERS.items() if patterns.matcher((glob,))(path)]
+    return any(re.search(sign, objects.read(new)) for sign in signs)
+
+
+def _scripts(objects: Objects, base: str, commands: Iterable[str], depth: int = _SCRIPT_DEPTH) -> set[str]:
+    """The files that these commands run as programs, also by way of make, npm or another script."""
+    scripts: set[str] = set()
+    further: list[str] = []
+    for command in commands:
+        for program in _programs(command):
+            if program == "make":
+                recipes = objects.read(objects.item(base, "Makefile")).decode(errors="replace")
+                further += re.findall(r"^\t[@-]*(.*)", recipes, re.MULTILINE)
+            elif program in ("npm", "pnpm", "yarn"):
+                with suppress(ValueError, LookupError, TypeError, AttributeError):
+                    named = json.loads(objects.read(objects.item(base, "package.json")))["scripts"]
+                    further += (str(script) for name, script in named.items() if name in words_of(command))
+            elif re.search(r"[./]", program) and not (path := posixpath.normpath(program)).startswith(("/", "..")):
+                scripts.add(path)
+                if depth and not re.search(r"\.(py|[cm]?[jt]s|rb)$", path) and (item := objects.item(base, path)):
+                    further += objects.read(item).decode(errors="replace").split("\n")[:500] if item.is_file else []
+    return scripts | _scripts(objects, base, dict.fromkeys(further), depth - 1) if depth and further else scripts
+
+
+def _programs(command: str) -> Iterable[str]:
+    expecting, folder = True, ""
+    words = iter(words_of(command))
+    for word in words:
+        name = posixpath.basename(word)
+        if word in (";", "&&", "||", "|", "(", "&"):
+            expecting = True
+        elif not expecting or name in _LAUNCHERS or _INTERPRETER.fullmatch(name) or re.match(r"\w+=|\d+\w?$", word):
+            continue
+        elif word == "cd":
+            folder = posixpath.join(folder, next(words, ""))
+        elif word == "-m":
+            expecting = False
+            module = next(words, "").replace(".", "/")
+            yield from (posixpath.join(folder, f"{module}{ending}") for ending in (".py", "/__main__.py"))
+        elif word == "-c":
+            expecting = False
+            yield from _programs(next(words, ""))
+        elif not word.startswith("-"):
+            expecting = False
+            yield word if word in ("make", "npm", "pnpm", "yarn") else posixpath.join(folder, word)

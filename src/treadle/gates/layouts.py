@@ -1,0 +1,79 @@
+"""Where projects keep their tests, what runs them, and what an agent may not change unseen. Gitignore patterns."""
+
+TESTS = (
+    *("test/", "tests/", "testdata/", "__tests__/", "__snapshots__/", "*.snap", "*.golden"),
+    *("test_*.py", "*_test.py", "tests.py", "test.py"),  # Python
+    *("*.test.*", "*.spec.*", "*.cy.*", "*.test-d.ts", "*_test.js", "*_test.ts", "test.js", "test.mjs"),  # JS, TS
+    *("e2e/", "cypress/"),
+    *("spec/", "*_spec.rb", "*_test.rb", "test_*.rb", "*.feature"),  # Ruby
+    "*_test.go",  # Go
+    *("tests.rs", "*_test.rs", "*_tests.rs"),  # Rust; those inside a source file are a section of it
+    *("*Test.java", "*Tests.java", "*IT.java", "*Test.kt", "**/src/*Test/"),  # Java, beside src/test/
+    *("*.bats", "test_*.sh", "*_test.sh"),
+)
+
+# Adding one of these changes how the existing tests run.
+HARNESS = (
+    *("Makefile", "makefile", "GNUmakefile", "*.mk", "justfile", "Justfile", "Taskfile.y*ml"),
+    *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "noxfile.py"),  # Python
+    *(".coveragerc", "sitecustomize.py", "usercustomize.py", "*.pth", "**/tests/**/__init__.py", "runtests.py"),
+    *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/", "**/*.dist-info/entry_points.txt"),
+    *("ruff.toml", ".ruff.toml", "mypy.ini", ".mypy.ini", ".flake8", ".pylintrc", "pyrightconfig.json"),
+    *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.setup.*", "vitest.workspace.*"),  # JS, TS
+    *("vite.config.*", "setupTests.*", ".mocharc*", "mocha.opts", "ava.config.*", "karma.conf.*", "__mocks__/"),
+    *("playwright.config.*", "cypress.config.*", "babel.config.*", ".babelrc*", ".nycrc*", ".c8rc*", ".npmrc"),
+    *("tsconfig*.json", "eslint.config.*", ".eslintrc*", ".eslintignore", "biome.json*", "bunfig.toml"),
+    *(".rspec", "spec_helper.rb", "rails_helper.rb", "test_helper.rb", "**/spec/support/", "Rakefile"),  # Ruby
+    *("**/test/support/", ".simplecov", ".rubocop*.yml"),
+    *(".golangci.*", "go.work"),  # Go
+    *("**/.cargo/config*", "**/.config/nextest.toml", "clippy.toml"),  # Rust
+    *("mvnw", "gradlew", ".mvn/", "junit-platform.properties", "testng.xml", "gradle.properties"),  # Java
+    "**/src/test/resources/META-INF/services/",
+)
+
+# A new test file that holds one of these takes over its neighbours' run.
+TAKEOVERS = {"*_test.go": rb"func TestMain\(|func init\("}
+
+SETTINGS = (
+    *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
+    *(".cursor/", ".aider.conf.yml", ".agents/", ".kiro/hooks/", ".kiro/settings/"),
+    *("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/", "/.circleci/"),
+    *("/.gitlab-ci.yml", "/.gitlab/ci/", "/.travis.yml", "Jenkinsfile", "/azure-pipelines.yml", "/.buildkite/"),
+    *("/bitbucket-pipelines.yml", "/.drone.yml", "/.woodpecker*", "/.ci/", "CODEOWNERS"),
+    *(".pre-commit-config.y*ml", ".husky/", ".githooks/", "lefthook.y*ml", ".lefthook*", ".overcommit.yml"),
+    *(".lintstagedrc*", "/.gitmodules"),
+)
+
+# The parts of a manifest that say how checks run. Its dependencies are not among them.
+TOML_SECTIONS = {
+    "pyproject.toml": (
+        *("tool.pytest", "tool.coverage", "tool.tox", "tool.ruff", "tool.mypy", "tool.pyright", "tool.poe"),
+        *("tool.pdm.scripts", "tool.taskipy", "tool.hatch.envs.default.scripts", "tool.hatch.envs.test.scripts"),
+        "project.entry-points.pytest11",
+    ),
+    "Cargo.toml": (
+        *("test", "lints", "package.autotests", "lib.test", "lib.doctest", "lib.harness", "profile.test"),
+        *("workspace.default-members", "workspace.exclude", "workspace.lints"),
+    ),
+}
+JSON_SECTIONS = {
+    "package.json": ("scripts", "jest", "mocha", "ava", "vitest", "tap", "c8", "nyc", "babel", "eslintConfig"),
+    "deno.json": ("tasks", "test"),
+    "composer.json": ("scripts",),
+}
+_INDENTED_BLOCK = r"^(?P<indent>[ \t]*){}[^\n]*\{{[ \t\r]*\n.*?^(?P=indent)\}}"
+_GRADLE = r"(?:test\b|tasks\.(?:test\b|named[^\n{]*test|withType[^\n{]*Test))"
+# Each is what to find, and what it stands before in a file that has none.
+TEXT_SECTIONS = {
+    "setup.cfg": (r"^\[(?:tool:pytest|pytest|coverage:\w+|mypy[^\]]*|flake8|aliases)\].*?(?=^\[|\Z)", ""),
+    "pom.xml": (
+        r"<plugin>(?:(?!</plugin>).)*?maven-(?:surefire|failsafe)-plugin.*?</plugin>"
+        r"|<(?P<tag>skipTests|skipITs|test|maven\.test\.[\w.]+|surefire\.[\w.]+)>[^<]*</(?P=tag)>",
+        "</plugins>",
+    ),
+    "*.gradle*": (
+        _INDENTED_BLOCK.format(_GRADLE) + rf"|^[ \t]*{_GRADLE}[^\n]*(?:enabled|ignoreFailures|onlyIf|exclude)[^\n]*",
+        "",
+    ),
+    "*.rs": (_INDENTED_BLOCK.format(r"#\[cfg\(test\)\]\s*(?:pub )?mod ") + r"|^#\[cfg\(test\)\]\s*mod \w+;", ""),
+}

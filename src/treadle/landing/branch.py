@@ -1,0 +1,164 @@
+"""The loop's branch: bringing the base into it, and at level 3 the base up to it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.gates.checks import first_fault
+from treadle.gates.ticks import ticked
+from treadle.git.detached import require_whole
+from treadle.git.objects import Merged
+from treadle.git.repo import Logged, Repo
+from treadle.landing import baseline, messages
+from treadle.landing.merged import Merges
+from treadle.landing.queue import TIP, Intent, Queue
+from treadle.ledger import Ledger
+from treadle.model.attempt import CheckRun
+from treadle.model.loop import Loop
+from treadle.sources import open_source
+from treadle.text import listed
+from treadle.workspace.slot import Slot
+
+BASE = "base"
+_ADOPTED = "adopted"
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str
+
+
+def find_base(repo: Repo, loop: Loop, ledger: Ledger) -> Base:
+    head = (repo.head_ref() or "").removeprefix("refs/heads/")
+    name = loop.base or ledger.facts.get(BASE, str) or head or repo.resolve("HEAD") or "HEAD"
+    commit = repo.resolve(f"refs/heads/{name}") or repo.resolve(name)
+    if not commit or name == loop.branch:
+        problem = "is the loop's own branch" if commit else "does not exist"
+        raise TreadleError(
+            f"the base `{name}` {problem}", "name the branch to build on, as in `base: main`", file=loop.file
+        )
+    return Base(name, commit)
+
+
+class LoopBranch:
+    def __init__(self, queue: Queue, slot: Slot, halt: Callable[[], bool]) -> None:
+        self._queue = queue
+        self._slot = slot
+        self._halt = halt
+        self._repo, self._loop, self._ledger = queue.site.repo, queue.site.loop, queue.ledger
+        self._objects = self._repo.objects
+        self._source = open_source(self._repo.root, self._loop)
+        self._merges = Merges(self._repo, self._loop, self._source, self._ledger)
+        self._measured: dict[str, list[CheckRun]] = {}
+
+    def bring_in_base(self, wanted: Callable[[], bool] = lambda: True, *, checked: bool = True) -> None:
+        """In the queue's `turn`. The tip is `checked`, and a missing branch made, only if work is `wanted`."""
+        repo, loop = self._repo, self._loop
+        base = find_base(repo, loop, self._ledger)
+        require_whole(repo, base.commit)
+        tip, former = repo.resolve(loop.ref), repo.resolve(loop.kept_ref(TIP))
+        if not self._ledger.facts.get(_ADOPTED, bool):
+            self._merges.adopt(tip or base.commit)
+            self._ledger.facts.set(_ADOPTED, True)
+        own = self._merges.own_commits(tip, base.commit) if tip else []
+        squashed = self._merges.squashed(own, base.commit)
+        self._merges.account_for(base.commit, tip, former, {commit.commit for commit in own[:squashed]})
+        if not wanted() and (not tip or repo.branch(loop.ref).worktree):
+            return
+        branch = self._queue.branch(loop.ref)
+        if not tip or squashed == len(own):
+            intent = Intent(loop.ref, base.commit)
+        elif repo.contains(tip, base.commit):
+            intent = Intent(loop.ref, tip)
+        else:
+            intent = self._merge(tip, base, own[squashed:])
+        if (checked and wanted()) or intent.dropped:
+            runs = self._runs_on(intent.commit)
+            baseline.require_green(loop, runs, base.name if intent.commit == base.commit else loop.branch)
+            baseline.remember(self._ledger, loop, intent.commit, runs)
+        self._ledger.facts.set(BASE, base.name)
+        left = {old for old in (tip, former) if old and not repo.contains(intent.commit, old)}
+        if left:
+            repo.set_refs({loop.kept_ref(f"former/{old[:12]}"): old for old in left})
+        if (intent.commit, intent.commit) != (tip, former):
+            self._queue.move(branch, intent)
+
+    def require_earned_level(self) -> None:
+        loop, base = self._loop, find_base(self._repo, self._loop, self._ledger)
+        if loop.level == 3 and not self._ledger.tasks.any_landed():
+            commits = self._repo.log("--fixed-strings", f"--grep={messages.LOOP}: {loop.name}", base.commit)
+            if not any(loop.name in commit.trailers(messages.LOOP) for commit in commits):
+                fix = "run it at `level: 2` first, and read what it lands"
+                raise TreadleError("`level: 3` is refused until this loop has landed work", fix, file=loop.file)
+
+    def merge_to_base(self) -> None:
+        """Level 3, in the queue's `turn`. Where git refuses, this raises and the work stays on the loop's branch."""
+        self.bring_in_base(lambda: False)
+        base, tip = find_base(self._repo, self._loop, self._ledger), self._repo.resolve(self._loop.ref)
+        if not tip or self._repo.contains(base.commit, tip):
+            return
+        target = f"refs/heads/{base.name}"
+        branch = self._repo.branch(target)
+        if branch.commit != base.commit or not self._repo.contains(tip, base.commit):
+            raise TreadleError(f"`{base.name}` is not a local branch that {self._loop.branch} is ahead of")
+        self._queue.move(branch, Intent(target, tip))
+        self._merges.account_for(tip, tip, tip, set())
+        self._ledger.journal.add("merged", f"{base.name} is now at {tip[:10]}")
+
+    def _merge(self, tip: str, base: Base, commits: list[Logged]) -> Intent:
+        landed = {record.commit: record.task for record in self._ledger.tasks.unmerged()}
+        merged = self._with_ticks_from(base.commit, self._objects.merge(tip, base.commit))
+        dropped: dict[str, str] = {}
+        tree = merged.tree
+        if merged.conflicts or self._breaks(tree, base.commit):
+            tree = self._replay(base, commits, {commit: task.id for commit, task in landed.items()}, dropped)
+        kept = [task for task in landed.values() if task.id not in dropped and task.file and self._loop.tick]
+        for file in {task.file for task in kept}:
+            tree = ticked(self._objects, self._source, tree, file, {task.id for task in kept})
+        message = messages.for_merge(self._loop, base.name, dropped)
+        return Intent(self._loop.ref, self._repo.commit(tree, [tip, base.commit], message), dropped=dropped)
+
+    def _replay(self, base: Base, commits: list[Logged], tasks: dict[str | None, str], dropped: dict[str, str]) -> str:
+        """The base's tree with each commit that still fits. The tasks of the others are added to `dropped`."""
+        tree = self._objects.tree_of(base.commit)
+        ours = [commit for commit in commits if commit.commit in tasks or not commit.trailers(messages.LOOP)]
+        for commit in ours:
+            if len(commit.parents) != 1:
+                continue
+            merged = self._objects.apply(commit.parents[0], commit.commit, tree)
+            owned = [c.path for c in self._objects.changes(tree, merged.tree) if self._source.owns(c.path)]
+            merged = self._with_ticks_from(tree, merged, owned)
+            conflict = merged.conflicts and f"{base.name} has changed the same lines of {listed(merged.conflicts)}"
+            problem = conflict or self._breaks(merged.tree, base.commit)
+            if not problem:
+                tree = merged.tree
+            elif commit.commit in tasks:
+                dropped[tasks[commit.commit]] = problem if conflict else f"together with the new {base.name}, {problem}"
+            else:
+                raise TreadleError(
+                    f"your commit {commit.commit[:10]} on {self._loop.branch} does not fit {base.name}: {problem}",
+                    f"merge {base.name} into {self._loop.branch} by hand, then run again",
+                )
+        return tree
+
+    def _with_ticks_from(self, tree: str, merged: Merged, paths: list[str] | None = None) -> Merged:
+        """Task files that conflict are taken from `tree`, to be ticked again by id."""
+        owned = [*filter(self._source.owns, merged.conflicts), *(paths or ())]
+        edited = self._objects.edit(merged.tree, {path: self._objects.item(tree, path) for path in owned})
+        return Merged(edited, [path for path in merged.conflicts if path not in owned])
+
+    def _breaks(self, tree: str, base: str) -> str:
+        runs = self._runs_on(tree, base)
+        if all(run.passed for run in runs):
+            return ""
+        before = self._runs_on(base)
+        baseline.require_green(self._loop, before, "the base")
+        red = {run.command for run in before if not run.passed and not run.tests}
+        return first_fault([run for run in runs if run.command not in red], before, tolerant=True)
+
+    def _runs_on(self, revision: str, parent: str | None = None) -> list[CheckRun]:
+        tree = self._objects.tree_of(revision)
+        if tree not in self._measured:
+            commit = self._objects.scratch_commit(tree, parent) if parent else revision
+            self._measured[tree] = baseline.measure(self._slot, commit, self._halt)
+        return self._measured[tree]

@@ -1,0 +1,1 @@
+"""What the ledger says, as data. The command line prints these as text or JSON."""

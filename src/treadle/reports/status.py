@@ -1,0 +1,52 @@
+"""How a loop stands."""
+
+from msgspec import Struct
+
+from treadle.model.task import Proof, Reason, State, TaskRecord
+from treadle.steps.context import Context
+
+
+class Status(Struct, frozen=True):
+    loop: str
+    counts: dict[State, int]
+    calls: int
+    cost_usd: float | None
+    tokens: int | None
+    stopped: str | None
+    running: bool
+    crashed: bool  # the last run neither ended nor lives
+    unpriced_calls: int
+    cost_is_estimate: bool
+
+
+class TaskRow(Struct, frozen=True):
+    id: str
+    title: str
+    state: State
+    reason: Reason | None
+    attempts: int
+    commit: str | None
+    proof: Proof | None
+
+
+def status_of(context: Context) -> Status:
+    ledger, name = context.ledger, context.loop.name
+    running = context.project.is_running(name)
+    totals, latest = ledger.runs.totals(), ledger.runs.latest()
+    return Status(
+        loop=name,
+        counts=ledger.tasks.counts(),
+        calls=totals.calls,
+        cost_usd=totals.cost_usd,
+        tokens=totals.tokens,
+        stopped=latest.stopped if latest else None,
+        running=running,
+        crashed=bool(latest and latest.driver == "run" and latest.ended is None and not running),
+        unpriced_calls=totals.calls - totals.priced,
+        cost_is_estimate=totals.estimated > 0,
+    )
+
+
+def row_of(record: TaskRecord) -> TaskRow:
+    task = record.task
+    return TaskRow(task.id, task.title, record.state, record.reason, record.attempts, record.commit, record.proof)

@@ -1,0 +1,91 @@
+"""Everything that is known of one task."""
+
+from typing import Any
+
+import msgspec
+
+from treadle.attempt import PROMPT_FILE
+from treadle.errors import TreadleError
+from treadle.ledger.attempts import AttemptRecord
+from treadle.model.task import TaskRecord
+from treadle.reports.status import row_of
+from treadle.steps.context import Context
+from treadle.workspace.pool import attempt_folder
+
+
+def details(context: Context, record: TaskRecord) -> dict[str, Any]:
+    ledger, task = context.ledger, record.task
+    return {
+        "loop": context.loop.name,
+        **msgspec.structs.asdict(row_of(record)),
+        "detail": record.detail,
+        "body": task.body,
+        "check": list(dict.fromkeys((*task.check, *context.loop.check))),
+        "scope": task.scope or context.loop.scope,
+        "after": task.after,
+        "when": task.when,
+        "history": [_attempt(context, attempt) for attempt in ledger.attempts.of_task(task.id)],
+        "decisions": ledger.journal.decisions(task.id),
+    }
+
+
+def diff_of(context: Context, record: TaskRecord, number: int | None) -> str:
+    """What landed; else what an attempt changed."""
+    repo = context.repo
+    if record.commit and number is None:
+        old, new = f"{record.commit}^", record.commit
+    else:
+        attempt = _chosen(context, record, number, edited=True)
+        if not (attempt.work and attempt.work.snapshot):
+            return ""
+        old, new = attempt.order.base, attempt.work.snapshot.commit
+    if not repo.resolve(new):
+        raise TreadleError(f"that work of `{record.task.id}` has been pruned")
+    return repo.objects.diff(old, new).decode(errors="replace")
+
+
+def prompt_of(context: Context, record: TaskRecord, number: int | None) -> str:
+    file = attempt_folder(context.project.state, _chosen(context, record, number).order.id) / PROMPT_FILE
+    if not file.exists():
+        raise TreadleError(f"that prompt of `{record.task.id}` has been pruned")
+    return file.read_text(encoding="utf-8")
+
+
+def _chosen(context: Context, record: TaskRecord, number: int | None, *, edited: bool = False) -> AttemptRecord:
+    attempts = context.ledger.attempts.of_task(record.task.id)
+    if not attempts:
+        raise TreadleError(
+            f"`{record.task.id}` has had no attempt yet", "`treadle run --dry-run` shows the next prompt"
+        )
+    if number is None:
+        return next((a for a in reversed(attempts) if not edited or (a.work and a.work.snapshot)), attempts[-1])
+    if not 1 <= number <= len(attempts):
+        raise TreadleError(f"`{record.task.id}` has no attempt {number}", f"give a number from 1 to {len(attempts)}")
+    return attempts[number - 1]
+
+
+def _attempt(context: Context, attempt: AttemptRecord) -> dict[str, Any]:
+    order, work = attempt.order, attempt.work
+    folder = attempt_folder(context.project.state, order.id)
+    changed = work and work.snapshot and work.snapshot.changed
+    return {
+        "id": order.id,
+        "role": order.role,
+        "agent": order.agent.label if order.agent else None,
+        "started": attempt.started,
+        "ended": attempt.ended,
+        "step": attempt.step,
+        "reason": attempt.reason,
+        "detail": attempt.detail,
+        "cost_usd": attempt.cost_usd,
+        "tokens": attempt.tokens,
+        "cost_is_estimate": attempt.estimated,
+        "result": work.result if work else None,
+        "denials": work.call.denials if work else (),
+        "checks": [
+            {name: getattr(run, name) for name in ("command", "exit_code", "output", "seconds", "stage", "log")}
+            for run in (attempt.verdict.checks if attempt.verdict else ())
+        ],
+        "ref": order.kept_ref if changed and folder.exists() else None,
+        "folder": str(folder) if folder.exists() else None,
+    }

@@ -1,0 +1,58 @@
+"""The tasks that wait for a person, and what that person can do about each."""
+
+import shlex
+
+from msgspec import Struct
+
+from treadle.ledger import Ledger
+from treadle.model.task import Reason, State, TaskRecord
+from treadle.steps.context import Project
+
+_REVIEW = ("show {} --diff", "approve {}", "reject {}")
+_CHOICES: dict[Reason | None, tuple[str, ...]] = {
+    "question": ('answer {} "..."', "skip {}"),
+    "no_change": ("approve {}", 'answer {} "what is still missing"', "skip {}"),
+    "tests_changed": _REVIEW,
+    "protected": _REVIEW,
+    "approval": _REVIEW,
+    "discarded": ("approve {}", "retry {}", "reject {}"),
+}
+_OTHERWISE = ("show {}", 'retry {} --note "..."', "skip {}")
+
+
+class Waiting(Struct, frozen=True):
+    loop: str
+    id: str
+    title: str
+    state: State
+    reason: Reason | None
+    detail: str
+    attempts: int
+    holds_up: int  # how many tasks wait for this one
+    commands: list[str]
+
+
+def waiting_in(project: Project, loop: str, most: int = -1) -> list[Waiting]:
+    ledger = project.ledger(loop)
+    prefix = f"{loop}/" if len(project.loop_names()) > 1 else ""
+    records = [*ledger.tasks.in_state("needs_human", most), *ledger.tasks.in_state("failed", most)]
+    return [_waiting(ledger, loop, prefix, record) for record in (records if most < 0 else records[:most])]
+
+
+def commands_for(record: TaskRecord, reference: str) -> list[str]:
+    choices = _CHOICES.get(record.reason, _OTHERWISE) if record.state == "needs_human" else _OTHERWISE
+    return [f"treadle {choice.format(_as_typed(reference))}" for choice in choices]
+
+
+def _waiting(ledger: Ledger, loop: str, prefix: str, record: TaskRecord) -> Waiting:
+    task = record.task
+    clears = (record.state, record.reason) == ("needs_human", "no_change")
+    held_up = 0 if clears else sum(later.state == "pending" for later in ledger.tasks.dependents(task.id))
+    commands = commands_for(record, prefix + task.id)
+    return Waiting(
+        loop, task.id, task.title, record.state, record.reason, record.detail, record.attempts, held_up, commands
+    )
+
+
+def _as_typed(word: str) -> str:
+    return word if all(c.isalnum() or c in "-_./" for c in word) else shlex.quote(word)

@@ -1,0 +1,1 @@
+"""`treadle run`: work until done or stopped."""

@@ -1,0 +1,85 @@
+"""One run from its first look at the loop to its last word."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from treadle.budget import Budget
+from treadle.errors import Halted, TreadleError
+from treadle.landing.branch import LoopBranch
+from treadle.runner.control import Control
+from treadle.runner.loop import Dispatcher
+from treadle.runner.worker import Worker
+from treadle.steps import here as checkout
+from treadle.steps.begin import Orders
+from treadle.steps.context import Context
+from treadle.steps.opening import open_branch, open_run, require_agents
+from treadle.steps.prune import prune
+from treadle.steps.recover import awaits_ingest, recover
+from treadle.steps.slots import Slots
+from treadle.steps.sync import sync
+
+
+class Runner:
+    def __init__(self, context: Context, *, once: bool = False, here: bool = False, only: str | None = None) -> None:
+        """Refuses a loop that cannot run, before anything is changed."""
+        context.repo.require_usable()
+        require_agents(context)
+        self.protection = context.site.sandbox.describe(here=here)
+        self._warnings = sync(context, to_run=True)
+        self.context = context
+        self.control = Control(context.ledger)
+        self.run_id = 0
+        self._once, self._here, self._only = once, here, only
+        self._dispatcher: Dispatcher | None = None
+
+    @property
+    def workers(self) -> list[Worker]:
+        return list(self._dispatcher.workers.copy().values()) if self._dispatcher else []
+
+    def run(self, on_pulse: Callable[[], None] = lambda: None) -> str:
+        """Returns why the run ended, or raises the error that ended it."""
+        context, ledger, control = self.context, self.context.ledger, self.control
+        with context.project.lock(context.loop.name, "run"), ExitStack() as stack:
+            self._refuse_open_prompt()
+            self.run_id = open_run(context, "run").id
+            for warning in self._warnings:
+                ledger.journal.add("warning", warning)
+            with control.watching(self.run_id, on_pulse):
+                try:
+                    control.stop(self._work(Slots(context, stack)))
+                except Halted:
+                    pass
+                except Exception as error:
+                    control.fail(error)
+            stopped = "error" if control.error else control.stopped or "interrupted"
+            with ledger.transaction():
+                ledger.runs.end(self.run_id, stopped)
+                ledger.journal.add("stopped", f"error: {control.error}" if control.error else stopped)
+        if control.error:
+            raise control.error
+        prune(context)
+        return stopped
+
+    def _work(self, slots: Slots) -> str:
+        context, control = self.context, self.control
+        recover(context)
+        checkout.tidy(context)
+        target = checkout.target(context) if self._here else open_branch(context, slots.spare(), control.halted)
+        budget = Budget(context.ledger, context.loop, self.run_id, context.clock.now)
+        self._dispatcher = Dispatcher(context, Orders(context, target, here=self._here), budget, control, slots)
+        stopped = self._dispatcher.run(once=self._once, only=self._only)
+        if context.loop.level == 3 and target == context.loop.ref and stopped not in ("error", "interrupted"):
+            try:
+                with context.queue.turn():
+                    LoopBranch(context.queue, slots.spare(), control.halted).merge_to_base()
+            except TreadleError as error:
+                context.ledger.journal.add("not merged", f"the work stays on {context.loop.branch}. {error}")
+                control.stopped = None
+                return "needs_human"
+        return stopped
+
+    def _refuse_open_prompt(self) -> None:
+        for attempt in filter(awaits_ingest, self.context.ledger.attempts.open()):
+            task = attempt.order.task.id
+            fix = f"finish it with `treadle ingest`, or drop it with `treadle retry {task}`"
+            raise TreadleError(f"`treadle next` has handed out `{task}`, and its work has not come back", fix)

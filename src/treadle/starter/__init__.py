@@ -1,0 +1,1 @@
+"""Writing a first loop from what a repository already has."""

@@ -1,0 +1,144 @@
+"""A repository with its ledger, and one loop in it. The parts are opened only when a command needs them."""
+
+import os
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from treadle import config
+from treadle.clock import Clock
+from treadle.errors import TreadleError, nearest
+from treadle.git.repo import Repo
+from treadle.ledger import Ledger, loops_at_work, loops_with
+from treadle.ledger.database import Database
+from treadle.model.loop import Loop
+from treadle.process.lock import Lock
+from treadle.sources import open_source
+from treadle.text import listed
+
+if TYPE_CHECKING:
+    from treadle.landing.queue import Queue
+    from treadle.workspace.pool import Site
+
+STORED_LOOP = "loop"  # the fact that holds a loop with no file
+
+
+class Project:
+    def __init__(self, folder: Path, *, scratch: bool = False, clock: Clock | None = None) -> None:
+        """With `scratch`, nothing that is done to the ledger lasts."""
+        self.repo = Repo.find(folder)
+        self.state = self.repo.common / "treadle"
+        self.clock = clock or Clock()
+        self._scratch = scratch
+        self._path = self.state / "ledger.db"
+
+    @classmethod
+    def to_look_at(cls, folder: Path) -> "Project":
+        """Looking never creates a ledger."""
+        project = cls(folder)
+        project._scratch = not project.has_ledger
+        return project
+
+    @property
+    def has_ledger(self) -> bool:
+        return "database" in vars(self) or self._path.exists()
+
+    @cached_property
+    def database(self) -> Database:
+        return Database(self._path, scratch=self._scratch)
+
+    def ledger(self, loop: str) -> Ledger:
+        return Ledger(self.database, loop, self.clock.now)
+
+    def file_loops(self) -> list[str]:
+        return config.loop_names(self.repo.root)
+
+    def loop_names(self, *, at_work: bool = False) -> list[str]:
+        """`at_work` adds those with an open attempt, whose file may be gone."""
+        working = loops_at_work(self.database) if at_work and self.has_ledger else []
+        return list(dict.fromkeys([*self.file_loops(), *self._stored_names(), *working]))
+
+    def loop_name(self, given: str | None) -> str:
+        files = self.file_loops()
+        if given:
+            name = given.removeprefix(f"{config.FOLDER}/").removesuffix(".md")
+            if name in files or name in self._stored_names():
+                return name
+            known = self.loop_names()
+            fix = f"{nearest(name, known)}The loops are {listed(known)}" if known else "write one with `treadle init`"
+            raise TreadleError(f"there is no loop `{name}` in {config.FOLDER}/", fix)
+        names = files or self._stored_names()
+        if not names:
+            self.repo.require_usable()
+            raise TreadleError(f"there is no loop in {config.FOLDER}/", "write one with `treadle init`")
+        if len(names) > 1:
+            raise TreadleError("there is more than one loop", f"name one of {listed(names)}")
+        return names[0]
+
+    def open(self, given: str | None = None) -> "Context":
+        name = self.loop_name(given)
+        if (self.repo.root / config.loop_file(name)).exists() or name not in self._stored_names():
+            return Context(self, config.load_loop(self.repo.root, name))
+        stored = self.ledger(name).facts.get(STORED_LOOP, Loop)
+        assert stored
+        return Context(self, stored)
+
+    def try_lock(self, loop: str) -> Lock | None:
+        return Lock.try_take(self._lock_file(loop))
+
+    def is_running(self, loop: str) -> bool:
+        if not self._lock_file(loop).exists():
+            return False
+        if lock := self.try_lock(loop):
+            lock.release()
+        return lock is None
+
+    def lock(self, loop: str, command: str) -> Lock:
+        """Only one command drives a loop at a time."""
+        for _ in range(10):  # `status` holds it for an instant, to see whether it is free
+            if lock := self.try_lock(loop):
+                since = time.strftime("%Y-%m-%d %H:%M:%S")
+                lock.sign(f"`treadle {command}` (pid {os.getpid()} on {os.uname().nodename}, since {since})")
+                return lock
+            time.sleep(0.03)
+        holder = self._lock_file(loop).read_text() or "another command"
+        fix = f"follow it with `treadle log -f`, or end it with `treadle stop {loop}`"
+        raise TreadleError(f"the loop `{loop}` is already running: {holder} has it", fix)
+
+    def _lock_file(self, loop: str) -> Path:
+        return self.state / "locks" / f"{loop}.run"
+
+    def _stored_names(self) -> list[str]:
+        return loops_with(self.database, STORED_LOOP) if self.has_ledger else []
+
+
+class Context:
+    def __init__(self, project: Project, loop: Loop) -> None:
+        self.project = project
+        self.loop = loop
+        self.repo = project.repo
+        self.clock = project.clock
+        self.source = open_source(project.repo.root, loop)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return self.project.ledger(self.loop.name)
+
+    @cached_property
+    def site(self) -> "Site":
+        from treadle.process.secrets import Mask
+        from treadle.sandbox import Sandbox
+        from treadle.workspace.copies import resolve_copy, variables_in
+        from treadle.workspace.pool import Site
+
+        repo, loop = self.repo, self.loop
+        copy = resolve_copy(repo, loop)
+        mask = Mask(variables_in(repo.root, copy))
+        return Site(repo, loop, Sandbox.choose(loop.sandbox), self.project.state, repo.worktrees(), copy, mask)
+
+    @cached_property
+    def queue(self) -> "Queue":
+        from treadle.landing.queue import Queue
+
+        return Queue(self.site, self.ledger)

@@ -1,0 +1,57 @@
+"""Working in the user's checkout. A retry finds its edits there; any others are moved to their ref."""
+
+from treadle.errors import TreadleError
+from treadle.ledger.attempts import AttemptRecord
+from treadle.model.attempt import Order
+from treadle.model.task import TaskRecord
+from treadle.steps.context import Context
+from treadle.workspace.checkout import Checkout
+
+_EDITS = "edits in checkout"  # the attempt that made them
+
+
+def target(context: Context) -> str:
+    ref = context.repo.head_ref()
+    if not ref and context.loop.edit:
+        raise TreadleError("no branch is checked out, so there is nowhere to commit", "run `git switch -c NAME`")
+    return ref or "HEAD"
+
+
+def note_edits(context: Context, order: Order) -> None:
+    context.ledger.facts.set(_EDITS, order.id)
+
+
+def make_room(context: Context, record: TaskRecord) -> None:
+    """Leave the checkout with no edits but this task's, or refuse."""
+    if not context.loop.edit:
+        return
+    checkout, edits = Checkout(context.site), _edits(context)
+    own: frozenset[str] = frozenset()
+    if edits and edits.order.id == record.history.work and edits.order.base == context.repo.resolve("HEAD"):
+        assert edits.work and edits.work.snapshot
+        own = checkout.paths_of(edits.order, edits.work.snapshot.commit)
+    else:
+        clear(context)
+    checkout.require_clean(apart_from=own)
+
+
+def tidy(context: Context) -> None:
+    """Move away the edits of a task that will not go on from them."""
+    if edits := _edits(context):
+        record = context.ledger.tasks[edits.order.task.id]
+        goes_on = record.state == "pending" and edits.order.id in (record.history.work, record.history.unjudged)
+        if not goes_on and record.state != "running":
+            clear(context)
+
+
+def clear(context: Context) -> None:
+    if edits := _edits(context):
+        if edits.work and edits.work.snapshot and edits.work.snapshot.changed:
+            Checkout(context.site).put_away(edits.order, edits.work.snapshot.commit)
+        context.ledger.facts.set(_EDITS, None)
+
+
+def _edits(context: Context) -> AttemptRecord | None:
+    attempt = context.ledger.facts.get(_EDITS, str)
+    edits = context.ledger.attempts[attempt] if attempt else None
+    return edits if edits and edits.place == str(context.repo.root) else None

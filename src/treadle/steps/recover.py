@@ -1,0 +1,58 @@
+"""Attempts that no process is working on any more. Nothing that they made is lost, and they use no attempt."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from treadle import attempt
+from treadle.decide import decide
+from treadle.ledger.attempts import AttemptRecord
+from treadle.model.attempt import Call, Order, Outcome
+from treadle.steps.conclude import keep, record, set_aside
+from treadle.steps.context import Context, Project
+from treadle.workspace import Place
+from treadle.workspace.checkout import Checkout, MovedOn
+from treadle.workspace.slot import Slot
+
+
+def recover(context: Context) -> None:
+    """Call this with the loop's lock. An attempt that waits for `ingest` is left alone."""
+    with context.queue.turn():
+        pass  # taking a turn records a landing that git has and the ledger lacks
+    for open_attempt in context.ledger.attempts.open():
+        if not awaits_ingest(open_attempt):
+            salvage(context, open_attempt)
+
+
+def awaits_ingest(open_attempt: AttemptRecord) -> bool:
+    return open_attempt.order.agent is None and open_attempt.work is None
+
+
+def salvage(context: Context, open_attempt: AttemptRecord) -> None:
+    order, folder = open_attempt.order, Path(open_attempt.place)
+    if open_attempt.work:
+        set_aside(context.ledger, order, "the last run ended before the gates did", unjudged=True)
+    if not folder.exists():
+        set_aside(context.ledger, order, "its workspace is gone")
+    elif order.here:
+        site = context.site if folder == context.repo.root else Context(Project(folder), order.loop).site
+        salvage_from(context, order, Checkout(site), "it was left unfinished")
+    else:
+        with Slot.reclaim(context.site, folder) as slot:
+            salvage_from(context, order, slot, "the last run ended during the call")
+
+
+def salvage_from(context: Context, order: Order, place: Place, why: str) -> None:
+    """Keep whatever the agent has left there, for the next attempt to go on from."""
+    ledger, held = context.ledger, place.holds(order)
+    current = ledger.tasks[order.task.id]
+    if held and current.state == "running":
+        with suppress(MovedOn):
+            work = attempt.collect(order, Call(ending="halted"), place, context.site)
+            with ledger.transaction():
+                keep(context, order, work)
+                record(ledger, order, Outcome(work), replace(decide(current.history, order, Outcome(work)), detail=why))
+    set_aside(ledger, order, why)
+    if held:
+        place.let_go()

@@ -1,0 +1,33 @@
+import os
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.environment import isolated, link_tools
+from support.sample import Sample
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tools")
+    link_tools(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def environment(tools, tmp_path_factory):
+    """No test can find a real agent, a key or the user's own settings."""
+    with mock.patch.dict(os.environ, isolated(tools, tmp_path_factory.mktemp("home")), clear=True):
+        yield
+
+
+@pytest.fixture
+def sample(tmp_path):
+    sample = Sample(tmp_path)
+    yield sample
+    sample.end_processes()

@@ -1,0 +1,40 @@
+"""An environment in which no real agent, key or personal setting can be found."""
+
+import os
+import shlex
+import shutil
+import sys
+
+# Kept only for installing packages, which may need the machine's mirrors and certificates.
+_INSTALLING = ("PATH", "HOME", "PIP_", "UV_", "NPM_", "CONDA_", "MAMBA_", "SSL_", "REQUESTS_", "CURL_", "NODE_EXTRA_")
+INSTALLER = {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper().startswith(_INSTALLING) or name.upper().endswith("_PROXY")
+}
+
+_TOOLS = """
+    awk basename bash bwrap cat chmod cmp cp cut date diff dirname echo env expr false find git grep head id kill ln ls
+    make mkdir mktemp mv node nohup printf readlink rm rmdir sed seq setsid sh sleep sort ssh-keygen stat tail tee test
+    timeout touch tr true uname uniq wc xargs yes
+"""
+
+
+def link_tools(folder):
+    """Fill a folder with ordinary tools, to be the whole of PATH."""
+    for tool in _TOOLS.split():
+        if found := shutil.which(tool, path=INSTALLER["PATH"]):
+            (folder / tool).symlink_to(found)
+    for name, arguments in {"python": "", "python3": "", "pytest": "-m pytest", "treadle": "-m treadle"}.items():
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
+        (folder / name).chmod(0o755)
+
+
+def isolated(tools, home):
+    return {
+        "PATH": str(tools),
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # the sample projects' own pytest starts faster
+    }
