@@ -14,6 +14,9 @@ COMMANDS = {
     "start": (
         ("demo", "starting", "try Treadle on a sample repository"),
         ("init", "starting", "write a loop from what the repository has"),
+        ("doctor", "doctor", "test the agents, the sandbox, git and each loop's set-up"),
+        ("lint", "linting", "find contracts that cannot be met, with no model call"),
+        ("draft", "linting", "have an agent propose a task's scope and checks"),
     ),
     "work": (
         ("run", "running", "work until done or stopped; running it again resumes"),
@@ -38,6 +41,11 @@ COMMANDS = {
         ("retry", "deciding", "start a task again, with its attempts reset"),
         ("skip", "deciding", "leave a task undone; those after it go on"),
         ("undo", "landed", "revert a task's commit and skip the task"),
+    ),
+    "unattended": (
+        ("tick", "scheduling", "run the loops that are due, once"),
+        ("watch", "scheduling", "keep running the loops that are due"),
+        ("health", "scheduling", "exit 1 if a loop is overdue, dead or failing"),
     ),
 }
 

@@ -11,7 +11,7 @@ from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, Limits, Loop
 
-_NOT_KEYS = ("name", "file", "instructions", "instructions_line")
+_NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines")
 _PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
 
 
@@ -21,13 +21,8 @@ def parse_loop(text: str, name: str, file: str) -> Loop:
         fix = "begin the file with a line `---`, then keys such as `tasks: TODO.md`, then another line `---`"
         raise TreadleError("the front matter is missing or not closed", fix, file=file, line=1)
     values = _Keys(file).read(document.keys, Loop)
-    return Loop(name=name, file=file, instructions=document.body, instructions_line=document.body_line, **values)
-
-
-def key_line(text: str, key: str) -> int:
-    """The line of a top-level key, for errors that are found after loading."""
-    document = frontmatter.split(text, "")
-    return document.keys[key].line if document and key in document.keys else 1
+    lines = {key: node.line for key, node in document.keys.items()}
+    return Loop(name, file, document.body, document.body_line, lines, **values)
 
 
 class _Keys:
@@ -50,6 +45,8 @@ class _Keys:
             if not isinstance(node.value, dict):
                 raise self._error("`limits` must be a set of keys", "write `limits: {attempts: 3, cost: 5}`", node)
             return Limits(**self.read(node.value, Limits))
+        if key == "tasks" and isinstance(node.value, dict) and node.value:
+            return node.plain()  # each source checks its own keys
         if key == "agent":
             return self._agent(node)
         if key == "fallback":

@@ -43,6 +43,14 @@ def approve(context: Context, task: str, note: str = "") -> TaskRecord:
                 ledger.journal.decide(task, "approve", record.detail, note)
                 event = ("approved", "it was done already")
                 ledger.tasks.move(task, ["needs_human"], "done", event, done_by="person", proof="judged")
+        elif record.reason == "contract":
+            with ledger.transaction():
+                ledger.journal.decide(task, "approve", record.detail, note)
+                event, history = (
+                    ("approved", "it runs whatever lint says"),
+                    replace(record.history, lint_overruled=True),
+                )
+                ledger.tasks.move(task, ["needs_human"], "pending", event, history=history)
         elif record.reason in HELD:
             with Slot.take(context.site) as slot:
                 _land(context, record, note, slot)

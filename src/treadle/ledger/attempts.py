@@ -56,7 +56,7 @@ class Attempts:
 
     def begin(self, order: Order, run: int, place: str) -> None:
         # The prompt is in the attempt's folder, and the base's evidence is a fact of the loop.
-        brief = replace(order, briefing=Briefing(), before=(), loop=replace(order.loop, instructions=""))
+        brief = replace(order, briefing=Briefing(), before=(), loop=replace(order.loop, instructions="", lines={}))
         self._db.rows(
             'INSERT INTO attempts (id, loop, task, run, started, "order", place) VALUES (?, ?, ?, ?, ?, ?, ?)',
             *(order.id, self._loop, order.task.id, run, self._now(), to_json(brief), place),

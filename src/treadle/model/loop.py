@@ -1,8 +1,10 @@
 """A loop's settings. Each description completes the sentence "this key must be ..."."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
+
+from treadle.errors import TreadleError
 
 Count = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
 Seconds = Annotated[float, Meta(gt=0, le=10**9, description="a duration such as 90s, 45m or 1h30m")]
@@ -53,8 +55,9 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     file: str = ""
     instructions: str = ""
     instructions_line: int = 0
+    lines: dict[str, int] = {}  # where each key is in the file
 
-    tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | None = None
+    tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | dict[str, Any] | None = None
     agent: AgentSpec | None = None
     fallback: tuple[AgentSpec, ...] = ()
     check: Commands = ()
@@ -73,6 +76,10 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     deliver: Annotated[Literal["branch"], Meta(description="branch")] = "branch"
     parallel: Annotated[int, Meta(ge=1, le=128, description="a whole number from 1 to 128")] = 1
     sandbox: Annotated[Literal["auto", "require", "off"], Meta(description="auto, require or off")] = "auto"
+    schedule: Text | None = None
+    follows: Annotated[tuple[Text, ...], Meta(description="a loop's name, or a list of them")] = ()
+    notify: Annotated[tuple[Text, ...], Meta(description="an Apprise URL, or a list of them")] = ()
+    ping: Text | None = None
     limits: Limits = Limits()
 
     @property
@@ -90,3 +97,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     def kept_ref(self, name: str) -> str:
         """Where work is kept that is on no branch."""
         return f"refs/treadle/{self.name}/{name}"
+
+    def error(self, key: str, message: str, fix: str) -> TreadleError:
+        """An error about one key, with its place in the file."""
+        return TreadleError(message, fix, file=self.file, line=self.lines.get(key, 1 if self.file else 0))

@@ -66,6 +66,7 @@ class History(Struct, frozen=True, omit_defaults=True):
     lesson: str = ""  # the agent's own last words
     work: str | None = None  # the attempt whose tree is continued, or held
     unjudged: str | None = None  # the attempt whose call finished, and whose gates did not
+    lint_overruled: bool = False
 
 
 class TaskRecord(Struct, frozen=True):

@@ -15,6 +15,7 @@ _CHOICES: dict[Reason | None, tuple[str, ...]] = {
     "tests_changed": _REVIEW,
     "protected": _REVIEW,
     "approval": _REVIEW,
+    "contract": ("lint", "approve {}", "skip {}"),
     "discarded": ("approve {}", "retry {}", "reject {}"),
 }
 _OTHERWISE = ("show {}", 'retry {} --note "..."', "skip {}")

@@ -1,11 +1,36 @@
 """Where tasks come from. Each format is one file here."""
 
+from importlib import import_module
 from pathlib import Path
 
+from treadle.errors import nearest
 from treadle.model.loop import Loop
 from treadle.sources.base import NoSource, Source
-from treadle.sources.file import TaskFile
+from treadle.sources.file import open_path
+
+ENTRY_POINTS = "treadle.sources"
+# A key under `tasks:`, and the class that is made from the repository's root and the loop.
+_KINDS = {
+    "github": "treadle.sources.issues:Issues",
+    "gitea": "treadle.sources.issues:Issues",
+}
 
 
 def open_source(root: Path, loop: Loop) -> Source:
-    return TaskFile(root, loop.tasks) if loop.tasks else NoSource()
+    if not isinstance(loop.tasks, dict):
+        return open_path(root, loop.tasks) if loop.tasks else NoSource()
+    module, _, name = _class_for(loop, list(loop.tasks)).partition(":")
+    source: Source = getattr(import_module(module), name)(root, loop)
+    return source
+
+
+def _class_for(loop: Loop, keys: list[str]) -> str:
+    kinds = _KINDS
+    if kinds.keys().isdisjoint(keys):
+        from importlib.metadata import entry_points
+
+        kinds = kinds | {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS)}
+    if kind := next((key for key in keys if key in kinds), None):
+        return kinds[kind]
+    fix = f"{nearest(keys[0], list(kinds))}Give a path, or a mapping with one of {', '.join(kinds)}"
+    raise loop.error("tasks", f"`{keys[0]}` is no source of tasks", fix)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from treadle.errors import TreadleError
-from treadle.sources.base import Reading
+from treadle.sources.base import Reading, Source
 from treadle.text import decode, read_text
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".txt": "markdown", "": "markdown", ".json": "plain_json"}
@@ -18,6 +18,10 @@ class Format(Protocol):
     def read(self, text: str, file: str) -> Reading: ...
 
     def tick(self, text: str, file: str, ids: Collection[str]) -> str: ...
+
+
+def open_path(root: Path, path: str) -> Source:
+    return TaskFile(root, path)
 
 
 class TaskFile:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from treadle import config
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
 from treadle.landing import baseline
@@ -11,7 +10,6 @@ from treadle.ledger.runs import Driver, Run
 from treadle.model.loop import AgentSpec
 from treadle.steps.context import Context
 from treadle.steps.sync import reopen_contracts
-from treadle.text import read_text
 from treadle.workspace.slot import Slot
 
 
@@ -66,8 +64,4 @@ def _require_agent(context: Context, key: str, spec: AgentSpec) -> None:
     from treadle.agents import agent_for
 
     if trouble := agent_for(spec).problem(context.repo.root):
-        from treadle.config.keys import key_line
-
-        file = context.loop.file
-        line = key_line(read_text(context.repo.root / file, file, config.MAX_BYTES), key) if file else 0
-        raise TreadleError(trouble.message, trouble.fix, file=file, line=line)
+        raise context.loop.error(key, trouble.message, trouble.fix)
