@@ -9,6 +9,7 @@ from typing import Protocol, cast
 
 from treadle.errors import TreadleError
 from treadle.sources.base import Reading, Source
+from treadle.sources.edits import Amendment
 from treadle.text import decode, read_text
 
 _FORMATS = {".md": "markdown", ".markdown": "markdown", ".txt": "markdown", "": "markdown", ".json": "plain_json"}
@@ -18,6 +19,8 @@ class Format(Protocol):
     def read(self, text: str, file: str) -> Reading: ...
 
     def tick(self, text: str, file: str, ids: Collection[str]) -> str: ...
+
+    def amend(self, text: str, file: str, task: str, amendment: Amendment) -> str: ...
 
 
 def open_path(root: Path, path: str) -> Source:
@@ -52,6 +55,19 @@ class TaskFile:
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
         ticked = self._format().tick(decode(content, path), path, ids).encode()
         return BOM_UTF8 + ticked if content.startswith(BOM_UTF8) else ticked
+
+    def amended(self, task: str, amendment: Amendment) -> bytes:
+        """The file's content with this task's contract changed, once that is seen to read back as it was given."""
+        text, name, form = read_text(self._path, self._name), self._name, self._format()
+        if all(entry.task.id != task for entry in form.read(text, name).entries):
+            raise TreadleError(f"no task here has the id `{task}`", "`treadle tasks` lists the ids", file=name)
+        text = form.amend(text, name, task, amendment)
+        now = next((entry.task for entry in form.read(text, name).entries if entry.task.id == task), None)
+        for key, values in amendment.items():
+            if not set(values) <= set(getattr(now, key, ())):
+                fix = "give each value on one line; put a longer command in a script"
+                raise TreadleError(f"this file cannot hold that `{key}` for `{task}`", fix, file=name)
+        return (BOM_UTF8 if self._path.read_bytes().startswith(BOM_UTF8) else b"") + text.encode()
 
     def _format(self) -> Format:
         module = _FORMATS.get(self._path.suffix.lower())

@@ -3,19 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from treadle.errors import TreadleError
+from treadle.sources.edits import Edit, Span
 from treadle.text import MAX_NESTING
 
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
 _LONE_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
 
 
 def load(text: str, file: str) -> Any:
@@ -60,21 +56,15 @@ def members(text: str, start: int) -> dict[str, Span]:
     return {json.loads(text[slice(*key)]): value for key, value in zip(spans[::2], spans[1::2], strict=True)}
 
 
-def added_member(text: str, start: int, key: str, value: Any) -> tuple[Span, str]:
+def added_member(text: str, start: int, key: str, value: Any) -> Edit:
     """The edit that gives a non-empty object one more member, laid out like those that it has."""
     spans = list(items(text, start))
     lead = text[start + 1 : spans[0].start]
     separator = text[spans[1].end : spans[2].start] if len(spans) > 2 else "," + (lead or " ")
     colon = text[spans[0].end : spans[1].start]
-    return Span(spans[-1].end, spans[-1].end), f"{separator}{json.dumps(key)}{colon}{json.dumps(value)}"
-
-
-def edited(text: str, edits: list[tuple[Span, str]]) -> str:
-    pieces, position = [], 0
-    for span, replacement in sorted(edits):
-        pieces += [text[position : span.start], replacement]
-        position = span.end
-    return "".join([*pieces, text[position:]])
+    return Span(
+        spans[-1].end, spans[-1].end
+    ), f"{separator}{json.dumps(key)}{colon}{json.dumps(value, ensure_ascii=False)}"
 
 
 def _skip(text: str, position: int) -> int:

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from treadle.errors import TreadleError
 from treadle.model.task import Entry
 from treadle.sources.base import Ids, Reading
-from treadle.sources.fields import field_in, values_in
-from treadle.sources.outline import BULLET, DONE_MARKS, Item, outline
-from treadle.sources.records import KEYS, Record
+from treadle.sources.contract import Contract
+from treadle.sources.edits import Amendment, edited
+from treadle.sources.lines import BULLET
+from treadle.sources.outline import DONE_MARKS, Item, outline
+from treadle.sources.records import Record
 from treadle.text import slug
 
-_LISTS = ("check", "scope", "allow", "after")
 _OWN_ID = re.compile(
     r"(?:\*\*#?(?P<bold>[A-Z]{0,5}-?\d+(?:\.\d+)*)[.:]?\*\*[.:]?"
     r"|(?P<code>T\d{3,}[a-z]?|[A-Z]{2,5}-\d{3,})[.:]?"
@@ -51,6 +52,18 @@ def tick(text: str, file: str, ids: Collection[str]) -> str:
         pieces += [text[position:start], "x"]
         position = end
     return "".join([*pieces, text[position:]])
+
+
+def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
+    item = _Checklist(text, file).leaves[task]
+    details = [line for line in item.details if line.text]
+    listed = [line for line in details if line.indent > item.line.indent and not line.fence and BULLET.match(line.text)]
+    if first := min(listed, key=lambda line: line.indent, default=None):
+        bullet = first.margin + (first.text[0] if first.text[0] in "*+" else "-")
+    else:
+        bullet = item.line.margin + " " * max(2, item.mark[0] - 1 - item.line.offset) + "-"
+    end = (details[-1] if details else item.line).end
+    return edited(text, Contract(item.details, file).amended(text, amendment, end, [], f"{bullet} "))
 
 
 class _Checklist:
@@ -106,41 +119,14 @@ class _Checklist:
         return replace(entry, task=replace(entry.task, after=tuple(dict.fromkeys(after))))
 
     def _details(self, item: Item) -> _Details:
-        details = _Details()
-        margin = min((line.indent for line in item.details if line.text), default=0)
-        key, key_indent = "", 0  # a key whose values are listed under it
-        for line in item.details:
-            content = line.text[bullet.end() :] if (bullet := BULLET.match(line.text)) else line.text
-            if key and line.indent > key_indent and (values := values_in(key, content, self._file, line.number)):
-                self._set(details, key, values, line.number)
-                continue
-            found = None if line.code else field_in(content)
-            values = values_in(*found, self._file, line.number) if found else []
-            if found and found[0] in _LISTS and not found[1]:
-                key, key_indent = found[0], line.indent
-                continue
-            key = key if line.indent > key_indent or not line.text else ""
-            if found and values:
-                self._set(details, found[0], values, line.number)
-            elif found and found[0] in ("check", "scope", "after", "when"):
-                self._ids.warnings.append(
-                    f"{self._file}:{line.number}: `{found[0]}` is read as prose; put its value, alone, in backticks"
-                )
-            if not (found and values and found[0] in KEYS):
-                details.prose.append(" " * (line.indent - margin) + line.text)
+        contract = Contract(item.details, self._file)
+        details = _Details(contract.fields(), contract.prose().splitlines())
+        self._ids.warnings += contract.warnings
         own_id = _OWN_ID.match(item.title)
         title = item.title[own_id.end() :] if own_id else item.title
         details.fields.setdefault("title", title)
         details.fields.setdefault("id", own_id[own_id.lastgroup or 0] if own_id else slug(title))
         return details
-
-    def _set(self, details: _Details, key: str, values: list[str], line: int) -> None:
-        if key in _LISTS:
-            details.fields.setdefault(key, []).extend(values)
-        elif key in KEYS and (key in details.fields or len(values) > 1):
-            raise TreadleError(f"this task has more than one `{key}`", "keep one", file=self._file, line=line)
-        else:
-            details.fields[key] = values[0] if len(values) == 1 else values
 
 
 def _last_leaf(item: Item) -> Item:

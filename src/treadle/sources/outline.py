@@ -10,26 +10,11 @@ from dataclasses import dataclass, field
 
 from treadle.errors import TreadleError
 from treadle.sources.base import MAX_TASKS, too_many
+from treadle.sources.lines import HEADING, MARKER, Line, lines_of
 from treadle.text import MAX_NESTING
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
-_SPACE = " \t\u3000\u00a0"
-_MARKER = rf"(?:[-*+・－]|\d{{1,9}}[.)])[{_SPACE}]*"
-_BOX = re.compile(rf"{_MARKER}[\[［](?P<mark>[ xXｘＸ✓✔\u3000\u00a0-]?)[\]］](?![(\[]\S*[)\]]|:)(?P<rest>.*)")
-_FENCE = re.compile(rf"(?:{_MARKER})?(`{{3,}}(?!.*`)|~{{3,}})")
-_HEADING = re.compile(r"(#{1,6})[ \t\u3000]+(.*)")
-_CODE_SPAN = re.compile(r"(`+)[^`].*?\1")
-BULLET = re.compile(rf"(?:[-*+]|\d{{1,9}}[.)])[{_SPACE}]+|[・－][{_SPACE}]*")
+_BOX = re.compile(rf"{MARKER}[\[［](?P<mark>[ xXｘＸ✓✔\u3000\u00a0-]?)[\]］](?![(\[]\S*[)\]]|:)(?P<rest>.*)")
 DONE_MARKS = "xXｘＸ✓✔"
-
-
-@dataclass(slots=True)
-class Line:
-    number: int
-    indent: int
-    text: str  # without its indentation
-    offset: int  # of `text` in the file
-    code: bool
 
 
 @dataclass(slots=True)
@@ -58,9 +43,9 @@ def outline(text: str, file: str) -> list[Item]:
     headings: list[tuple[int, str]] = []
     titles: tuple[str, ...] = ()
     gap = False
-    for line in _lines(text, file):
-        box = None if line.code else _BOX.match(line.text)
-        if not line.code and not line.indent and (heading := _HEADING.match(line.text)):
+    for line in lines_of(text, file):
+        box = None if line.fence else _BOX.match(line.text)
+        if not line.fence and not line.indent and (heading := HEADING.match(line.text)):
             headings = [*(h for h in headings if h[0] < len(heading[1])), (len(heading[1]), heading[2].strip())]
             titles = tuple(title for _, title in headings)
             open_items.clear()
@@ -82,31 +67,5 @@ def outline(text: str, file: str) -> list[Item]:
                 open_items.pop()
             if open_items:
                 open_items[-1].details.append(line)
-        gap = not line.text and not line.code
+        gap = not line.text and not line.fence
     return items
-
-
-def _lines(text: str, file: str) -> Iterator[Line]:
-    """The lines outside HTML comments, with fenced code marked."""
-    fence, opened_at, in_comment = "", 0, False
-    for number, found in enumerate(_LINE.finditer(text), 1):
-        content = found[1].lstrip(_SPACE)
-        margin = found[1][: len(found[1]) - len(content)]
-        indent = len(margin.replace("\u3000", "  ").expandtabs(4))
-        line = Line(number, indent, content.rstrip(), found.start() + len(margin), code=bool(fence))
-        if fence:
-            fence = "" if line.text.startswith(fence) and not line.text.strip(fence[0]) else fence
-        elif in_comment:
-            in_comment = "-->" not in content
-            continue
-        elif opening := _FENCE.match(content):
-            fence, opened_at, line.code = opening[1], number, True
-        elif "<!--" in content:
-            visible = _CODE_SPAN.sub("", content)
-            in_comment = visible.rfind("<!--") > visible.rfind("-->") and "-->" in text[found.end() :]
-            if content.startswith("<!--"):
-                continue
-        yield line
-    if fence:
-        message = "this code fence is never closed, so it hides the rest of the file"
-        raise TreadleError(message, f"close it with a line {fence}", file=file, line=opened_at)

@@ -1,12 +1,13 @@
 """Plain JSON: a list of tasks, or `{"tasks": [...]}`."""
 
+import json
 from collections.abc import Collection
 
 from treadle.errors import TreadleError
 from treadle.model.task import Entry
 from treadle.sources import json_text
 from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
-from treadle.sources.json_text import Span
+from treadle.sources.edits import Amendment, Span, edited
 from treadle.sources.records import Record, canonical
 
 _SHAPE = 'write a list such as [{"title": "Fix the login page"}], or {"tasks": [...]}'
@@ -24,7 +25,21 @@ def tick(text: str, file: str, ids: Collection[str]) -> str:
             members = {canonical(key): value for key, value in json_text.members(text, span.start).items()}
             status = members.get("status")
             edits.append((status, '"done"') if status else json_text.added_member(text, span.start, "status", "done"))
-    return json_text.edited(text, edits)
+    return edited(text, edits)
+
+
+def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
+    span = next(span for entry, span in _entries(text, file, Ids(file)) if entry.task.id == task)
+    if text[span.start] != "{":
+        text = edited(text, [(span, f'{{"title": {text[slice(*span)]}}}')])
+    members = {canonical(key): value for key, value in json_text.members(text, span.start).items()}
+    edits = []
+    for key, values in amendment.items():
+        if key in members:
+            edits.append((members[key], json.dumps(values, ensure_ascii=False)))
+        elif values:
+            edits.append(json_text.added_member(text, span.start, key, values))
+    return edited(text, edits)
 
 
 def _entries(text: str, file: str, ids: Ids) -> list[tuple[Entry, Span]]:

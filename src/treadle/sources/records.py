@@ -11,7 +11,9 @@ from treadle.sources.base import Ids
 from treadle.text import slug
 
 KEYS = ("id", "title", "body", "check", "scope", "allow", "after", "priority", "plan", "when")
-_PROGRESS = ("status", "attempts", "last_error")
+LISTS = ("check", "scope", "allow", "after")
+PROGRESS = ("status", "attempts", "last_error")
+_ALIASES = {"checks": "check", "完了条件": "check", "触ってよいファイル": "scope"}
 _WORDS: dict[State, str] = {
     "pending": "pending todo to_do open new ready running in_progress doing started 未着手 未完了 進行中",
     "done": "done complete completed closed pass passed finished 完了 済 済み",
@@ -26,7 +28,7 @@ _PRIORITIES = {"critical": 0, "high": 1, "medium": 2, "low": 3, "高": 1, "中":
 def canonical(key: str) -> str:
     """A key that Treadle knows, in whatever case it was written; any other key as it is."""
     plain = key.strip().lower()
-    return plain if plain in (*KEYS, *_PROGRESS, "target") else key
+    return plain if plain in (*KEYS, *PROGRESS, "target") else _ALIASES.get(plain, key)
 
 
 class Record:
@@ -50,7 +52,7 @@ class Record:
             priority=self._priority(),
             plan=self._word("plan") not in ("false", "no"),
             when=self._text("when") or None,
-            fields={key: value for key, value in self._given.items() if key not in (*KEYS, *_PROGRESS)},
+            fields={key: value for key, value in self._given.items() if key not in (*KEYS, *PROGRESS)},
             file=self._file,
         )
         return Entry(task, self._line, self._state(), self._attempts(), self._text("last_error"))
