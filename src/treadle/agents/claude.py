@@ -22,10 +22,8 @@ class Claude(Client):
 
     def launch(self, request: Request) -> Launch:
         argv = [self.program, "-p", "--output-format", "stream-json", "--verbose"]
-        if request.read_only:
-            argv += [*_READING, "--setting-sources", "user"]
-        else:
-            argv += ["--add-dir", str(request.result_file.parent), *_WRITING]
+        argv += ["--add-dir", str(request.result_file.parent)]
+        argv += [*_READING, "--setting-sources", "user"] if request.read_only else _WRITING
         if self.spec.model:
             argv += ["--model", self.spec.model]
         if request.budget_usd is not None:
