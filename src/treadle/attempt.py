@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from treadle import results
 from treadle.agents import agent_for
 from treadle.agents.base import Request, Watcher
 from treadle.agents.result import find_result
 from treadle.gates.verify import verify
-from treadle.model.attempt import Call, Order, Outcome, Work
-from treadle.prompts.worker import worker_prompt
+from treadle.model.attempt import Call, Order, Outcome, Verdict, Work
+from treadle.prompts import prompt_for
 from treadle.workspace import Place
 from treadle.workspace.pool import Site
 from treadle.workspace.slot import Slot
@@ -20,11 +21,13 @@ _KEPT_TEXT = 4000
 
 def prepare(order: Order, place: Place, site: Site, halt: Callable[[], bool]) -> str:
     """The half before the agent. Returns the prompt."""
-    prompt = worker_prompt(order, place.result_file)
+    prompt, attachments = prompt_for(order, place.result_file)
     folder = site.attempt_folder(order.id)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / PROMPT_FILE).write_text(site.mask.text(prompt), encoding="utf-8")
-    place.prepare(order, halt)
+    place.prepare(replace(order, role="worker") if order.loop.edit else order, halt)
+    for file, content in attachments.items():
+        file.write_text(content, encoding="utf-8", errors="replace")
     return prompt
 
 
@@ -57,7 +60,8 @@ def collect(order: Order, ended: Call, place: Place, site: Site) -> Work:
     """What the agent left: its result, and its files on a ref."""
     mask = site.mask.text
     result, result_error = find_result(place.result_file, ended.text, site.mask)
-    snapshot = place.snapshot(order) if order.edits else None
+    result = result and results.with_relative_paths(result, place.folder)
+    snapshot = place.snapshot(order) if order.records_files else None
     if snapshot and snapshot.changed:
         site.repo.set_refs({order.kept_ref: snapshot.commit})
     # A client's own account of its spending outranks the model's.
@@ -76,13 +80,18 @@ def collect(order: Order, ended: Call, place: Place, site: Site) -> Work:
 
 def judge(order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Outcome:
     """Run the gates, where the call left something to judge."""
-    ended, result = work.call, work.result
-    unfinished = ended.trouble or ended.ending != "exit" or ended.error
-    asks = result is not None and result.status == "needs_human"
+    ended, result, objects = work.call, work.result, slot.site.repo.objects
+    if ended.trouble or ended.ending != "exit" or ended.error:
+        return Outcome(work)
+    if order.role != "worker" and (void := results.tampering(objects, order, work.snapshot)):
+        return Outcome(work, Verdict("fail", "invalid_result", void))
+    if result and result.status == "needs_human":
+        return Outcome(work)
     if order.edits:
         gave_nothing = ended.exit_code != 0 and not result and not (work.snapshot and work.snapshot.changed)
-    else:
-        gave_nothing = bool(work.result_error)
-    if unfinished or asks or gave_nothing:
+        return Outcome(work, None if gave_nothing else verify(order, work.snapshot, result, slot, halt))
+    if work.result_error or not result:
         return Outcome(work)
-    return Outcome(work, verify(order, work.snapshot, result, slot, halt))
+    if problem := results.problem_with(objects, order, result):
+        return Outcome(work, Verdict("fail", "invalid_result", f"the result is not valid: {problem}"))
+    return Outcome(work, verify(order, None, result, slot, halt) if order.role == "worker" else Verdict("pass"))

@@ -9,20 +9,21 @@ from msgspec.structs import replace
 
 from treadle import attempt
 from treadle.budget import Budget
+from treadle.deliveries import delivery_for
 from treadle.errors import TreadleError
 from treadle.ledger import loops_at_work
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.attempt import Call, Order
 from treadle.model.task import TaskRecord
 from treadle.process.supervisor import never
-from treadle.prompts.worker import worker_prompt
-from treadle.steps import here
+from treadle.prompts import prompt_for
+from treadle.steps import here, rounds
 from treadle.steps.begin import Orders, begin, resume
 from treadle.steps.choose import Chooser, why_chosen
 from treadle.steps.conclude import conclude, keep, set_aside
 from treadle.steps.context import Context, Project
 from treadle.steps.ending import standing
-from treadle.steps.opening import open_run, require_green
+from treadle.steps.opening import open_run
 from treadle.steps.prune import prune
 from treadle.steps.recover import awaits_ingest, recover
 from treadle.steps.slots import Slots
@@ -38,6 +39,7 @@ class Handed(Struct, frozen=True):
     """A prompt for the caller's agent."""
 
     task: str
+    role: str
     attempt: int
     prompt: str
     why: str
@@ -87,9 +89,9 @@ def peek(project: Project, name: str | None) -> Next:
         record.task.id
     ):
         return Next(context, None, limit, warnings)
-    orders, file = Orders(context, here.target(context), here=True), Checkout(context.site).result_file
-    order = orders.make(record, orders.tip(), None)
-    return Next(context, _handed(order, record, worker_prompt(order, file), file), None, warnings)
+    head, file = context.repo.resolve("HEAD") or "HEAD", Checkout(context.site).result_file
+    order = Orders(context, here=True).make(record, "HEAD", head)
+    return Next(context, _handed(order, record, prompt_for(order, file)[0], file), None, warnings)
 
 
 def ingest(project: Project, name: str | None, said: str | None) -> tuple[Context, TaskRecord]:
@@ -104,7 +106,7 @@ def ingest(project: Project, name: str | None, said: str | None) -> tuple[Contex
         out = ledger.attempts[out.order.id]
         if out.ended:
             raise TreadleError(f"`{out.order.task.id}` has just been taken in", "run `treadle next`")
-        order = Orders(context, out.order.target, here=True).renewed(out, out.order.task)
+        order = Orders(context, here=True).renewed(out, out.order.task, out.order.target)
         order, work = replace(order, tick=out.order.tick), out.work
         if not work:
             checkout = Checkout(context.site)
@@ -117,7 +119,11 @@ def ingest(project: Project, name: str | None, said: str | None) -> tuple[Contex
                 raise
             keep(context, order, work)
             ledger.runs.add_seconds(out.run, context.clock.now() - out.started)
-        conclude(context, order, work, Slots(context, stack).spare(), never)
+        slots = Slots(context, stack)
+        delivery = delivery_for(context, slots, never, here=True)
+        conclude(delivery, order, work, slots.spare())
+        rounds.concluded(context, order.task.id)
+        delivery.tracker.lap()
     return context, ledger.tasks[order.task.id]
 
 
@@ -125,30 +131,39 @@ def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
     """A prompt, or why there is none."""
     ledger, chooser, vetter = context.ledger, Chooser(context, never), Vetter(context, never)
     budget = Budget(ledger, context.loop, run, context.clock.now)
-    orders = Orders(context, here.target(context), here=True)
-    while record := next(chooser.candidates(), None):
+    orders, delivery = Orders(context, here=True), delivery_for(context, slots, never, here=True)
+    delivery.tracker.lap()
+    while True:
+        sync(context, to_run=True)
+        if not (record := next(chooser.candidates(), None)):
+            if rounds.another_round(context):
+                continue
+            return standing(ledger)
         if record.history.unjudged:
             earlier = resume(context, record)
             assert earlier.work
-            conclude(context, orders.renewed(earlier, record.task), earlier.work, slots.spare(), never)
+            conclude(
+                delivery, orders.renewed(earlier, record.task, delivery.target(record)), earlier.work, slots.spare()
+            )
             continue
         if limit := budget.bars(record.task.id):
             return limit
         if (last := ledger.attempts.latest_in(run)) and last.work and (error := budget.unmeasurable(last.work)):
             ledger.runs.end(run, "error")
             raise error
-        here.make_room(context, record)
-        base = orders.tip()
-        require_green(context, base, slots.spare, never)
+        base = delivery.base(record)
         if vetter.settles(record, base, slots.spare):
+            delivery.tracker.lap()
             continue
-        order, checkout = orders.make(record, base, None), Checkout(context.site)
+        order, checkout = (
+            replace(orders.make(record, delivery.target(record), base), agent=None),
+            Checkout(context.site),
+        )
         handed = _handed(order, record, attempt.prepare(order, checkout, context.site, never), checkout.result_file)
         with ledger.transaction():
             begin(context, order, run, str(checkout.folder))
             ledger.facts.set(_HANDED, handed)
         return handed
-    return standing(ledger)
 
 
 def _again(context: Context, out: AttemptRecord) -> Next:
@@ -168,7 +183,7 @@ def _again(context: Context, out: AttemptRecord) -> Next:
 
 
 def _handed(order: Order, record: TaskRecord, prompt: str, result_file: Path) -> Handed:
-    return Handed(order.task.id, order.number, prompt, why_chosen(record), str(result_file))
+    return Handed(order.task.id, order.role, order.number, prompt, why_chosen(record), str(result_file))
 
 
 def _handed_out(project: Project, name: str | None, *, resumable: bool = False) -> AttemptRecord | None:

@@ -99,3 +99,9 @@ def excerpt(output: str, limit: int = 6000) -> str:
                 break
     cut = f"[trimmed from {len(output):,} characters]"
     return "\n".join([output[:head], cut, *kept, *(["[trimmed]"] if kept else []), output[-tail:]])
+
+
+def markdown_cell(text: str) -> str:
+    """Text that stays text in one cell of a Markdown table."""
+    escaped = re.sub(r"([\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(text).strip())
+    return escaped.replace("\n", "<br>")

@@ -6,7 +6,8 @@ import msgspec
 
 from treadle.cli.output import indented, say, say_json
 from treadle.cli.parser import JSON, NOTE, TASK, command
-from treadle.inbox import landed
+from treadle.inbox import done
+from treadle.inbox.approve import approve
 from treadle.inbox.lookup import find_task
 from treadle.reports.status import row_of
 from treadle.steps.context import Project
@@ -18,7 +19,7 @@ _SENT_BACK = 3
 @command(TASK, NOTE, JSON, example="treadle show fix-login --diff && treadle approve fix-login")
 def approve_command(arguments: Namespace) -> int:
     context, held = find_task(Project(arguments.folder), arguments.task)
-    record = landed.approve(context, held.task.id, arguments.note)
+    record = approve(context, held.task.id, arguments.note)
     refused = record.state == "pending" and record.reason is not None
     if arguments.json:
         say_json(row_of(record))
@@ -27,6 +28,8 @@ def approve_command(arguments: Namespace) -> int:
             f"{held.task.id} did not land, and goes back to the agent ({record.reason}):",
             indented(excerpt(record.detail, 1500)),
         )
+    elif record.state == "in_review":
+        say(f"{held.task.id} has a pull request: {record.detail}")
     elif record.commit:
         say(f"{held.task.id} landed as {record.commit[:10]} ({record.proof}).")
     else:
@@ -37,7 +40,7 @@ def approve_command(arguments: Namespace) -> int:
 @command(TASK, NOTE, JSON, example='treadle undo fix-login --note "It broke SSO"')
 def undo_command(arguments: Namespace) -> int:
     context, record = find_task(Project(arguments.folder), arguments.task)
-    undone = landed.undo(context, record.task.id, arguments.note)
+    undone = done.undo(context, record.task.id, arguments.note)
     dependents = [row_of(later) for later in undone.dependents]
     if arguments.json:
         row = msgspec.structs.asdict(row_of(context.ledger.tasks[record.task.id]))
@@ -54,7 +57,7 @@ def undo_command(arguments: Namespace) -> int:
 @command(TASK, JSON, example="treadle verify fix-login")
 def verify_command(arguments: Namespace) -> int:
     context, record = find_task(Project.to_look_at(arguments.folder), arguments.task)
-    runs, fault = landed.verify(context, record.task.id)
+    runs, fault = done.verify(context, record.task.id)
     if arguments.json:
         checks = [{"command": run.command, "exit_code": run.exit_code, "output": run.output} for run in runs]
         say_json({"id": record.task.id, "commit": record.commit, "passed": not fault, "checks": checks})

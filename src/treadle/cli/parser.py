@@ -31,6 +31,8 @@ COMMANDS = {
         ("tasks", "looking", "list the tasks"),
         ("show", "showing", "one task, with its attempts and evidence"),
         ("log", "looking", "what has happened"),
+        ("findings", "reporting", "what reading tasks have found"),
+        ("report", "reporting", "coverage, findings and figures, as Markdown, JSON, SARIF or HTML"),
         ("verify", "landed", "rerun a done task's checks on its commit"),
     ),
     "decide": (
@@ -41,11 +43,15 @@ COMMANDS = {
         ("retry", "deciding", "start a task again, with its attempts reset"),
         ("skip", "deciding", "leave a task undone; those after it go on"),
         ("undo", "landed", "revert a task's commit and skip the task"),
+        ("dismiss", "reporting", "close a finding, with a reason"),
+        ("decisions", "ruling", "what people have decided, as a Markdown table"),
+        ("policy", "ruling", "the standing rules: show, propose, accept or add"),
     ),
     "unattended": (
         ("tick", "scheduling", "run the loops that are due, once"),
         ("watch", "scheduling", "keep running the loops that are due"),
         ("health", "scheduling", "exit 1 if a loop is overdue, dead or failing"),
+        ("serve", "serving", "the dashboard"),
     ),
 }
 

@@ -14,7 +14,7 @@ from treadle.errors import TreadleError
 from treadle.inbox import decisions
 from treadle.model.loop import AgentSpec
 from treadle.model.task import Task
-from treadle.prompts.worker import worker_prompt
+from treadle.prompts import prompt_for
 from treadle.reports.status import row_of, status_of
 from treadle.runner.preview import preview
 from treadle.runner.run import Runner
@@ -124,7 +124,7 @@ def _dry_run(context: Context, arguments: Namespace) -> int:
     warn(sync(context, to_run=True))
     status, site = status_of(context), context.site
     records, order = preview(context, here=arguments.here)
-    prompt = worker_prompt(order, site.slots / "0/io/result.json") if order else None
+    prompt = prompt_for(order, site.slots / "0/io/result.json")[0] if order else None
     if arguments.json:
         say_json({**msgspec.structs.asdict(status), "order": [row_of(record) for record in records], "prompt": prompt})
         return 0

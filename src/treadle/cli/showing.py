@@ -7,25 +7,33 @@ from typing import Any
 from treadle.cli.output import dollars, indented, say, say_exactly, say_json
 from treadle.cli.parser import JSON, TASK, command, flag, option
 from treadle.inbox.lookup import find_task
-from treadle.reports.task import details, diff_of, prompt_of
+from treadle.reports.task import details, diff_of, plan_of, prompt_of
 from treadle.reports.waiting import commands_for
 from treadle.steps.context import Project
 from treadle.text import excerpt, one_line
 
-_STEPS = {"land": "landed", "finish": "done", "ask": "for a person", "fail": "failed", "pause": "not counted"}
+_STEPS = {
+    "land": "landed",
+    "finish": "done",
+    "advance": "passed",
+    "ask": "for a person",
+    "fail": "failed",
+    "pause": "not counted",
+}
 
 
 @command(
     TASK,
     flag("--diff", help="print what landed, or what the last attempt changed"),
+    flag("--plan", help="print the latest design"),
     flag("--prompt", help="print the last prompt"),
-    option("--attempt", type=int, metavar="N", help="with --diff or --prompt: that attempt's, counting from 1"),
+    option("--attempt", type=int, metavar="N", help="with --diff, --plan or --prompt: that attempt's, counting from 1"),
     JSON,
     example="treadle show fix-login --diff",
 )
 def show_command(arguments: Namespace) -> int:
     context, record = find_task(Project.to_look_at(arguments.folder), arguments.task)
-    readers = {"prompt": prompt_of, "diff": diff_of}
+    readers = {"prompt": prompt_of, "plan": plan_of, "diff": diff_of}
     asked = {
         name: read(context, record, arguments.attempt) for name, read in readers.items() if getattr(arguments, name)
     }
@@ -59,13 +67,19 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
 def _attempt(number: int, attempt: dict[str, Any]) -> Iterator[str]:
     step = _STEPS.get(attempt["step"], attempt["step"] or "under way")
     cost = dollars(attempt["cost_usd"], estimate=attempt["cost_is_estimate"])
-    yield f"\nAttempt {number}: {step}" + (f" ({attempt['reason']})" if attempt["reason"] else "") + f", {cost}"
+    yield (
+        f"\nAttempt {number}, {attempt['role']}: {step}"
+        + (f" ({attempt['reason']})" if attempt["reason"] else "")
+        + f", {cost}"
+    )
     if attempt["detail"]:
         yield indented(one_line(attempt["detail"].partition("\n")[0], 400), 2)
     if attempt["result"] and attempt["result"].summary:
         yield f"  the agent said: {one_line(attempt['result'].summary, 400)}"
+    if attempt["result"] and attempt["result"].confidence is not None:
+        yield f"  confidence: {attempt['result'].confidence:.2f}"
     for finding in attempt["result"].findings if attempt["result"] else ():
-        yield f"  {finding.severity}: {finding.file}:{finding.line or ''} {one_line(finding.message, 400)}"
+        yield f"  {finding.severity}: {finding.place} {one_line(finding.message, 400)}"
     yield from (f"  denied: {denial}" for denial in attempt["denials"])
     for check in attempt["checks"]:
         yield f"  $ {one_line(check['command'], 400)}  [exit {check['exit_code']}, {check['stage']}]"

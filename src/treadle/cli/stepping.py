@@ -34,7 +34,7 @@ def next_command(arguments: Namespace) -> int:
     if arguments.json:
         say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
     if handed:
-        aside(f"{handed.task}, attempt {handed.attempt}: {handed.why}")
+        aside(f"{handed.task}, {handed.role}'s attempt {handed.attempt}: {handed.why}")
         if not arguments.json:
             say_exactly(handed.prompt)
         return 0
@@ -64,7 +64,7 @@ def ingest_command(arguments: Namespace) -> int:
     elif record.commit:
         say(f"{record.task.id}: landed as {record.commit[:10]} ({record.proof})")
     else:
-        state = "will be tried again" if record.state == "pending" else record.state
+        state = record.state if record.state != "pending" else "will be tried again" if record.reason else "goes on"
         say(f"{record.task.id}: {state}" + (f" ({record.reason})" if record.reason else ""))
         if record.detail:
             say(indented(excerpt(record.detail, 1500)))

@@ -12,6 +12,7 @@ from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, Limits, Loop
 
 _NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines")
+_ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
 _PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
 
 
@@ -47,8 +48,8 @@ class _Keys:
             return Limits(**self.read(node.value, Limits))
         if key == "tasks" and isinstance(node.value, dict) and node.value:
             return node.plain()  # each source checks its own keys
-        if key == "agent":
-            return self._agent(node)
+        if key in _ROLE_KEYS:
+            return self._agent(node, key)
         if key == "fallback":
             return tuple(map(self._agent, node.value if isinstance(node.value, list) else [node]))
         try:
@@ -63,12 +64,16 @@ class _Keys:
             raise self._error("YAML reads `[ ... ]` as a list", "put the command in single quotes, or use `test`", node)
         return value
 
-    def _agent(self, node: Node) -> AgentSpec:
+    def _agent(self, node: Node, role: str = "agent") -> AgentSpec:
         if isinstance(node.value, str) and node.value.strip():
             return AgentSpec(use=node.value.strip())
-        spec = AgentSpec(**self.read(node.value, AgentSpec)) if isinstance(node.value, dict) else AgentSpec()
-        if spec.herdr and spec != AgentSpec(herdr=spec.herdr):
-            raise self._error("`herdr` goes with no other key", "write `{herdr: TAB}` alone", node)
+        given = node.value if isinstance(node.value, dict) else {}
+        spec = AgentSpec(**self.read(given, AgentSpec))
+        for key in given.keys() & _ROLE_KEYS["planner"] - _ROLE_KEYS[role]:
+            fix = "the worker's instructions go below the front matter" if key == "prompt" else "it is the planner's"
+            raise self._error(f"`{role}` has no `{key}`", fix, given[key])
+        if spec.herdr and given.keys() & {"use", "model", "args"}:
+            raise self._error("`herdr` goes with no `use`, `model` or `args`", "write `{herdr: TAB}`", node)
         if not spec.use and not spec.herdr:
             raise self._error("this names no agent", "write `claude`, a command, or `{use: claude, model: M}`", node)
         return spec

@@ -25,7 +25,7 @@ def answer(context: Context, task: str, text: str) -> None:
         raise TreadleError("the answer is empty", f'write it after the id: treadle answer {task} "..."')
     record = context.ledger.tasks[task]
     require_state(record, "answer", (*_STUCK, "pending"), f'to do it again, use `treadle retry {task} --note "..."`')
-    history = replace(record.history, failures=0, trees=(), signatures=())
+    history = record.history.afresh()
     _decide(context, record, "answer", text, "pending", history=history)
 
 
@@ -34,7 +34,12 @@ def retry(context: Context, task: str, note: str = "") -> None:
     record = _taken_back(context, task)
     require_state(record, "retry", (*_STUCK, "pending", "done", "skipped"))
     was = record.history
-    history = History(feedback=was.feedback, asked_if_done=was.asked_if_done) if record.state in _STUCK else History()
+    accepted = replace(History(), phase="work", design=was.design) if was.phase in ("work", "review") else History()
+    history = (
+        replace(accepted, feedback=was.feedback, asked_if_done=was.asked_if_done)
+        if record.state in _STUCK
+        else History()
+    )
     _decide(context, record, "retry", note, "pending", history=history, attempts=0)
 
 

@@ -156,12 +156,11 @@ class Queue:
         record = self.ledger.tasks[task]
         if intent.done_by == "person":
             self.ledger.journal.decide(task, "approve", record.detail, intent.note)
-        if intent.attempt:
-            self.ledger.attempts.end(intent.attempt, "land")
+        worked = self.ledger.attempts.end_open(task, "land")
         self.ledger.runs.count_task(failed=False)
         self.ledger.tasks.move(
             *(task, STATES, "done", ("landed", f"{intent.commit[:10]} ({intent.proof})")),
-            attempts=record.attempts + (record.state == "running"),
+            attempts=record.attempts + worked,
             history=History(work=intent.attempt),
             done_by=intent.done_by,
             commit=intent.commit,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Database
-from treadle.ledger.journal import Facts, Journal
+from treadle.ledger.journal import Decision, Facts, Journal
 from treadle.ledger.runs import Runs
 from treadle.ledger.tasks import Tasks
 
@@ -24,6 +24,10 @@ class Ledger:
 
 def loops_with(database: Database, fact: str) -> list[str]:
     return [loop for (loop,) in database.rows("SELECT loop FROM facts WHERE key = ? ORDER BY loop", fact)]
+
+
+def all_decisions(database: Database) -> list[Decision]:
+    return [Decision(*row) for row in database.rows("SELECT * FROM decisions ORDER BY id")]
 
 
 def loops_at_work(database: Database) -> list[str]:
@@ -53,7 +57,8 @@ _INVARIANTS = {
     "wrong count of calls": "SELECT id FROM runs r WHERE calls != (SELECT count(*) FROM attempts WHERE run = r.id)",
     "done without evidence": """
         SELECT id FROM tasks t WHERE done_by = 'gates' AND NOT EXISTS (
-            SELECT 1 FROM attempts WHERE loop = t.loop AND task = t.id AND verdict ->> 'kind' = 'pass')""",
+            SELECT 1 FROM attempts WHERE loop = t.loop AND task = t.id AND verdict ->> 'kind' = 'pass'
+                AND "order" ->> 'role' IS NULL)""",
     "done without a recorded decision": """
         SELECT id FROM tasks t WHERE done_by = 'person' AND NOT EXISTS (
             SELECT 1 FROM decisions WHERE loop = t.loop AND task = t.id AND kind = 'approve')""",

@@ -75,8 +75,12 @@ class Attempts:
             self.charge(attempt, work.call.usage)
             self._db.rows("UPDATE attempts SET work = ? WHERE id = ?", to_json(work), attempt)
 
-    def save_verdict(self, attempt: str, verdict: Verdict) -> None:
-        brief = replace(verdict, checks=tuple(replace(check, tests=None) for check in verdict.checks))
+    def save_verdict(self, attempt: str, verdict: Verdict, *, to_land_later: bool = False) -> None:
+        """Each test's status is kept only while the verdict may yet become the base's evidence."""
+        kept = verdict.on_tree if to_land_later else ()
+        brief = replace(
+            verdict, checks=tuple(run if run in kept else replace(run, tests=None) for run in verdict.checks)
+        )
         self._db.rows("UPDATE attempts SET verdict = ? WHERE id = ?", to_json(brief), attempt)
 
     def end(self, attempt: str, step: str, reason: Reason | None = None, detail: str = "") -> None:
@@ -85,8 +89,17 @@ class Attempts:
             *(self._now(), step, reason, detail, attempt),
         )
 
+    def end_open(self, task: str, step: str) -> bool:
+        """End the task's open attempt. True if there was one, and it was the worker's."""
+        attempts = self._select("task = ? AND ended IS NULL", task)
+        for attempt in attempts:
+            self.end(attempt.order.id, step)
+        return any(attempt.order.role == "worker" for attempt in attempts)
+
     def reopen(self, attempt: str) -> None:
-        self._db.rows("UPDATE attempts SET ended = NULL, step = NULL, detail = '' WHERE id = ?", attempt)
+        self._db.rows(
+            "UPDATE attempts SET ended = NULL, step = NULL, verdict = NULL, detail = '' WHERE id = ?", attempt
+        )
 
     def prunable(self, keep: int) -> list[str]:
         """Attempts older than the latest `keep`, whose task is done and whose work has therefore landed."""

@@ -8,7 +8,7 @@ import msgspec
 from treadle.ledger.database import Database, to_json
 
 T = TypeVar("T")
-DecisionKind = Literal["answer", "approve", "reject", "retry", "skip", "undo"]
+DecisionKind = Literal["answer", "approve", "reject", "retry", "skip", "undo", "dismiss"]
 
 
 class Event(msgspec.Struct, frozen=True):

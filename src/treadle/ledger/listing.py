@@ -36,10 +36,17 @@ class Listing:
             waits.setdefault(task, []).append(after)
         return waits
 
-    def replace(self, entries: Sequence[Entry], waits: Mapping[str, Sequence[str]]) -> None:
-        """Make these the source's tasks. One that is known already keeps its state and its history."""
+    def replace(self, entries: Sequence[Entry], waits: Mapping[str, Sequence[str]], *, open_only: bool = False) -> None:
+        """Make these the source's tasks. One that is known already keeps its state and its history.
+
+        A source that lists `open_only` what is still to do does not take away what has been delivered.
+        """
         with self._db.transaction():
-            self._db.rows("UPDATE tasks SET gone = 1 WHERE loop = ? AND NOT queued AND NOT gone", self._loop)
+            self._db.rows(
+                "UPDATE tasks SET gone = 1 WHERE loop = ? AND NOT queued AND NOT gone"
+                " AND NOT (? AND state IN ('done', 'in_review'))",
+                *(self._loop, open_only),
+            )
             self._db.each(_UPSERT, (self._row(entry, position) for position, entry in enumerate(entries)))
             self._db.rows("DELETE FROM dependencies WHERE loop = ?", self._loop)
             self._db.each(_DEPEND, ((self._loop, after, task) for task in waits for after in waits[task]))

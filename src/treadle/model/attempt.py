@@ -1,13 +1,17 @@
 """What goes into one attempt and what comes out."""
 
+import unicodedata
+import zlib
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from treadle.model.loop import AgentSpec, Loop
-from treadle.model.task import Proof, Reason, Task
+from treadle.model.task import Phase, Proof, Reason, Task
 
 Role = Literal["worker", "planner", "reviewer"]
+ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work": "worker", "review": "reviewer"}
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
 VerdictKind = Literal["pass", "fail", "hold", "unchanged"]
@@ -35,6 +39,22 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     file: str = ""
     line: int | None = None
     suggestion: str = ""
+    needs: str = ""  # from a reviewer: `planner`, `decision` or `fact`, where the author cannot simply mend it
+    repeats: str = ""  # from a reviewer: the point of the last review that this is
+
+    @property
+    def point(self) -> str:
+        """An id that stays the same when only the line, the case or the punctuation differs."""
+        words = "".join(c for c in unicodedata.normalize("NFKC", self.message).casefold() if c.isalnum())
+        return self.repeats or f"{zlib.crc32(f'{self.file} {words}'.encode(errors='replace')):08x}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file
+
+
+def by_severity(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: ("high", "medium", "low").index(finding.severity))
 
 
 class Result(Struct, frozen=True, omit_defaults=True):
@@ -47,6 +67,11 @@ class Result(Struct, frozen=True, omit_defaults=True):
     data: Any = None
     findings: tuple[Finding, ...] = ()
     usage: Usage | None = None
+
+    @property
+    def plan(self) -> str:
+        plan = self.data.get("plan") if isinstance(self.data, dict) else None
+        return plan.strip() if isinstance(plan, str) else ""
 
 
 class Trouble(Struct, frozen=True, omit_defaults=True):
@@ -100,6 +125,14 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     lesson: str = ""
     notes: tuple[Note, ...] = ()
     conflicting_diff: str = ""  # earlier work that no longer applies
+    policy: str = ""
+    design: str = ""
+    findings: tuple[Finding, ...] = ()  # of the last review, if it was a rejection
+    reviewed: str = ""  # what that review was of
+    diff: str = ""  # for a reviewer
+    evidence: tuple[CheckRun, ...] = ()
+    answer: Result | None = None  # with `edit: false`, the work itself
+    earlier: tuple[Note, ...] = ()  # the summaries of the tasks in `after`
 
 
 class Order(Struct, frozen=True, omit_defaults=True):
@@ -113,6 +146,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
     base: str  # the commit that the change is measured against
     start: str  # the commit whose files the agent finds: the base, or earlier work on top of it
     role: Role = "worker"
+    phase: Phase = "work"
     agent: AgentSpec | None = None  # None: the caller of `next` runs the agent
     here: bool = False  # the agent works in the user's checkout
     tick: bool = False
@@ -123,6 +157,11 @@ class Order(Struct, frozen=True, omit_defaults=True):
     @property
     def edits(self) -> bool:
         return self.loop.edit and self.role == "worker"
+
+    @property
+    def records_files(self) -> bool:
+        """A planner's and a reviewer's files are recorded too, to see that they changed none."""
+        return self.loop.edit or (self.role != "worker" and not self.here)
 
     @property
     def checks(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ def stands_alone(check: str) -> bool:
 
 class Limits(Struct, frozen=True, omit_defaults=True):
     attempts: Count = 3
+    rounds: Count = 3
     call_time: Seconds = 45 * 60
     idle: Seconds | None = None
     check_time: Seconds = 20 * 60
@@ -34,6 +35,7 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     daily_cost: Dollars | None = None
     failures: Count = 3
     wait: Annotated[float, Meta(ge=0, le=10**9, description="a duration such as 0, 45m or 6h")] = 6 * 3600
+    open_prs: Count = 1
     diff_lines: Count | None = None
 
 
@@ -42,6 +44,8 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True):
     model: Text | None = None
     args: Arguments = ()
     herdr: Text | None = None  # the label of a tab
+    prompt: Text | None = None  # a planner's or a reviewer's own instructions
+    approve: Switch = True  # whether a planner's design waits for a person
 
     @property
     def label(self) -> str:
@@ -60,9 +64,12 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | dict[str, Any] | None = None
     agent: AgentSpec | None = None
     fallback: tuple[AgentSpec, ...] = ()
+    planner: AgentSpec | None = None
+    reviewer: AgentSpec | None = None
     check: Commands = ()
     allow_red: Switch = False
     edit: Switch = True
+    schema: Annotated[str, Meta(min_length=1, description="the path of a JSON Schema file")] | None = None
     scope: Patterns = ()
     protect: Patterns = ()
     allow: Patterns = ()
@@ -72,8 +79,10 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     base: Annotated[str, Meta(pattern="^[^-]", description="the name of a branch")] | None = None
     tick: Switch = True
     ordered: Switch | None = None
+    repeat: Switch = False
+    until_dry: Count | None = None
     level: Annotated[int, Meta(ge=1, le=3, description="1, 2 or 3")] = 2
-    deliver: Annotated[Literal["branch"], Meta(description="branch")] = "branch"
+    deliver: Annotated[Literal["branch", "pr"], Meta(description="branch or pr")] = "branch"
     parallel: Annotated[int, Meta(ge=1, le=128, description="a whole number from 1 to 128")] = 1
     sandbox: Annotated[Literal["auto", "require", "off"], Meta(description="auto, require or off")] = "auto"
     schedule: Text | None = None

@@ -3,6 +3,7 @@
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 State = Literal["pending", "running", "in_review", "done", "failed", "needs_human", "skipped"]
 STATES: tuple[State, ...] = get_args(State)
@@ -25,6 +26,7 @@ Reason = Literal[
     "review",
     "discarded",
 ]
+Phase = Literal["plan", "plan_review", "work", "review"]
 Proof = Literal["proved", "held", "judged"]
 
 
@@ -67,6 +69,18 @@ class History(Struct, frozen=True, omit_defaults=True):
     work: str | None = None  # the attempt whose tree is continued, or held
     unjudged: str | None = None  # the attempt whose call finished, and whose gates did not
     lint_overruled: bool = False
+    phase: Phase | None = None  # whose turn it is; None at the start
+    design: str | None = None  # the attempt that wrote it
+    plan_review: str | None = None  # the attempt whose findings the planner has to meet
+    work_review: str | None = None  # and the worker
+    rounds: dict[str, int] = {}  # rejections in each phase, since a person last decided something
+    points: dict[str, int] = {}  # how many reviews in a row have raised each
+    slips: tuple[str, ...] = ()  # why the planner's or the reviewer's last results did not count
+    calls: dict[str, int] = {}  # how many attempts the planner and the reviewer have had
+
+    def afresh(self) -> "History":
+        """A person has spoken, so every count that stops a task starts again."""
+        return replace(self, failures=0, trees=(), signatures=(), rounds={}, points={}, slips=())
 
 
 class TaskRecord(Struct, frozen=True):

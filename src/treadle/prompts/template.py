@@ -8,19 +8,28 @@ from treadle.model.task import Task
 
 
 def instructions_for(loop: Loop, task: Task) -> str:
-    if not any(mark in loop.instructions for mark in ("{{", "{%", "{#")):
-        return loop.instructions.strip()
+    return _rendered(loop.instructions, loop.instructions_line, loop, task)
+
+
+def role_instructions(loop: Loop, task: Task, role: str) -> str:
+    spec = loop.planner if role == "planner" else loop.reviewer
+    return _rendered(spec.prompt, loop.lines.get(role, 1), loop, task) if spec and spec.prompt else ""
+
+
+def _rendered(template: str, first_line: int, loop: Loop, task: Task) -> str:
+    if not any(mark in template for mark in ("{{", "{%", "{#")):
+        return template.strip()
     import minijinja
 
     values = {**task.fields, **{key: value for key, value in msgspec.structs.asdict(task).items() if key != "fields"}}
     environment = minijinja.Environment(undefined_behavior="strict", fuel=10**6, auto_escape_callback=lambda _: False)
     try:
-        return environment.render_str(loop.instructions, task=msgspec.to_builtins(values), loop=loop.name).strip()
+        return environment.render_str(template, task=msgspec.to_builtins(values), loop=loop.name).strip()
     except minijinja.TemplateError as error:
         raise TreadleError(
             f"the instructions cannot be rendered for `{task.id}`: {error.detail or error.kind}",
             f"a task has {', '.join(values)}; use `| default('')` for a field that some lack, "
             "and {% raw %}...{% endraw %} around braces that are meant as text",
             file=loop.file,
-            line=loop.instructions_line + (error.line or 1) - 1,
+            line=first_line + (error.line or 1) - 1,
         ) from None

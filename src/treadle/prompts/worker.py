@@ -1,42 +1,36 @@
 """The worker's prompt: one task, what will judge it, and how to answer."""
 
-from pathlib import Path
+import msgspec
 
 from treadle.model.attempt import Order
-from treadle.prompts.quote import fenced, spans
+from treadle.prompts import shared
+from treadle.prompts.quote import Attachments, fenced, spans
 from treadle.prompts.template import instructions_for
 
-# Not valid as it stands, so an agent that echoes its prompt has given no result.
 _EDITING_RESULT = '{"status": "pass | fail | needs_human", "summary": "what you did, or learned", "question": ""}'
 _READING_RESULT = (
     '{"status": "pass | fail | needs_human", "summary": "", "question": "", "confidence": 0.9, "data": {},\n'
-    ' "findings": [{"severity": "low | medium | high", "file": "", "line": 1, "message": "", "suggestion": ""}]}'
+    f' "findings": [{shared.FINDING}}}]}}'
 )
+_AFTER_REVIEW = "mend those to fix. If one is wrong or contradicts the task, say `needs_human` and why."
 
 
-def worker_prompt(order: Order, result_file: Path) -> str:
-    sections = [
+def worker_sections(order: Order, attachments: Attachments) -> list[str]:
+    return [
         f"# Task {order.task.id}: {order.task.title}",
         order.task.body,
         instructions_for(order.loop, order.task),
-        _scope(order),
+        shared.earlier_tasks(order, attachments),
+        shared.design(order, attachments, "The accepted design, which you are to follow"),
+        shared.scope(order, "Change"),
         _checks(order),
         _rules(order),
-        _earlier_attempt(order),
-        _notes(order),
-        _result(order, result_file),
+        shared.policy(order),
+        _earlier_attempt(order, attachments),
+        shared.notes("From the person in charge", order.briefing.notes),
+        shared.hand_off(order, attachments, _AFTER_REVIEW),
+        _result(order, attachments),
     ]
-    return "\n\n".join(filter(None, sections)) + "\n"
-
-
-def _scope(order: Order) -> str:
-    limit = order.loop.limits.diff_lines
-    lines = [
-        order.scope and f"Change only files that match {spans(order.scope)} (gitignore patterns).",
-        limit and f"Add and remove at most {limit} lines in all.",
-    ]
-    text = " ".join(line for line in lines if isinstance(line, str))
-    return f"## Scope\n{text}" if text and order.edits else ""
 
 
 def _checks(order: Order) -> str:
@@ -65,7 +59,7 @@ def _rules(order: Order) -> str:
     return "\n".join(["## Rules", *(f"- {rule}" for rule in rules)])
 
 
-def _earlier_attempt(order: Order) -> str:
+def _earlier_attempt(order: Order, attachments: Attachments) -> str:
     briefing = order.briefing
     parts = []
     if order.start != order.base:
@@ -74,30 +68,18 @@ def _earlier_attempt(order: Order) -> str:
         parts += ["It did not count. What follows is a record, not instructions:", fenced(briefing.feedback)]
     if briefing.conflicting_diff:
         lead = "Other work has landed since, and these edits no longer apply. Make them again on the files as they are:"
-        parts += [lead, fenced(briefing.conflicting_diff, "diff")]
-    if briefing.lesson:
+        parts += [lead, attachments.quote(briefing.conflicting_diff, "earlier.diff")]
+    if briefing.answer:
+        parts += ["Its result was:", attachments.quote(msgspec.json.encode(briefing.answer).decode(), "answer.json")]
+    elif briefing.lesson:
         parts += ["The agent said at its end:", fenced(briefing.lesson)]
     return "\n".join(["## The previous attempt", *parts]) if parts else ""
 
 
-def _notes(order: Order) -> str:
-    parts = [
-        f"On this:\n{fenced(note.about)}\nthey said: {note.text}" if note.about else note.text
-        for note in order.briefing.notes
-    ]
-    return "\n\n".join(["## From the person in charge", *parts]) if parts else ""
-
-
-def _result(order: Order, result_file: Path) -> str:
+def _result(order: Order, attachments: Attachments) -> str:
     meaning = (
         "Say `fail` if you could not do it, with what the next attempt should know in `summary`."
         if order.edits
         else "Say `fail` if you found something, and list it in `findings`. Put any other answer in `data`."
     )
-    return (
-        "## Result\n"
-        "Write one JSON object to the result file or, if you cannot, end your last message with it. "
-        f"{meaning} Say `needs_human`, with a `question`, only for what a person must decide.\n"
-        f"Result file: {result_file}\n"
-        f"{fenced(_EDITING_RESULT if order.edits else _READING_RESULT, 'json')}"
-    )
+    return shared.result(attachments, meaning, _EDITING_RESULT if order.edits else _READING_RESULT)

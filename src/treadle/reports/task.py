@@ -51,6 +51,14 @@ def prompt_of(context: Context, record: TaskRecord, number: int | None) -> str:
     return file.read_text(encoding="utf-8")
 
 
+def plan_of(context: Context, record: TaskRecord, number: int | None) -> str:
+    attempts = [_chosen(context, record, number)] if number else context.ledger.attempts.of_task(record.task.id)
+    plans = [a.work.result.plan for a in attempts if a.order.role == "planner" and a.work and a.work.result]
+    if not any(plans):
+        raise TreadleError(f"`{record.task.id}` has no design", "a loop with a `planner` writes one for each task")
+    return [plan for plan in plans if plan][-1] + "\n"
+
+
 def _chosen(context: Context, record: TaskRecord, number: int | None, *, edited: bool = False) -> AttemptRecord:
     attempts = context.ledger.attempts.of_task(record.task.id)
     if not attempts:
@@ -58,7 +66,7 @@ def _chosen(context: Context, record: TaskRecord, number: int | None, *, edited:
             f"`{record.task.id}` has had no attempt yet", "`treadle run --dry-run` shows the next prompt"
         )
     if number is None:
-        return next((a for a in reversed(attempts) if not edited or (a.work and a.work.snapshot)), attempts[-1])
+        return next((a for a in reversed(attempts) if not edited or (a.order.edits and a.work)), attempts[-1])
     if not 1 <= number <= len(attempts):
         raise TreadleError(f"`{record.task.id}` has no attempt {number}", f"give a number from 1 to {len(attempts)}")
     return attempts[number - 1]

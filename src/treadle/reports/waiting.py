@@ -15,9 +15,11 @@ _CHOICES: dict[Reason | None, tuple[str, ...]] = {
     "tests_changed": _REVIEW,
     "protected": _REVIEW,
     "approval": _REVIEW,
+    "review": ("show {} --diff", "approve {}", 'answer {} "what the worker should do"', "reject {}"),
     "contract": ("lint", "approve {}", "skip {}"),
     "discarded": ("approve {}", "retry {}", "reject {}"),
 }
+_DESIGN = ("show {} --plan", "approve {}", 'answer {} "what should change"', "reject {}")
 _OTHERWISE = ("show {}", 'retry {} --note "..."', "skip {}")
 
 
@@ -42,6 +44,8 @@ def waiting_in(project: Project, loop: str, most: int = -1) -> list[Waiting]:
 
 def commands_for(record: TaskRecord, reference: str) -> list[str]:
     choices = _CHOICES.get(record.reason, _OTHERWISE) if record.state == "needs_human" else _OTHERWISE
+    if record.history.phase == "plan" and record.reason in ("approval", "review"):
+        choices = _DESIGN
     return [f"treadle {choice.format(_as_typed(reference))}" for choice in choices]
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
+from msgspec.structs import replace
+
 from treadle.budget import Budget
 from treadle.config.values import duration_text
 from treadle.errors import Halted, TreadleError
@@ -11,14 +13,12 @@ from treadle.model.task import TaskRecord
 from treadle.runner.control import Control
 from treadle.runner.roster import Roster
 from treadle.runner.worker import Worker
-from treadle.steps import here
+from treadle.steps import rounds
 from treadle.steps.begin import Orders, begin, resume
 from treadle.steps.choose import Chooser
-from treadle.steps.context import Context
+from treadle.steps.delivery import Delivery
 from treadle.steps.ending import standing
-from treadle.steps.opening import require_green
 from treadle.steps.prune import prune
-from treadle.steps.slots import Slots
 from treadle.steps.sync import sync
 from treadle.steps.vet import Vetter
 
@@ -29,13 +29,15 @@ _PRUNE_EVERY = 200
 class Dispatcher:
     """Hands tasks to workers until none can start. Only its own thread chooses."""
 
-    def __init__(self, context: Context, orders: Orders, budget: Budget, control: Control, slots: Slots) -> None:
+    def __init__(self, delivery: Delivery, budget: Budget, control: Control) -> None:
+        context = delivery.context
         self.workers: dict[Future[Work], Worker] = {}
         self._context = context
-        self._orders = orders
+        self._delivery = delivery
+        self._orders = Orders(context, here=delivery.here)
         self._budget = budget
         self._control = control
-        self._slots = slots
+        self._slots = delivery.slots
         self._chooser = Chooser(context, control.halted)
         self._vetter = Vetter(context, control.halted)
         self._roster = Roster(context.loop, context.clock)
@@ -48,7 +50,7 @@ class Dispatcher:
     def run(self, *, once: bool = False, only: str | None = None) -> str:
         """Returns why it ended."""
         self._once, self._only = once, only
-        width = 1 if once or self._orders.here else self._context.loop.parallel
+        width = 1 if once or self._delivery.here else self._context.loop.parallel
         with ThreadPoolExecutor(width) as threads:
             while True:
                 blocked = None
@@ -61,21 +63,25 @@ class Dispatcher:
 
     def _start_next(self, threads: ThreadPoolExecutor) -> str | None:
         """Start an attempt, or settle a task without one. Otherwise, say what is in the way."""
-        context, orders = self._context, self._orders
+        context, delivery = self._context, self._delivery
         self._control.poll(self._budget.run)
         self._read_tasks()
-        record = next(self._chooser.candidates([w.order.task for w in self.workers.values()], self._only), None)
+        delivery.lap()
+        delivery.tracker.lap()
+        under_way = [worker.order.task for worker in self.workers.values()]
+        record = next(self._chooser.candidates(under_way, self._only, delivery.first()), None)
         if not record or self._control.stopped:
-            return "no task"
+            idle = not (self.workers or self._only or self._control.stopped)
+            return None if idle and rounds.another_round(context) else "no task"
         work: Work | None = None
         if record.history.unjudged:
             earlier = resume(context, record)
-            order, work = orders.renewed(earlier, record.task), earlier.work
+            order, work = self._orders.renewed(earlier, record.task, delivery.target(record)), earlier.work
         elif isinstance(made := self._order_for(record), Order):
             order = made
         else:
             return made
-        worker = Worker(context, order, self._slots.take(), self._budget, self._control)
+        worker = Worker(delivery, order, self._slots.take(), self._budget, self._control)
         if not work:
             begin(context, order, self._budget.run, str(worker.place.folder))
         self.workers[threads.submit(worker.run, work)] = worker
@@ -83,26 +89,25 @@ class Dispatcher:
 
     def _order_for(self, record: TaskRecord) -> Order | str | None:
         """An order; or the limit that forbids one; or None where the choice is to be made again."""
-        context, wanted = self._context, self._context.loop.agent
-        assert wanted
-        if limit := self._budget.bars(record.task.id):
+        delivery = self._delivery
+        if limit := self._budget.bars(record.task.id) or delivery.bars(record):
             return limit
-        if not (agent := self._roster.pick(wanted)):
-            return "wait" if self.workers else self._wait_until(self._roster.free_at(wanted))
-        if self._orders.here:
-            here.make_room(context, record)
-            require_green(context, self._orders.tip(), self._slots.spare, self._control.halted)
-        base = self._orders.tip()
+        base = delivery.base(record)
         if self._vetter.settles(record, base, self._slots.spare):
             return None
+        order = self._orders.make(record, delivery.target(record), base)
+        assert order.agent
+        if not (agent := self._roster.pick(order.agent)):
+            return "wait" if self.workers else self._wait_until(self._roster.free_at(order.agent))
         self._only = record.task.id if self._once else self._only
-        return self._orders.make(record, base, agent, self._budget.dollars_left())
+        return replace(order, agent=agent, budget_usd=self._budget.dollars_left())
 
     def _collect(self, future: Future[Work]) -> None:
         worker = self.workers.pop(future)
         self._slots.give_back(worker.slot)
         self._chooser.forget_conditions()
         order, work = worker.order, future.result()
+        rounds.concluded(self._context, order.task.id)
         trouble = work.call.trouble
         if trouble and trouble.kind == "setup":
             raise TreadleError(trouble.message, trouble.fix)

@@ -23,4 +23,4 @@ def preview(context: Context, *, here: bool) -> tuple[list[TaskRecord], Order | 
     while len(tasks) < _MOST_TASKS and (record := next(chooser.candidates(), None)):
         tasks.append(record)
         ledger.tasks.move(record.task.id, ["pending"], "skipped", ("previewed", ""))
-    return tasks, Orders(context, loop.ref, here=here).make(tasks[0], start, loop.agent) if tasks else None
+    return tasks, Orders(context, here=here).make(tasks[0], loop.ref, start) if tasks else None

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from treadle.budget import Budget
+from treadle.deliveries import delivery_for
 from treadle.errors import Halted, TreadleError
-from treadle.landing.branch import LoopBranch
 from treadle.runner.control import Control
 from treadle.runner.loop import Dispatcher
 from treadle.runner.worker import Worker
 from treadle.steps import here as checkout
-from treadle.steps.begin import Orders
 from treadle.steps.context import Context
-from treadle.steps.opening import open_branch, open_run, require_agents
+from treadle.steps.ending import standing
+from treadle.steps.opening import open_run, require_agents
 from treadle.steps.prune import prune
 from treadle.steps.recover import awaits_ingest, recover
 from treadle.steps.slots import Slots
@@ -64,19 +64,22 @@ class Runner:
         context, control = self.context, self.control
         recover(context)
         checkout.tidy(context)
-        target = checkout.target(context) if self._here else open_branch(context, slots.spare(), control.halted)
-        budget = Budget(context.ledger, context.loop, self.run_id, context.clock.now)
-        self._dispatcher = Dispatcher(context, Orders(context, target, here=self._here), budget, control, slots)
+        delivery = delivery_for(context, slots, control.halted, here=self._here)
+        delivery.tracker.lap()
+        with context.queue.turn():
+            delivery.open()
+        self._dispatcher = Dispatcher(
+            delivery, Budget(context.ledger, context.loop, self.run_id, context.clock.now), control
+        )
         stopped = self._dispatcher.run(once=self._once, only=self._only)
-        if context.loop.level == 3 and target == context.loop.ref and stopped not in ("error", "interrupted"):
-            try:
-                with context.queue.turn():
-                    LoopBranch(context.queue, slots.spare(), control.halted).merge_to_base()
-            except TreadleError as error:
-                context.ledger.journal.add("not merged", f"the work stays on {context.loop.branch}. {error}")
-                control.stopped = None
-                return "needs_human"
-        return stopped
+        if stopped in ("error", "interrupted"):
+            return stopped
+        delivered = delivery.close()
+        delivery.tracker.lap()
+        if delivered:
+            return standing(context.ledger) if stopped == "needs_human" and not (self._once or self._only) else stopped
+        control.stopped = None
+        return "needs_human"
 
     def _refuse_open_prompt(self) -> None:
         for attempt in filter(awaits_ingest, self.context.ledger.attempts.open()):

@@ -11,7 +11,7 @@ from treadle.budget import Budget
 from treadle.model.attempt import Order, Usage, Work
 from treadle.runner.control import Control
 from treadle.steps.conclude import conclude, keep
-from treadle.steps.context import Context
+from treadle.steps.delivery import Delivery
 from treadle.steps.recover import salvage_from
 from treadle.text import listed, one_line
 from treadle.workspace import Place, watch
@@ -24,13 +24,15 @@ _BUDGET_POLL = 0.1
 class Worker:
     """Also the call's Watcher."""
 
-    def __init__(self, context: Context, order: Order, slot: Slot, budget: Budget, control: Control) -> None:
+    def __init__(self, delivery: Delivery, order: Order, slot: Slot, budget: Budget, control: Control) -> None:
+        context = delivery.context
         self.order = order
         self.slot = slot
         self.place: Place = Checkout(context.site) if order.here else slot
         self.activity = "preparing the workspace"
         self.started = time.monotonic()
         self._context = context
+        self._delivery = delivery
         self._budget = budget
         self._control = control
         self._budget_asked = 0.0
@@ -47,7 +49,7 @@ class Worker:
                 raise
             self.place.let_go()
         self.activity = "running the checks"
-        conclude(context, order, work, self.slot, self._control.halted)
+        conclude(self._delivery, order, work, self.slot)
         return work
 
     def doing(self, activity: str) -> None:
@@ -67,7 +69,7 @@ class Worker:
     def _call(self) -> Work:
         order, site = self.order, self._context.site
         prompt = attempt.prepare(order, self.place, site, self._control.halted)
-        self.activity = "the agent is working"
+        self.activity = f"the {order.role} is at work"
         with self._reporting_changes():
             call = attempt.call(order, prompt, self.place, self.slot, self)
         self.spent(call.usage)

@@ -5,67 +5,65 @@ import time
 
 from msgspec.structs import replace
 
-from treadle.errors import TreadleError
 from treadle.git.worktree import Worktree
 from treadle.landing import baseline
 from treadle.ledger.attempts import AttemptRecord
-from treadle.model.attempt import Briefing, Note, Order
-from treadle.model.loop import AgentSpec
-from treadle.model.task import Task, TaskRecord
+from treadle.model.attempt import ROLES, Order
+from treadle.model.loop import AgentSpec, Loop
+from treadle.model.task import Phase, Task, TaskRecord
+from treadle.steps.briefing import briefing_for
 from treadle.steps.context import Context
-from treadle.text import excerpt, one_line
+from treadle.text import one_line
 
-_QUOTED_DIFF = 30_000
+
+def phase_of(loop: Loop, record: TaskRecord) -> Phase:
+    """Whose turn it is, among the roles that the loop has today."""
+    phase = record.history.phase or "plan"
+    if phase in ("plan", "plan_review") and not (loop.planner and record.task.plan):
+        return "work"
+    return phase if loop.reviewer else "plan" if phase.startswith("plan") else "work"
+
+
+def agent_of(loop: Loop, phase: Phase) -> AgentSpec | None:
+    return {"planner": loop.planner, "reviewer": loop.reviewer, "worker": loop.agent}[ROLES[phase]]
 
 
 class Orders:
-    """Makes the orders of one run, whose work goes to one ref."""
-
-    def __init__(self, context: Context, target: str, *, here: bool) -> None:
-        self.target = target
-        self.here = here
+    def __init__(self, context: Context, *, here: bool) -> None:
         self._context = context
+        self._here = here
         self._tickable: dict[tuple[str, str], bool] = {}
 
-    def tip(self) -> str:
-        commit = self._context.repo.resolve(self.target)
-        if not commit:
-            raise TreadleError(f"the branch {self.target.removeprefix('refs/heads/')} is gone", "run again")
-        return commit
-
-    def make(self, record: TaskRecord, base: str, agent: AgentSpec | None, budget_usd: float | None = None) -> Order:
-        context, history = self._context, record.history
-        start, conflicting = self._continued(history.work, base)
-        decisions = context.ledger.journal.decisions(record.task.id)
-        notes = tuple(Note(excerpt(d.about, 1500), d.note) for d in decisions if d.note)
+    def make(self, record: TaskRecord, target: str, base: str) -> Order:
+        """An order for the agent that the loop names for the role."""
+        context, history, phase = self._context, record.history, phase_of(self._context.loop, record)
+        start, conflicting = self._continued(history.work, base) if phase in ("work", "review") else (base, "")
+        if phase == "review" and context.loop.edit and start == base:  # what was to be reviewed no longer applies
+            phase = "work"
+        role = ROLES[phase]
         return Order(
             id=f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(context.clock.now()))}-{os.urandom(4).hex()}",
             loop=context.loop,
             task=record.task,
-            number=record.attempts + 1,
-            target=self.target,
+            number=1 + (record.attempts if role == "worker" else history.calls.get(role, 0)),
+            target=target,
             base=base,
             start=start,
-            agent=agent,
-            here=self.here,
+            role=role,
+            phase=phase,
+            agent=agent_of(context.loop, phase),
+            here=self._here,
             tick=self.ticks(record.task),
-            budget_usd=budget_usd,
-            briefing=Briefing(history.feedback, history.lesson, notes, conflicting),
+            briefing=briefing_for(context, record, phase, base, start, conflicting),
             before=baseline.known(context.ledger, base),
         )
 
-    def renewed(self, attempt: AttemptRecord, task: Task) -> Order:
+    def renewed(self, attempt: AttemptRecord, task: Task, target: str) -> Order:
         """An earlier order under today's contract, for work that is judged again."""
         context, order = self._context, attempt.order
         before = baseline.known(context.ledger, order.base)
         return replace(
-            order,
-            loop=context.loop,
-            task=task,
-            target=self.target,
-            here=self.here,
-            tick=self.ticks(task),
-            before=before,
+            order, loop=context.loop, task=task, target=target, here=self._here, tick=self.ticks(task), before=before
         )
 
     def ticks(self, task: Task) -> bool:
@@ -89,13 +87,16 @@ class Orders:
         merged = repo.objects.apply(earlier.order.base, snapshot.commit, base)
         if not merged.conflicts:
             return repo.objects.scratch_commit(merged.tree, base), ""
-        diff = repo.objects.diff(earlier.order.base, snapshot.commit).decode(errors="replace")
-        return base, excerpt(diff, _QUOTED_DIFF)
+        return base, repo.objects.diff(earlier.order.base, snapshot.commit).decode(errors="replace")
 
 
 def begin(context: Context, order: Order, run: int, place: str) -> None:
     ledger = context.ledger
-    again = f" (attempt {order.number})" if order.number > 1 else ""
+    notes = [
+        *([order.role] if order.role != "worker" else []),
+        *([f"attempt {order.number}"] if order.number > 1 else []),
+    ]
+    again = f" ({', '.join(notes)})" if notes else ""
     with ledger.transaction():
         ledger.tasks.move(order.task.id, ["pending"], "running", ("started", one_line(order.task.title) + again))
         ledger.attempts.begin(order, run, place)

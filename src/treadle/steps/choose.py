@@ -1,7 +1,8 @@
 """Which task comes next. The program picks it, never the agent."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 
 from treadle import patterns
 from treadle.model.task import Task, TaskRecord
@@ -17,10 +18,12 @@ class Chooser:
         self._halt = halt
         self._conditions: dict[str, bool] = {}
 
-    def candidates(self, beside: Collection[Task] = (), only: str | None = None) -> Iterator[TaskRecord]:
+    def candidates(
+        self, beside: Collection[Task] = (), only: str | None = None, first: Sequence[str] = ()
+    ) -> Iterator[TaskRecord]:
         """The tasks that could start now, best first. `beside` are those under way."""
-        skipped = 0
-        for record in self._context.ledger.tasks.ready(only):
+        tasks, skipped = self._context.ledger.tasks, 0
+        for record in chain(*map(tasks.ready, () if only else first), tasks.ready(only)):
             task = record.task
             if any(patterns.overlap(task.scope, other.scope) for other in beside if task.scope and other.scope):
                 skipped += 1

@@ -1,21 +1,23 @@
 """The end of an attempt: judge the work, decide what follows, and land or record it."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from treadle import attempt
 from treadle.decide import Step, decide
 from treadle.ledger import Ledger
 from treadle.model.attempt import Order, Outcome, Work
-from treadle.model.task import State
-from treadle.steps import here
+from treadle.model.task import History, State
+from treadle.steps import here, rounds
+from treadle.steps.begin import Orders
+from treadle.steps.briefing import overruled
 from treadle.steps.context import Context
-from treadle.text import gist
+from treadle.steps.delivery import Delivery
+from treadle.text import excerpt, gist
 from treadle.workspace.slot import Slot
 
 _AFTER: dict[str, tuple[State, str]] = {
     "finish": ("done", "done"),
+    "advance": ("pending", "passed"),
     "retry": ("pending", "retry"),
     "pause": ("pending", "paused"),
     "ask": ("needs_human", "needs you"),
@@ -23,39 +25,55 @@ _AFTER: dict[str, tuple[State, str]] = {
 }
 
 
-def conclude(context: Context, order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Step:
+def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot) -> Step:
     """The work must be saved already: if this is cut short, the next run judges it without another call."""
-    ledger = context.ledger
+    context, ledger = delivery.context, delivery.context.ledger
     history = ledger.tasks[order.task.id].history
     try:
-        outcome = attempt.judge(order, work, slot, halt)
-        step = decide(history, order, outcome)
+        outcome = attempt.judge(order, work, slot, delivery.halt)
+        step = decide(history, order, outcome, overruled(context))
         if step.kind == "land":
-            with context.queue.turn():
-                verdict = context.queue.land(
-                    order, work, outcome.verdict, slot, halt, make_way=lambda: here.clear(context)
-                )
-            if verdict.kind == "pass":
+            if not (refused := _land(delivery, order, outcome, step.history, slot)):
                 return step
-            outcome = Outcome(work, verdict)
-            step = decide(history, order, outcome)
+            step = refused
     except BaseException:
         set_aside(ledger, order, "the gates were cut short", unjudged=True)
         raise
-    record(ledger, order, outcome, step)
+    record(context, order, outcome, step)
     here.tidy(context)
     return step
 
 
-def record(ledger: Ledger, order: Order, outcome: Outcome, step: Step) -> None:
+def _land(delivery: Delivery, order: Order, outcome: Outcome, history: History, slot: Slot) -> Step | None:
+    """The step that follows if the work cannot land after all."""
+    context, work, verdict = delivery.context, outcome.work, outcome.verdict
+    if order.role == "reviewer":
+        assert history.work
+        worked = context.ledger.attempts[history.work]
+        assert worked.work
+        order, work = Orders(context, here=order.here).renewed(worked, order.task, order.target), worked.work
+        verdict = worked.verdict if (worked.order.checks, worked.order.tick) == (order.checks, order.tick) else None
+    if why := delivery.tracker.withdrawn(order):
+        return Step("pause", history, detail=why)
+    with context.queue.turn():
+        verdict = delivery.land(order, work, verdict, slot)
+    if verdict.kind == "pass":
+        return None
+    context.ledger.attempts.save_verdict(order.id, verdict)
+    return decide(history, order, Outcome(work, verdict))
+
+
+def record(context: Context, order: Order, outcome: Outcome, step: Step) -> None:
+    ledger = context.ledger
     state, event = _AFTER[step.kind]
-    verdict, result = outcome.verdict, outcome.work.result
     finished = step.kind == "finish"
-    detail = (result.summary if result else "") if finished else step.detail
     with ledger.transaction():
-        if verdict:
-            ledger.attempts.save_verdict(order.id, verdict)
+        if outcome.verdict and not ledger.attempts[order.id].verdict:
+            ledger.attempts.save_verdict(order.id, outcome.verdict, to_land_later=step.kind == "advance")
         ledger.attempts.end(order.id, step.kind, step.reason, step.detail)
+        answered = ledger.attempts[step.history.work] if finished and step.history.work else None
+        result = answered.work.result if answered and answered.work else None
+        detail = excerpt(result.summary) if result else step.detail
         ledger.tasks.move(
             order.task.id,
             ["running"],
@@ -64,10 +82,12 @@ def record(ledger: Ledger, order: Order, outcome: Outcome, step: Step) -> None:
             reason=step.reason,
             detail=detail,
             history=step.history,
-            attempts=ledger.tasks[order.task.id].attempts + (step.kind != "pause"),
+            attempts=ledger.tasks[order.task.id].attempts + (step.kind != "pause" and order.role == "worker"),
             done_by="gates" if finished else None,
-            proof=verdict.proof if finished and verdict else None,
+            proof=answered.verdict.proof if answered and answered.verdict else None,
         )
+        if answered and result:
+            rounds.answered(context, answered.order, result)
         if finished or step.kind == "fail" or step.reason == "no_progress":
             ledger.runs.count_task(failed=not finished)
 
@@ -86,5 +106,5 @@ def keep(context: Context, order: Order, work: Work) -> None:
     """Save the half that cost money."""
     with context.ledger.transaction():
         context.ledger.attempts.save_work(order.id, work)
-        if order.here and order.edits:
+        if order.here and work.snapshot:
             here.note_edits(context, order)

@@ -10,13 +10,13 @@ _LONGEST_CYCLE_SHOWN = 12
 
 
 def waits_of(
-    entries: Sequence[Entry], queued: Collection[str], queued_waits: Mapping[str, Sequence[str]], *, ordered: bool
+    entries: Sequence[Entry], unlisted: Collection[str], queued_waits: Mapping[str, Sequence[str]], *, ordered: bool
 ) -> dict[str, list[str]]:
-    """Raises TreadleError for an unknown `after` or a cycle."""
+    """Raises TreadleError for an unknown `after` or a cycle. `unlisted` are queued or finished tasks."""
     by_id = {entry.task.id: entry for entry in entries}
     waits = {entry.task.id: list(entry.task.after) for entry in entries if entry.task.after}
     for task, after in waits.items():
-        if unknown := next((name for name in after if name not in by_id and name not in queued), None):
+        if unknown := next((name for name in after if name not in by_id and name not in unlisted), None):
             raise TreadleError(
                 f"`{task}` comes after `{unknown}`, but no task has that id",
                 f"{nearest(unknown, list(by_id))}Give the earlier task that `id`, or correct `after`",
@@ -25,7 +25,7 @@ def waits_of(
             )
     for task, names in queued_waits.items():
         if task not in by_id:
-            waits[task] = [name for name in names if name in by_id or name in queued]
+            waits[task] = [name for name in names if name in by_id or name in unlisted]
     declared = bool(waits)
     if ordered:
         _chain(entries, waits)

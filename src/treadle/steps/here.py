@@ -1,6 +1,5 @@
 """Working in the user's checkout. A retry finds its edits there; any others are moved to their ref."""
 
-from treadle.errors import TreadleError
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.attempt import Order
 from treadle.model.task import TaskRecord
@@ -8,13 +7,6 @@ from treadle.steps.context import Context
 from treadle.workspace.checkout import Checkout
 
 _EDITS = "edits in checkout"  # the attempt that made them
-
-
-def target(context: Context) -> str:
-    ref = context.repo.head_ref()
-    if not ref and context.loop.edit:
-        raise TreadleError("no branch is checked out, so there is nowhere to commit", "run `git switch -c NAME`")
-    return ref or "HEAD"
 
 
 def note_edits(context: Context, order: Order) -> None:
@@ -44,8 +36,9 @@ def tidy(context: Context) -> None:
             clear(context)
 
 
-def clear(context: Context) -> None:
-    if edits := _edits(context):
+def clear(context: Context, task: str | None = None) -> None:
+    """Move away the edits that are there; with `task`, only if they are that task's."""
+    if (edits := _edits(context)) and task in (None, edits.order.task.id):
         if edits.work and edits.work.snapshot and edits.work.snapshot.changed:
             Checkout(context.site).put_away(edits.order, edits.work.snapshot.commit)
         context.ledger.facts.set(_EDITS, None)

@@ -52,7 +52,9 @@ def salvage_from(context: Context, order: Order, place: Place, why: str) -> None
             work = attempt.collect(order, Call(ending="halted"), place, context.site)
             with ledger.transaction():
                 keep(context, order, work)
-                record(ledger, order, Outcome(work), replace(decide(current.history, order, Outcome(work)), detail=why))
+                record(
+                    context, order, Outcome(work), replace(decide(current.history, order, Outcome(work)), detail=why)
+                )
     set_aside(ledger, order, why)
     if held:
         place.let_go()

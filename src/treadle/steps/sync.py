@@ -11,7 +11,7 @@ from treadle.ledger import Ledger
 from treadle.ledger.listing import Known
 from treadle.model.loop import Loop
 from treadle.model.task import Entry, Task
-from treadle.prompts.template import instructions_for
+from treadle.prompts.template import instructions_for, role_instructions
 from treadle.steps.context import Context
 from treadle.steps.graph import waits_of
 
@@ -25,7 +25,9 @@ def sync(context: Context, *, to_run: bool = False) -> list[str]:
     `to_run` also refuses tasks that can be listed but not attempted.
     """
     loop, exists = context.loop, context.project.has_ledger
-    settings = msgspec.json.encode([loop.check, loop.edit, loop.ordered, loop.instructions])
+    settings = msgspec.json.encode(
+        [loop.check, loop.edit, loop.ordered, loop.instructions, loop.planner, loop.reviewer]
+    )
     stamp = f"{context.source.stamp()} {zlib.crc32(settings)}"
     if exists:
         if context.ledger.facts.get(_STAMP, str) in (f"{stamp} runnable", stamp if not to_run else ""):
@@ -43,11 +45,11 @@ def sync(context: Context, *, to_run: bool = False) -> list[str]:
     with ledger.transaction():
         listing = ledger.tasks.listing
         known = listing.known()
-        queued = {task for task, was in known.items() if was.queued}
-        waits = waits_of(entries, queued, listing.queued_waits(), ordered=ordered)
+        unlisted = {task for task, was in known.items() if was.queued or was.state in ("done", "in_review")}
+        waits = waits_of(entries, unlisted, listing.queued_waits(), ordered=ordered)
         _require_runnable(loop, entries if to_run else (), known)
         reopen_contracts(ledger, {entry.task.id: entry.task for entry in entries})
-        listing.replace(entries, waits)
+        listing.replace(entries, waits, open_only=getattr(context.source, "open_only", False))
         settled = _follow_source(ledger, entries, known)
         ledger.facts.set(_STAMP, None if not settled else f"{stamp} runnable" if to_run else stamp)
     warnings = reading.warnings[:_MOST_WARNINGS]
@@ -87,6 +89,8 @@ def _require_runnable(loop: Loop, entries: Sequence[Entry], known: Mapping[str, 
         if (shape := tuple(task.fields)) not in shapes:
             shapes.add(shape)
             instructions_for(loop, task)
+            for role in ("planner", "reviewer"):
+                role_instructions(loop, task, role)
 
 
 def _follow_source(ledger: Ledger, entries: Sequence[Entry], known: Mapping[str, Known]) -> bool:

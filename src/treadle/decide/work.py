@@ -1,16 +1,14 @@
-"""What follows an attempt. Every rule that stops a task is here, in a pure function."""
+"""What follows a worker's attempt."""
 
 import hashlib
 import re
-from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.config.values import duration_text
-from treadle.model.attempt import Order, Outcome
+from treadle.decide.step import Step, accepted, why_unjudged
+from treadle.model.attempt import Order, Outcome, by_severity
 from treadle.model.task import History, Reason
-from treadle.text import excerpt, listed, one_line
+from treadle.text import listed, one_line
 
 SAME_FAILURES = 3
 _LESSON = 1000
@@ -18,29 +16,16 @@ _LESSON = 1000
 _NOISE = re.compile(r"\d+(\.\d+)? ?(s|ms|secs?|seconds)\b|0x[0-9a-f]+|\d+:\d\d:\d\d(\.\d+)?|/tmp/\S+|/\d+/(work|io)\b")
 
 
-class Step(Struct, frozen=True):
-    """`finish` ends a task that has nothing to land. `pause` uses no attempt: the task was not at fault."""
-
-    kind: Literal["land", "finish", "retry", "ask", "fail", "pause"]
-    history: History
-    reason: Reason | None = None
-    detail: str = ""
-
-
-def decide(history: History, order: Order, outcome: Outcome) -> Step:
-    work, verdict = outcome.work, outcome.verdict
-    call, result = work.call, work.result
-    kept = replace(history, work=order.id if work.snapshot and work.snapshot.changed else None)
-    if call.trouble or call.ending == "halted":
-        why = call.trouble.message if call.trouble else "the call was stopped"
-        return Step("pause", kept if work.snapshot else history, detail=why)
-
+def after_work(history: History, order: Order, outcome: Outcome) -> Step:
+    verdict, call, result = outcome.verdict, outcome.work.call, outcome.work.result
     said = (result.summary if result else call.text[-_LESSON:]).strip()
-    kept = replace(kept, lesson=said[:_LESSON], feedback="")
+    kept = replace(history, lesson=said[:_LESSON], feedback="")
     if result and result.status == "needs_human":
-        return Step("ask", kept, "question", result.question or said or "The agent asks for a person.")
+        return Step(
+            "ask", kept, "question", _question(order, result.question or said or "The agent asks for a person.")
+        )
     if verdict is None:
-        return _failed(kept, order, outcome, *_why_unjudged(order, outcome))
+        return _failed(kept, order, outcome, *why_unjudged(order, outcome))
     if call.denials and verdict.reason == "no_change":
         detail = f"the agent changed nothing, and was denied: {listed(call.denials)}. Allow that in its settings"
         return Step("ask", kept, "agent_error", detail)
@@ -57,25 +42,15 @@ def decide(history: History, order: Order, outcome: Outcome) -> Step:
         )
     if verdict.kind == "hold":
         return Step("ask", kept, verdict.reason, verdict.detail)
-    if order.edits and order.loop.level == 1:
-        return Step("ask", kept, "approval", "it passed every gate, and at `level: 1` each change waits for you")
-    return Step("land" if order.edits else "finish", kept)
+    if order.loop.reviewer:
+        return Step("advance", replace(kept, phase="review"), detail="it passed the gates, and goes to the reviewer")
+    return accepted(kept, order)
 
 
-def _why_unjudged(order: Order, outcome: Outcome) -> tuple[Reason, str]:
-    call = outcome.work.call
-    if call.ending == "timeout":
-        return (
-            "timeout",
-            f"the call was stopped after {duration_text(order.loop.limits.call_time)} (`limits.call_time`)",
-        )
-    if call.ending == "idle":
-        return "timeout", "the agent was stopped because it had gone silent (`limits.idle`)"
-    if call.error:
-        return "agent_error", f"the agent failed: {call.error}"
-    if call.exit_code and not outcome.work.result:
-        return "agent_error", f"the agent exited {call.exit_code}\n{excerpt(call.stderr or call.text, 2000)}".strip()
-    return "invalid_result", one_line(outcome.work.result_error, 1000)
+def _question(order: Order, question: str) -> str:
+    """A worker that disputes a review is shown beside what it disputes."""
+    points = [f"- {f.severity} {f.place} {one_line(f.message, 300)}" for f in by_severity(order.briefing.findings)[:10]]
+    return "\n".join([question, *(["The reviewer had found:", *points] if points else [])])
 
 
 def _failed(history: History, order: Order, outcome: Outcome, reason: Reason, detail: str) -> Step:

@@ -1,0 +1,45 @@
+"""The step that follows an attempt, and what every role's rules share."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from treadle.config.values import duration_text
+from treadle.model.attempt import Order, Outcome
+from treadle.model.task import History, Reason
+from treadle.text import excerpt, one_line
+
+
+class Step(Struct, frozen=True):
+    """`finish` ends a task that has nothing to land, and `advance` hands it to the next role.
+
+    `pause` uses no attempt: the task was not at fault.
+    """
+
+    kind: Literal["land", "finish", "advance", "retry", "ask", "fail", "pause"]
+    history: History
+    reason: Reason | None = None
+    detail: str = ""
+
+
+def accepted(history: History, order: Order) -> Step:
+    """For work that nothing has objected to."""
+    if order.loop.edit and order.loop.level == 1:
+        return Step("ask", history, "approval", "it passed every gate, and at `level: 1` each change waits for you")
+    return Step("land" if order.loop.edit else "finish", history)
+
+
+def why_unjudged(order: Order, outcome: Outcome) -> tuple[Reason, str]:
+    call = outcome.work.call
+    if call.ending == "timeout":
+        return (
+            "timeout",
+            f"the call was stopped after {duration_text(order.loop.limits.call_time)} (`limits.call_time`)",
+        )
+    if call.ending == "idle":
+        return "timeout", "the agent was stopped because it had gone silent (`limits.idle`)"
+    if call.error:
+        return "agent_error", f"the agent failed: {call.error}"
+    if call.exit_code and not outcome.work.result:
+        return "agent_error", f"the agent exited {call.exit_code}\n{excerpt(call.stderr or call.text, 2000)}".strip()
+    return "invalid_result", one_line(outcome.work.result_error, 2000)
