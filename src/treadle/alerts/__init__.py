@@ -1,0 +1,27 @@
+"""Telling a person what needs them (`notify`), and telling an outside monitor that the loop lives (`ping`).
+
+A failure to deliver is a warning in the log, never an error of the run.
+"""
+
+from treadle.alerts import news, outbox, ping
+from treadle.alerts.urls import require_valid, unset_variables, variables_of
+from treadle.steps.context import Context
+
+__all__ = ["announce", "require_valid", "run_started", "unset_variables", "variables_of"]
+
+
+def run_started(context: Context) -> None:
+    news.start_listening(context)
+    for name in unset_variables(context.loop):
+        context.ledger.journal.add("warning", f"${{{name}}} is not set, so what is sent there reaches nobody")
+    ping.send(context, "start")
+
+
+def announce(context: Context, stopped: str | None) -> None:
+    """Send what has happened since the last call. `stopped` is why the run has just ended, or None during it."""
+    if stopped:
+        ping.send(context, "fail" if stopped in news.FAILED else "success", f"stopped: {stopped}")
+    if context.loop.notify:
+        with context.ledger.transaction():
+            outbox.put(context, news.gather(context, stopped))
+        outbox.deliver(context, insist=stopped is not None)
