@@ -23,6 +23,7 @@ lint: $(UV)
 bench: $(UV)
 	$(RUN) python benchmarks/overhead.py
 	$(RUN) python benchmarks/memory.py
+	$(RUN) python benchmarks/dashboard.py
 
 .tools/uv/bin/uv:
 	$(PYTHON) -m venv .tools/uv

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle import attempt
+from treadle import alerts, attempt
 from treadle.budget import Budget
 from treadle.deliveries import delivery_for
 from treadle.errors import TreadleError
@@ -65,12 +65,15 @@ def next_prompt(project: Project, name: str | None) -> Next:
         if out := _handed_out(project, context.loop.name):
             return _again(context, out)
         run = open_run(context, "next")
+        if not run.calls:
+            alerts.run_started(context)
         recover(context)
         here.tidy(context)
         handed = "requested" if run.request else _hand_out(context, run.id, Slots(context, stack))
         if isinstance(handed, Handed):
             return Next(context, handed, None, warnings)
         context.ledger.runs.end(run.id, handed)
+        alerts.announce(context, handed)
         prune(context)
         return Next(context, None, handed, warnings)
 
@@ -124,6 +127,7 @@ def ingest(project: Project, name: str | None, said: str | None) -> tuple[Contex
         conclude(delivery, order, work, slots.spare())
         rounds.concluded(context, order.task.id)
         delivery.tracker.lap()
+    alerts.announce(context, None)
     return context, ledger.tasks[order.task.id]
 
 

@@ -1,5 +1,6 @@
 """A loop's settings. Each description completes the sentence "this key must be ..."."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -102,6 +103,11 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     @property
     def standing_checks(self) -> tuple[str, ...]:
         return tuple(filter(stands_alone, self.check)) if self.edit else ()
+
+    @property
+    def secret_names(self) -> list[str]:
+        """The variables that `notify` and `ping` read."""
+        return re.findall(r"\$\{(\w+)\}", " ".join([*self.notify, self.ping or ""]))
 
     def kept_ref(self, name: str) -> str:
         """Where work is kept that is on no branch."""

@@ -5,6 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from msgspec.structs import replace
 
+from treadle import alerts
 from treadle.budget import Budget
 from treadle.config.values import duration_text
 from treadle.errors import Halted, TreadleError
@@ -108,6 +109,7 @@ class Dispatcher:
         self._chooser.forget_conditions()
         order, work = worker.order, future.result()
         rounds.concluded(self._context, order.task.id)
+        alerts.announce(self._context, None)
         trouble = work.call.trouble
         if trouble and trouble.kind == "setup":
             raise TreadleError(trouble.message, trouble.fix)

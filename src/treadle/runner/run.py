@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
+from treadle import alerts
 from treadle.budget import Budget
 from treadle.deliveries import delivery_for
 from treadle.errors import Halted, TreadleError
@@ -24,6 +25,7 @@ class Runner:
         """Refuses a loop that cannot run, before anything is changed."""
         context.repo.require_usable()
         require_agents(context)
+        alerts.require_valid(context.loop)
         self.protection = context.site.sandbox.describe(here=here)
         self._warnings = sync(context, to_run=True)
         self.context = context
@@ -42,6 +44,7 @@ class Runner:
         with context.project.lock(context.loop.name, "run"), ExitStack() as stack:
             self._refuse_open_prompt()
             self.run_id = open_run(context, "run").id
+            alerts.run_started(context)
             for warning in self._warnings:
                 ledger.journal.add("warning", warning)
             with control.watching(self.run_id, on_pulse):
@@ -55,6 +58,7 @@ class Runner:
             with ledger.transaction():
                 ledger.runs.end(self.run_id, stopped)
                 ledger.journal.add("stopped", f"error: {control.error}" if control.error else stopped)
+        alerts.announce(context, stopped)
         if control.error:
             raise control.error
         prune(context)

@@ -134,7 +134,8 @@ class Context:
 
         repo, loop = self.repo, self.loop
         copy = resolve_copy(repo, loop)
-        mask = Mask(variables_in(repo.root, copy))
+        secrets = (("SECRET", os.environ.get(name, "")) for name in loop.secret_names)
+        mask = Mask([*variables_in(repo.root, copy), *secrets])
         return Site(repo, loop, Sandbox.choose(loop.sandbox), self.project.state, repo.worktrees(), copy, mask)
 
     @cached_property
