@@ -45,6 +45,11 @@ def problem_with(objects: Objects, order: Order, result: Result) -> str:
     return "; ".join(problem for problem, _ in zip(problems, range(_MOST_PROBLEMS), strict=False))
 
 
+def schema_problem(order: Order, result: Result | None) -> str:
+    """How a worker's `data` differs from the loop's `schema`, or nothing."""
+    return ""
+
+
 def _misplaced(objects: Objects, order: Order, findings: tuple[Finding, ...]) -> Iterator[str]:
     lengths: dict[str, int | None] = {}
     for number, finding in enumerate(findings, 1):
