@@ -45,6 +45,7 @@ class Budget:
         if call.trouble or call.ending == "halted":
             return None
         cost, tokens = call.usage.cost_usd, call.usage.tokens
+        unpriced = "name a `model` whose price is known, or limit `tokens` instead; or " if tokens else ""
         for name, limit, figure, example in (
             ("cost", limits.cost, cost, '"cost_usd": 0.12'),
             ("daily_cost", limits.daily_cost, cost, '"cost_usd": 0.12'),
@@ -53,7 +54,7 @@ class Budget:
             if limit is not None and figure is None:
                 return TreadleError(
                     f"`limits.{name}` cannot be kept: the agent did not report its {name.removeprefix('daily_')}",
-                    f'put `"usage": {{{example}}}` in its result, or limit `calls` or `time` instead',
+                    f'{unpriced}put `"usage": {{{example}}}` in its result, or limit `calls` or `time` instead',
                     file=self._loop.file,
                 )
         return None

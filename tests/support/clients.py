@@ -108,7 +108,7 @@ def _settings(client, url):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{url}/v1", "apiKey": "dummy-key"},
-            "models": {"m": {"cost": {"input": 3, "output": 15}}},
+            "models": {"m": {"cost": {"input": 3, "output": 15}}, "other": {"cost": {"input": 1, "output": 5}}},
         }
         config = {"provider": {"scripted": provider}, "model": "scripted/m", "autoupdate": False}
         return {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, {".config/opencode/opencode.json": json.dumps(config)}

@@ -1,21 +1,52 @@
 """The agents that Treadle can drive. Each client is one file here."""
 
+import re
 import shutil
-from importlib import import_module
+from functools import cache
+from pkgutil import resolve_name
 
 from treadle.agents.base import Agent
+from treadle.errors import TreadleError
 from treadle.model.loop import AgentSpec
 
-CLIENTS = {"claude": "treadle.agents.claude:Claude"}
+ENTRY_POINTS = "treadle.agents"
+CLIENTS = {
+    "claude": "treadle.agents.claude:Claude",
+    "codex": "treadle.agents.codex:Codex",
+    "opencode": "treadle.agents.opencode:Opencode",
+    "gemini": "treadle.agents.gemini:Gemini",
+}
+_HERDR = "treadle.agents.herdr:Herdr"
 _COMMAND = "treadle.agents.command:Command"
 
 
 def agent_for(spec: AgentSpec) -> Agent:
-    module, _, name = CLIENTS.get(spec.use, _COMMAND).partition(":")
-    agent: Agent = getattr(import_module(module), name)(spec)
+    if spec.use not in CLIENTS and re.fullmatch(r"[\w.-]+", spec.use) and spec.use in added():
+        return _added_agent(spec)
+    agent: Agent = resolve_name(_HERDR if spec.herdr else CLIENTS.get(spec.use, _COMMAND))(spec)
     return agent
 
 
 def installed() -> list[str]:
     """The clients that are on PATH. None of them is started."""
     return [name for name in CLIENTS if shutil.which(name)]
+
+
+@cache
+def added() -> dict[str, str]:
+    """The agents that other packages provide, and where each one's class is."""
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS) if entry.name not in CLIENTS}
+
+
+def _added_agent(spec: AgentSpec) -> Agent:
+    place = added()[spec.use]
+    try:
+        agent: Agent = resolve_name(place)(spec)
+    except TreadleError:
+        raise
+    except Exception as error:
+        message = f"the agent `{spec.use}` cannot be loaded from {place}: {type(error).__name__}: {error}"
+        raise TreadleError(message, "update or remove the package that provides it") from error
+    return agent

@@ -1,7 +1,9 @@
 """What every agent provides, and the running of one that is a single process."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -10,9 +12,9 @@ from msgspec.structs import replace
 
 from treadle.model.attempt import Call, Trouble, Usage
 from treadle.model.loop import AgentSpec, Limits
-from treadle.process.output import Log, Tail
+from treadle.process.output import Lines, Log, Tail
 from treadle.process.secrets import Mask
-from treadle.process.supervisor import Job, Supervisor
+from treadle.process.supervisor import Job, Sink, Supervisor
 
 STREAMING_IDLE = 15 * 60
 
@@ -53,67 +55,102 @@ class Agent(Protocol):
     def call(self, request: Request) -> Call: ...
 
 
-class Reader(Protocol):
+class Reader(ABC):
     """Makes sense of one process's output as it comes."""
 
-    @property
-    def finished(self) -> bool:
-        """The agent has said its last word."""
+    finished = False  # the agent has said its last word
+    hopeless = False  # the call cannot succeed, and the client would only go on retrying
 
-    @property
-    def hopeless(self) -> bool:
-        """The call cannot succeed, and the client would only go on retrying."""
-
+    @abstractmethod
     def write(self, chunk: bytes) -> None: ...
 
+    @abstractmethod
     def conclude(self, exit_code: int, stderr: str) -> Call: ...
+
+    def write_stderr(self, chunk: bytes) -> None:
+        return
+
+    def poll(self) -> None:
+        """Called several times a second while the agent works."""
+        return
 
 
 class Launch(NamedTuple):
     argv: list[str]
     reader: Reader
     env: Mapping[str, str] = {}
+    sandboxed: bool = True  # False: the client has a sandbox of its own, which cannot run inside ours
 
 
 class ProcessAgent(ABC):
     """An agent that is one process with the prompt on its stdin."""
 
     default_idle: float | None = None
+    afterthought = 0.0  # seconds of silence after which what seemed its last word is taken to be that
+    chatter: bytes | None = None  # lines that begin so are read, but would only crowd the log
 
     def __init__(self, spec: AgentSpec) -> None:
         self.spec = spec
+
+    def problem(self, root: Path) -> Trouble | None:
+        return None
 
     @abstractmethod
     def launch(self, request: Request) -> Launch: ...
 
     def call(self, request: Request) -> Call:
-        argv, reader, env = self.launch(request)
-        errors = Tail(4000)
+        argv, reader, env, sandboxed = self.launch(request)
+        errors, last_output = Tail(4000), time.monotonic()
+
+        def heard(_: bytes) -> None:
+            nonlocal last_output
+            last_output = time.monotonic()
+
+        def must_halt() -> bool:
+            reader.poll()
+            return reader.hopeless or request.watcher.should_stop()
+
         with (
             Log(request.logs / "output.log", request.mask) as out,
             Log(request.logs / "stderr.log", request.mask) as err,
+            _without(self.chatter, out) as logged,
         ):
             job = Job(
                 argv,
                 request.folder,
                 {**request.env, **env},
                 request.limits.call_time,
-                stdout=_both(out.write, reader.write),
-                stderr=_both(err.write, errors.write),
+                stdout=_each(logged, reader.write, heard),
+                stderr=_each(err.write, errors.write, reader.write_stderr),
                 stdin=request.prompt.encode(errors="replace"),
-                wrapper=request.sandbox,
+                wrapper=request.sandbox if sandboxed else (),
                 idle=request.limits.idle or self.default_idle,
-                halt=lambda: reader.hopeless or request.watcher.should_stop(),
-                finished=lambda: reader.finished,
+                halt=must_halt,
+                finished=lambda: reader.finished and time.monotonic() - last_output >= self.afterthought,
             )
             ended = request.supervisor.run(job)
-        call = reader.conclude(ended.exit_code, errors.text().strip())
-        return replace(call, exit_code=ended.exit_code, ending=ended.ending, stderr=errors.text().strip())
+        stderr = errors.text().strip()
+        call = reader.conclude(ended.exit_code, stderr)
+        # Work that was finished, and paid for, just as a limit struck is still judged.
+        keeps_ending = ended.ending == "exit" or (reader.finished and not call.error)
+        return replace(
+            call, exit_code=ended.exit_code, ending=call.ending if keeps_ending else ended.ending, stderr=stderr
+        )
 
 
-def _both(first: Callable[[bytes], None], second: Callable[[bytes], None]) -> Callable[[bytes], None]:
+@contextmanager
+def _without(chatter: bytes | None, log: Log) -> Iterator[Sink]:
+    if chatter is None:
+        yield log.write
+        return
+    lines = Lines(lambda line: None if line.startswith(chatter) else log.write(line + b"\n"))
+    yield lines.write
+    lines.flush()
+
+
+def _each(*sinks: Sink) -> Sink:
     def write(chunk: bytes) -> None:
-        first(chunk)
-        second(chunk)
+        for sink in sinks:
+            sink(chunk)
 
     return write

@@ -1,93 +1,136 @@
 """Claude Code."""
 
-from typing import Any
+import json
+import math
+import re
+from pathlib import Path
 
-from treadle.agents.base import Launch, Request, Watcher
-from treadle.agents.stream import Client, EventReader
-from treadle.model.attempt import Trouble, Usage
-from treadle.text import one_line
+from msgspec.structs import replace
 
+from treadle.agents.base import Launch, Request
+from treadle.agents.prices import Counts
+from treadle.agents.stream import Client, Event, EventReader, describe
+from treadle.errors import TreadleError
+from treadle.model.attempt import Call, Usage
+from treadle.text import read_text
+
+# Only the partial messages say how long a reply was before the call ends.
+_STREAM = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
 _WRITING = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash", "--permission-prompts", "none")
 # A project's hooks run even in plan mode, so a reader gets three tools and none of the project's settings.
 _READING = ("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--strict-mcp-config")
-_FIXES = {
-    "authentication_failed": "run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY",
-    "billing_error": "add credit to the account, then run again",
-}
+_STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "server_error": 500}
 
 
 class Claude(Client):
     program = "claude"
     package = "@anthropic-ai/claude-code"
+    login = "run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY"
+    chatter = b'{"type":"stream_event"'
 
     def launch(self, request: Request) -> Launch:
-        argv = [self.program, "-p", "--output-format", "stream-json", "--verbose"]
-        argv += ["--add-dir", str(request.result_file.parent)]
-        argv += [*_READING, "--setting-sources", "user"] if request.read_only else _WRITING
-        if self.spec.model:
-            argv += ["--model", self.spec.model]
+        argv = [self.program, *_STREAM, "--add-dir", str(request.result_file.parent)]
+        argv += [*_READING, "--setting-sources", "user", *_denied(request.folder)] if request.read_only else _WRITING
         if request.budget_usd is not None:
-            argv += ["--max-budget-usd", f"{max(request.budget_usd, 0.0001):.4f}"]
-        return Launch([*argv, *self.spec.args], Events(request.watcher))
+            argv += ["--max-budget-usd", f"{max(math.ceil(request.budget_usd * 10_000 - 1e-6), 1) / 10_000:.4f}"]
+        return Launch([*argv, *self.chosen()], _Events(self, request))
 
 
-class Events(EventReader):
-    def __init__(self, watcher: Watcher) -> None:
-        super().__init__(watcher)
-        self._messages: dict[str, tuple[int, int]] = {}  # a message comes once for each of its blocks
+def _denied(folder: Path) -> list[str]:
+    """The one part of the project's settings that a reader keeps: what it may not read."""
+    rules: list[str] = []
+    for name in (".claude/settings.json", ".claude/settings.local.json"):
+        try:
+            listed = json.loads(read_text(folder / name, name))["permissions"]["deny"]
+            rules += [re.sub(r"^(\w+)\(/(?!/)", r"\1(./", rule) for rule in listed]  # `/` meant the project's root
+        except (TreadleError, ValueError, LookupError, TypeError, RecursionError):
+            continue  # the client too goes on without settings that it cannot read
+    return ["--settings", json.dumps({"permissions": {"deny": rules}})] if rules else []
+
+
+class _Events(EventReader):
+    def __init__(self, client: Client, request: Request) -> None:
+        super().__init__(client, request)
+        self._replies: dict[str, tuple[str, Counts]] = {}  # a message comes once for each of its blocks
+        self._streaming: dict[str | None, str] = {}  # the message that each agent and subagent is on
         self._resets_at: float | None = None
+        self._out_of_budget = False
 
-    def read_event(self, event: dict[str, Any]) -> bool:
+    def read_event(self, event: Event) -> bool:
         match event["type"]:
+            case "stream_event":
+                self._partial(event["event"], event.get("parent_tool_use_id"))
             case "assistant":
                 self._assistant(event)
             case "result":
                 self._result(event)
             case "rate_limit_event" if event["rate_limit_info"]["status"] == "rejected":
                 self._resets_at = float(event["rate_limit_info"].get("resetsAt") or 0) or None
-            case "system" if event.get("subtype") == "api_retry" and event.get("error") in _FIXES:
-                self._api_error(event["error"], f"the API answered {event.get('error_status')}")
+            case "system" if event.get("subtype") == "api_retry":
+                status = event.get("error_status")
+                words = f"the API answered {status}" if status else "connection error"
+                self.doing(f"{words}; retrying")
+                self.refused(words, _STATUSES.get(event["error"], status))
             case kind:
                 return kind in ("system", "user", "rate_limit_event")
         return True
 
-    def _assistant(self, event: dict[str, Any]) -> None:
-        message = event["message"]
-        for block in message["content"]:
-            if block["type"] == "text" and not event.get("parent_tool_use_id"):
-                self.text = block["text"].strip()
-                self.watcher.doing(self.text)
+    def conclude(self, exit_code: int, stderr: str) -> Call:
+        call = super().conclude(exit_code, stderr)
+        if call.trouble and call.trouble.kind == "limit":
+            return replace(call, trouble=replace(call.trouble, resets_at=self._resets_at))
+        return replace(call, ending="halted") if self._out_of_budget else call
+
+    def _partial(self, event: Event, agent: str | None) -> None:
+        if event["type"] == "message_start":
+            self._streaming[agent] = event["message"]["id"]
+            self._count(event["message"])
+        elif event["type"] == "message_delta":
+            key = self._streaming[agent]
+            model, counts = self._replies[key]
+            self._charge_reply(key, model, counts._replace(output=event["usage"]["output_tokens"]))
+
+    def _assistant(self, event: Event) -> None:
+        said = ""
+        for block in event["message"]["content"]:
+            if block["type"] == "text":
+                self.doing(said := block["text"].strip())
             elif block["type"] == "tool_use":
-                self.watcher.doing(_describe(block["name"], block["input"]))
+                self.doing(describe(block["name"], block["input"]))
+        if not event.get("parent_tool_use_id"):
+            self.text = said or self.text
         if event.get("error"):
-            self._api_error(event["error"], self.text)
-            return
-        self.finished = False
-        used = message["usage"]
-        cached = (used.get("cache_read_input_tokens") or 0) + (used.get("cache_creation_input_tokens") or 0)
-        self._messages[message["id"]] = (used["input_tokens"] + cached, used["output_tokens"])
-        inputs, outputs = zip(*self._messages.values(), strict=True)
-        self.charge(Usage(None, sum(inputs), sum(outputs)))
+            self.refused(said, _STATUSES.get(event["error"], event.get("api_error_status")))
+        else:
+            self._count(event["message"])
 
-    def _api_error(self, kind: str, message: str) -> None:
-        if kind in _FIXES:
-            self.trouble = Trouble("setup", f"Claude Code cannot use its account: {message}", _FIXES[kind])
-        elif kind in ("rate_limit", "server_error"):
-            self.trouble = Trouble("limit" if kind == "rate_limit" else "outage", message, resets_at=self._resets_at)
+    def _count(self, message: Event) -> None:
+        self.finished, self.trouble = False, None
+        if message["id"] not in self._replies:
+            used = message["usage"]
+            read, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
+            counts = Counts(used["input_tokens"] + read + written, used["output_tokens"], read, written)
+            self._charge_reply(message["id"], message.get("model", ""), counts)
 
-    def _result(self, event: dict[str, Any]) -> None:
+    def _charge_reply(self, key: str, model: str, counts: Counts) -> None:
+        self.tally.add(key, model, counts)
+        self._replies[key] = model, counts
+        self.charge()
+
+    def _result(self, event: Event) -> None:
         # `usage` can miss the last request, and `subtype` says success after an API failure.
         models = event["modelUsage"].values()
         inputs = sum(m["inputTokens"] + m["cacheReadInputTokens"] + m["cacheCreationInputTokens"] for m in models)
-        self.charge(Usage(event["total_cost_usd"], inputs, sum(m["outputTokens"] for m in models)))
-        self.denials = [_describe(denial["tool_name"], denial["tool_input"]) for denial in event["permission_denials"]]
-        if event["is_error"]:
-            self.error = one_line(event.get("result") or "; ".join(event.get("errors") or [event["subtype"]]), 600)
-        else:
-            self.text, self.error, self.trouble = event["result"].strip(), "", None
-        self.finished = True
-
-
-def _describe(tool: str, arguments: dict[str, Any]) -> str:
-    subject = next((arguments[key] for key in ("file_path", "command", "pattern", "url") if key in arguments), "")
-    return one_line(f"{tool} {subject}", 300)
+        cost = event["total_cost_usd"]
+        if inputs >= (self.usage.input_tokens or 0):  # after an interrupt it may leave out the reply that was cut off
+            self.charge(Usage(cost, inputs, sum(m["outputTokens"] for m in models)))
+        self.denials = [describe(denial["tool_name"], denial["tool_input"]) for denial in event["permission_denials"]]
+        if not event["is_error"]:
+            self.text = event["result"].strip()
+            self.succeed()
+            return
+        self.fail(event.get("result") or "; ".join(event.get("errors") or [event["subtype"]]))
+        if event["subtype"] == "success" and not self.trouble:
+            self.refused(self.error, event.get("api_error_status"))
+        budget = self.request.budget_usd
+        self._out_of_budget = event["subtype"] == "error_max_budget_usd" and budget is not None and cost >= budget

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from treadle.agents.base import Launch, ProcessAgent, Request, Watcher
+from treadle.agents.base import Launch, ProcessAgent, Reader, Request, Watcher
 from treadle.errors import nearest
 from treadle.model.attempt import Call, Trouble
 from treadle.process.output import Tail
@@ -49,10 +49,7 @@ class Command(ProcessAgent):
         return os.path.expanduser(words[0])
 
 
-class _Output:
-    finished = False
-    hopeless = False
-
+class _Output(Reader):
     def __init__(self, watcher: Watcher, command: str) -> None:
         self._watcher = watcher
         self._command = command

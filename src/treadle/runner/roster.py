@@ -1,5 +1,6 @@
 """Which agent can be called now, and until when the others must be left alone."""
 
+from treadle.agents.resets import reset_time
 from treadle.clock import Clock
 from treadle.model.attempt import Trouble
 from treadle.model.loop import AgentSpec, Loop
@@ -15,6 +16,7 @@ class Roster:
         self._clock = clock
         self._resting: dict[AgentSpec, float] = {}
         self._refusals: dict[AgentSpec, int] = {}
+        self._last_words: dict[AgentSpec, str] = {}
         self._waited = 0.0
 
     def pick(self, wanted: AgentSpec) -> AgentSpec | None:
@@ -25,11 +27,15 @@ class Roster:
         now = self._clock.now()
         if trouble is None:
             self._refusals.pop(spec, None)
+            self._last_words.pop(spec, None)
             self._waited = 0.0
         elif self._resting.get(spec, 0) <= now:  # calls that were under way together are one refusal
             refusals = self._refusals[spec] = self._refusals.get(spec, 0) + 1
-            if trouble.resets_at and trouble.resets_at > now:
-                self._resting[spec] = trouble.resets_at + _MARGIN
+            # The same words again name the reset that has just been waited for, not the same hour tomorrow.
+            repeated, self._last_words[spec] = self._last_words.get(spec) == trouble.message, trouble.message
+            resets_at = trouble.resets_at or (None if repeated else reset_time(trouble.message, now))
+            if resets_at and resets_at > now:
+                self._resting[spec] = resets_at + _MARGIN
             else:
                 self._resting[spec] = now + min(_FIRST_DELAY[trouble.kind] * 2 ** min(refusals - 1, 20), _LONGEST_DELAY)
 

@@ -1,0 +1,106 @@
+"""Codex."""
+
+import glob
+import re
+from pathlib import Path
+
+from treadle.agents.base import Launch, Request
+from treadle.agents.prices import Counts
+from treadle.agents.stream import Client, Event, EventReader, SessionFile
+from treadle.process.tool import run_tool
+from treadle.text import one_line
+
+_STATUS = re.compile(r"\bstatus:? (\d{3})\b")
+_DENIED = re.compile(r"Read-only file system|Operation not permitted")
+_MOST_WAITS = 5  # it would wait for the network for ever; five waits take about two minutes
+
+
+class Codex(Client):
+    program = "codex"
+    package = "@openai/codex"
+    login = "run `codex login`, or set a valid CODEX_API_KEY"
+
+    def launch(self, request: Request) -> Launch:
+        argv = [self.program, "exec", "--json", "--config", 'approval_policy="never"']
+        writable = ["--add-dir", str(request.result_file.parent)]
+        own_sandbox = True
+        if request.read_only:
+            argv += ["--sandbox", "read-only", "--ignore-rules"]  # a rule can let a command out of the sandbox
+        elif any(word.partition("=")[0] in ("-s", "--sandbox") for word in self.spec.args):
+            argv += writable
+            own_sandbox = not any(word.endswith("danger-full-access") for word in self.spec.args)
+        elif request.sandbox:
+            # Its own sandbox would also take away the package caches that set-up and tests write to.
+            argv += ["--sandbox", "danger-full-access"]
+            own_sandbox = False
+        else:
+            argv += ["--sandbox", "workspace-write", "--config", "sandbox_workspace_write.network_access=true"]
+            argv += writable
+        sandboxed = not (own_sandbox and request.sandbox) or self._nests(request)
+        return Launch([*argv, *self.chosen(), "-"], _Events(self, request), sandboxed=sandboxed)
+
+    def _nests(self, request: Request) -> bool:
+        trial = [*request.sandbox, self.program, "sandbox", "--", "/bin/sh", "-c", ":"]
+        return run_tool(trial, cwd=request.folder, env=request.env, timeout=120).exit_code == 0
+
+
+class _Events(EventReader):
+    def __init__(self, client: Client, request: Request) -> None:
+        super().__init__(client, request)
+        self._model = client.spec.model or ""
+        self._waits = 0
+
+    def read_event(self, event: Event) -> bool:
+        match event["type"]:
+            case "thread.started":
+                home = Path(self.request.env.get("CODEX_HOME") or Path.home() / ".codex")
+                pattern = f"sessions/*/*/*/rollout-*-{glob.escape(event['thread_id'])}.jsonl"
+                self.session = SessionFile(home, pattern, self._record)
+            case "item.started" | "item.updated" | "item.completed":
+                self._item(event["item"], ended=event["type"] == "item.completed")
+            case "error":  # a retry, or a preview of `turn.failed`
+                self.doing(event["message"])
+                self._refused(event["message"])
+                self._waits += "waiting for network" in event["message"]
+                self.hopeless |= self._waits >= _MOST_WAITS
+            case "turn.failed":
+                self._refused(event["error"]["message"])
+                self.fail(event["error"]["message"])
+            case "turn.completed":
+                self.close_session()
+                self.tally.settle({self._model: _counts(event["usage"])})
+                self.charge()
+                self.succeed()
+            case kind:
+                return bool(kind == "turn.started")
+        return True
+
+    def _item(self, item: Event, *, ended: bool) -> None:
+        if item["type"] != "error":
+            self.trouble, self._waits = None, 0
+        if item["type"] == "agent_message" and ended:
+            self.text = item["text"].strip()
+            self.doing(self.text)
+        elif item["type"] in ("command_execution", "file_change"):
+            edited = " ".join(change["path"] for change in item.get("changes", ()))
+            action = one_line(f"Edit {edited}" if edited else item["command"], 300)
+            self.doing(action)
+            if item["status"] in ("failed", "declined") and (edited or _DENIED.search(item["aggregated_output"])):
+                self.denials.append(action)
+
+    def _refused(self, message: str) -> None:
+        status = _STATUS.search(message)
+        self.refused(message, int(status[1]) if status else None)
+
+    def _record(self, record: Event) -> None:
+        # The output names no model, and has no tokens unless the turn completes.
+        if record["type"] == "turn_context":
+            self._model = record["payload"]["model"]
+        elif record["type"] == "token_usage_record":
+            self.tally.add(record["payload"]["response_id"], self._model, _counts(record["payload"]["usage"]))
+            self.charge()
+
+
+def _counts(usage: Event) -> Counts:
+    cached = usage.get("cached_input_tokens", 0), usage.get("cache_write_input_tokens", 0)
+    return Counts(usage["input_tokens"], usage["output_tokens"], *cached)
