@@ -52,6 +52,7 @@ COMMANDS = {
         ("watch", "scheduling", "keep running the loops that are due"),
         ("health", "scheduling", "exit 1 if a loop is overdue, dead or failing"),
         ("serve", "serving", "the dashboard"),
+        ("worker", "working", "take attempts from a Temporal server"),
     ),
 }
 

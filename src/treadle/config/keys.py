@@ -9,7 +9,7 @@ from treadle.config import frontmatter
 from treadle.config.frontmatter import Node
 from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
-from treadle.model.loop import AgentSpec, Limits, Loop
+from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
 
 _NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines")
 _ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
@@ -50,6 +50,8 @@ class _Keys:
             return node.plain()  # each source checks its own keys
         if key in _ROLE_KEYS:
             return self._agent(node, key)
+        if key == "executor":
+            return self._executor(node)
         if key == "fallback":
             return tuple(map(self._agent, node.value if isinstance(node.value, list) else [node]))
         try:
@@ -76,6 +78,16 @@ class _Keys:
             raise self._error("`herdr` goes with no `use`, `model` or `args`", "write `{herdr: TAB}`", node)
         if not spec.use and not spec.herdr:
             raise self._error("this names no agent", "write `claude`, a command, or `{use: claude, model: M}`", node)
+        return spec
+
+    def _executor(self, node: Node) -> ExecutorSpec | None:
+        if node.value == "local":
+            return None
+        spec = ExecutorSpec(**self.read(node.value, ExecutorSpec)) if isinstance(node.value, dict) else ExecutorSpec()
+        if not (spec.temporal and spec.remote):
+            raise self._error(
+                "`executor` is incomplete", "write `{temporal: ADDRESS, remote: GIT_REMOTE}`, or `local`", node
+            )
         return spec
 
     def _check_patterns(self, key: str, value: tuple[str, ...], node: Node) -> None:

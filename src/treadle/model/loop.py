@@ -55,6 +55,12 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True):
         return f"{self.use} ({self.model})" if self.model else self.use
 
 
+class ExecutorSpec(Struct, frozen=True, omit_defaults=True):
+    temporal: Annotated[str, Meta(min_length=1, description="an address such as localhost:7233")] = ""
+    remote: Annotated[str, Meta(pattern="^[^-]", description="a git remote's name or URL")] = ""
+    queue: Text = "treadle"
+
+
 class Loop(Struct, frozen=True, omit_defaults=True):
     name: str
     file: str = ""
@@ -90,6 +96,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     follows: Annotated[tuple[Text, ...], Meta(description="a loop's name, or a list of them")] = ()
     notify: Annotated[tuple[Text, ...], Meta(description="an Apprise URL, or a list of them")] = ()
     ping: Text | None = None
+    executor: ExecutorSpec | None = None
     limits: Limits = Limits()
 
     @property

@@ -11,7 +11,7 @@ from treadle.config.values import duration_text
 from treadle.errors import Halted, TreadleError
 from treadle.model.attempt import Order, Work
 from treadle.model.task import TaskRecord
-from treadle.runner.control import Control
+from treadle.runner.executor import Executor
 from treadle.runner.roster import Roster
 from treadle.runner.worker import Worker
 from treadle.steps import rounds
@@ -30,11 +30,12 @@ _PRUNE_EVERY = 200
 class Dispatcher:
     """Hands tasks to workers until none can start. Only its own thread chooses."""
 
-    def __init__(self, delivery: Delivery, budget: Budget, control: Control) -> None:
-        context = delivery.context
+    def __init__(self, delivery: Delivery, executor: Executor, budget: Budget) -> None:
+        context, control = delivery.context, executor.control
         self.workers: dict[Future[Work], Worker] = {}
         self._context = context
         self._delivery = delivery
+        self._executor = executor
         self._orders = Orders(context, here=delivery.here)
         self._budget = budget
         self._control = control
@@ -53,6 +54,9 @@ class Dispatcher:
         self._once, self._only = once, only
         width = 1 if once or self._delivery.here else self._context.loop.parallel
         with ThreadPoolExecutor(width) as threads:
+            for order in self._executor.still_running():
+                worker = self._executor.worker(self._delivery, order, self._slots.take(), self._budget)
+                self.workers[threads.submit(worker.run)] = worker
             while True:
                 blocked = None
                 while len(self.workers) < width and not blocked and not self._control.stopped:
@@ -82,9 +86,9 @@ class Dispatcher:
             order = made
         else:
             return made
-        worker = Worker(delivery, order, self._slots.take(), self._budget, self._control)
+        worker = self._executor.worker(delivery, order, self._slots.take(), self._budget)
         if not work:
-            begin(context, order, self._budget.run, str(worker.place.folder))
+            begin(context, order, self._budget.run, worker.where)
         self.workers[threads.submit(worker.run, work)] = worker
         return None
 

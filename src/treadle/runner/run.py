@@ -8,6 +8,7 @@ from treadle.budget import Budget
 from treadle.deliveries import delivery_for
 from treadle.errors import Halted, TreadleError
 from treadle.runner.control import Control
+from treadle.runner.executor import executor_for
 from treadle.runner.loop import Dispatcher
 from treadle.runner.worker import Worker
 from treadle.steps import here as checkout
@@ -15,7 +16,7 @@ from treadle.steps.context import Context
 from treadle.steps.ending import standing
 from treadle.steps.opening import open_run, require_agents
 from treadle.steps.prune import prune
-from treadle.steps.recover import awaits_ingest, recover
+from treadle.steps.recover import awaits_ingest
 from treadle.steps.slots import Slots
 from treadle.steps.sync import sync
 
@@ -49,7 +50,7 @@ class Runner:
                 ledger.journal.add("warning", warning)
             with control.watching(self.run_id, on_pulse):
                 try:
-                    control.stop(self._work(Slots(context, stack)))
+                    control.stop(self._work(stack))
                 except Halted:
                     pass
                 except Exception as error:
@@ -64,17 +65,17 @@ class Runner:
         prune(context)
         return stopped
 
-    def _work(self, slots: Slots) -> str:
+    def _work(self, stack: ExitStack) -> str:
         context, control = self.context, self.control
-        recover(context)
+        executor = executor_for(context, control, stack, here=self._here)
+        executor.recover()
         checkout.tidy(context)
-        delivery = delivery_for(context, slots, control.halted, here=self._here)
+        delivery = delivery_for(context, Slots(context, stack), control.halted, here=self._here)
         delivery.tracker.lap()
         with context.queue.turn():
             delivery.open()
-        self._dispatcher = Dispatcher(
-            delivery, Budget(context.ledger, context.loop, self.run_id, context.clock.now), control
-        )
+        budget = Budget(context.ledger, context.loop, self.run_id, context.clock.now)
+        self._dispatcher = Dispatcher(delivery, executor, budget)
         stopped = self._dispatcher.run(once=self._once, only=self._only)
         if stopped in ("error", "interrupted"):
             return stopped

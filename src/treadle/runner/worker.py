@@ -29,6 +29,7 @@ class Worker:
         self.order = order
         self.slot = slot
         self.place: Place = Checkout(context.site) if order.here else slot
+        self.where = str(self.place.folder)
         self.activity = "preparing the workspace"
         self.started = time.monotonic()
         self._context = context

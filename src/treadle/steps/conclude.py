@@ -25,12 +25,15 @@ _AFTER: dict[str, tuple[State, str]] = {
 }
 
 
-def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot) -> Step:
-    """The work must be saved already: if this is cut short, the next run judges it without another call."""
+def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot, judged: Outcome | None = None) -> Step:
+    """The work must be saved already: if this is cut short, the next run judges it without another call.
+
+    `judged` is the outcome where the gates have run on another machine.
+    """
     context, ledger = delivery.context, delivery.context.ledger
     history = ledger.tasks[order.task.id].history
     try:
-        outcome = attempt.judge(order, work, slot, delivery.halt)
+        outcome = judged or attempt.judge(order, work, slot, delivery.halt)
         step = decide(history, order, outcome, overruled(context))
         if step.kind == "land":
             if not (refused := _land(delivery, order, outcome, step.history, slot)):
