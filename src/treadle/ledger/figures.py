@@ -10,6 +10,11 @@ from treadle.model.task import State
 _QUEUE_STARTS = 10**9  # the position of the first task that `add` queued
 
 
+def events_since(database: Database, event: int) -> list[Event]:
+    """Those of every loop."""
+    return [Event(*row) for row in database.rows("SELECT * FROM events WHERE id > ? ORDER BY id", event)]
+
+
 class Past:
     def __init__(self, database: Database, loop: str) -> None:
         self._db = database

@@ -1,0 +1,1 @@
+"""Starting loops with nobody watching (`tick`, `watch`), and noticing when that has stopped (`health`)."""
