@@ -67,19 +67,20 @@ class Ids:
         self._file = file
         self._uses: dict[str, int] = {}
 
-    def take(self, wanted: str, line: int) -> str:
+    def take(self, wanted: str, line: int, file: str = "") -> str:
+        file = file or self._file
         if len(self._uses) >= MAX_TASKS:
-            raise too_many(self._file, line)
+            raise too_many(file, line)
         if len(wanted) > 200 or not wanted.isprintable():
             fix = "give it an id of at most 200 characters, on one line"
-            raise TreadleError(f"{wanted[:40]!r} cannot be a task's id", fix, file=self._file, line=line)
+            raise TreadleError(f"{wanted[:40]!r} cannot be a task's id", fix, file=file, line=line)
         given = wanted
         while given in self._uses:
             self._uses[wanted] += 1
             given = f"{wanted}-{self._uses[wanted]}"
         self._uses[given] = 1
         if given != wanted:
-            self.warnings.append(f"{self._file}:{line}: the id `{wanted}` is taken, so this task is `{given}`")
+            self.warnings.append(f"{file}:{line}: the id `{wanted}` is taken, so this task is `{given}`")
         return given
 
 

@@ -55,12 +55,12 @@ def values_in_block(key: str, block: Sequence[Line]) -> list[str]:
         return []
     code = textwrap.dedent("\n".join(line.margin + line.text for line in block[1:-1])).strip()
     if key in ("check", "when"):
-        commands = _commands(code)
+        commands = commands_in(code)
         return [" && ".join(commands)] if key == "when" and commands else commands
     return [line for line in map(str.strip, code.split("\n")) if line and not re.match(r"#(?!\d)", line)]
 
 
-def _commands(code: str) -> list[str]:
+def commands_in(code: str) -> list[str]:
     """Each line is a check, so that a failure on any of them counts. A script stays whole, and stops at a failure."""
     if code.startswith("$ "):  # a transcript, whose other lines are output
         code = "\n".join(re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", code))

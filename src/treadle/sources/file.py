@@ -1,18 +1,28 @@
-"""One task file in the user's checkout, in the format that its name says."""
+"""Tasks at a path in the user's checkout: one file, in the format that its name says, or a folder."""
 
 import os
-from codecs import BOM_UTF8
 from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from msgspec.structs import replace
+
 from treadle.errors import TreadleError
 from treadle.sources.base import Reading, Source
 from treadle.sources.edits import Amendment
-from treadle.text import decode, read_text
+from treadle.sources.located import Located, rewritten, stamp_of
+from treadle.text import read_text
 
-_FORMATS = {".md": "markdown", ".markdown": "markdown", ".txt": "markdown", "": "markdown", ".json": "plain_json"}
+# Modules are named, not imported, so that a command loads only the format that it reads.
+_FORMATS = {
+    **dict.fromkeys((".md", ".markdown", ".txt", ""), "markdown"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".csv", ".tsv"), "table"),
+}
+_TOOL_FILES = {".beads": "issues.jsonl", ".taskmaster": "tasks/tasks.json"}
+_SPECS = ("spec.md", "requirements.md", "bugfix.md", "proposal.md", "plan.md", "design.md")
+_SPEC_FOLDERS = ("contracts", "checklists", "specs")
 
 
 class Format(Protocol):
@@ -24,24 +34,36 @@ class Format(Protocol):
 
 
 def open_path(root: Path, path: str) -> Source:
-    return TaskFile(root, path)
+    """A spec's folder, or a tool's, stands for the task file in it."""
+    at = Located.of(root, path).path
+    if not (at.is_dir() or path.endswith("/")):
+        return TaskFile(root, path)
+    if at.name in _TOOL_FILES or (at / "tasks.md").is_file():
+        return TaskFile(root, os.path.join(path, _TOOL_FILES.get(at.name, "tasks.md")))
+    from treadle.sources.folder import TaskFolder
+
+    return TaskFolder(root, path)
 
 
 class TaskFile:
     def __init__(self, root: Path, path: str) -> None:
-        self._path = (root / Path(path).expanduser()).resolve()
-        self._inside = self._path.is_relative_to(root)
-        self._name = str(self._path.relative_to(root) if self._inside else self._path)
+        self._root = root
+        self._path, self._name, self._inside = Located.of(root, path)
 
     def stamp(self) -> str:
-        try:
-            stat = os.stat(self._path)
-        except OSError:
-            return "missing"
-        return f"{self._name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        others = self._specs()
+        if self._path.suffix.lower() == ".json":
+            others.append(stamp_of(self._task_master_state()))
+        return " ".join([self._name, stamp_of(self._path), *others])
 
     def read(self) -> Reading:
-        return self._format().read(read_text(self._path, self._name), self._name)
+        reading = self.format().read(read_text(self._path, self._name), self._name)
+        if not (specs := self._specs()):
+            return reading
+        # A plan's tasks are a line or two each, and lean on the documents beside them.
+        pointer = f"The specification is in {', '.join(specs)}."
+        tasks = (replace(entry.task, body=f"{entry.task.body}\n\n{pointer}".lstrip()) for entry in reading.entries)
+        return reading._replace(entries=[replace(e, task=task) for e, task in zip(reading.entries, tasks, strict=True)])
 
     def files(self) -> list[str]:
         return [self._name] if self._inside else []
@@ -50,28 +72,33 @@ class TaskFile:
         return path == self._name
 
     def documents(self) -> list[str]:
-        return self.files()
+        if not self._specs():
+            return self.files()
+        beside = (path for path in self._path.parent.iterdir() if path.suffix == ".md" or path.name in _SPEC_FOLDERS)
+        return sorted({self._name, *(str(path.relative_to(self._root)) for path in beside)})
 
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
-        ticked = self._format().tick(decode(content, path), path, ids).encode()
-        return BOM_UTF8 + ticked if content.startswith(BOM_UTF8) else ticked
+        return rewritten(content, path, lambda text: self.format().tick(text, path, ids))
 
-    def amended(self, task: str, amendment: Amendment) -> bytes:
-        """The file's content with this task's contract changed, once that is seen to read back as it was given."""
-        text, name, form = read_text(self._path, self._name), self._name, self._format()
-        if all(entry.task.id != task for entry in form.read(text, name).entries):
-            raise TreadleError(f"no task here has the id `{task}`", "`treadle tasks` lists the ids", file=name)
-        text = form.amend(text, name, task, amendment)
-        now = next((entry.task for entry in form.read(text, name).entries if entry.task.id == task), None)
-        for key, values in amendment.items():
-            if not set(values) <= set(getattr(now, key, ())):
-                fix = "give each value on one line; put a longer command in a script"
-                raise TreadleError(f"this file cannot hold that `{key}` for `{task}`", fix, file=name)
-        return (BOM_UTF8 if self._path.read_bytes().startswith(BOM_UTF8) else b"") + text.encode()
+    def format(self) -> Format:
+        suffix = self._path.suffix.lower()
+        if suffix == ".json":
+            from treadle.sources.json_file import JsonFile
+            from treadle.sources.task_master import current_tag
 
-    def _format(self) -> Format:
-        module = _FORMATS.get(self._path.suffix.lower())
-        if not module:
-            fix = "use a Markdown checklist (.md) or JSON (.json)"
+            return JsonFile(lambda: current_tag(self._task_master_state()))
+        if suffix not in _FORMATS:
+            fix = "use a Markdown checklist (.md), .json, .jsonl, .csv, or a folder of Markdown files"
             raise TreadleError(f"tasks cannot be read from a {self._path.suffix} file", fix, file=self._name)
-        return cast(Format, import_module(f"treadle.sources.{module}"))
+        return cast(Format, import_module(f"treadle.sources.{_FORMATS[suffix]}"))
+
+    def _task_master_state(self) -> Path:
+        folder = next((folder for folder in self._path.parents if folder.name == ".taskmaster"), None)
+        return (folder or self._root / ".taskmaster") / "state.json"
+
+    def _specs(self) -> list[str]:
+        """The documents that make this file's folder a spec folder."""
+        folder = os.path.dirname(self._name)
+        if not (self._inside and folder and self._path.name.lower() == "tasks.md"):
+            return []
+        return [f"{folder}/{name}" for name in _SPECS if (self._path.parent / name).is_file()]

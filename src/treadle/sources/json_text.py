@@ -9,33 +9,62 @@ from treadle.errors import TreadleError
 from treadle.sources.edits import Edit, Span
 from treadle.text import MAX_NESTING
 
+_CONTAINERS = (dict, list)
 _DECODER = json.JSONDecoder()
 _GAP = re.compile(r"[\s,:]*")
 _LONE_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-def load(text: str, file: str) -> Any:
-    too_deep = TreadleError(f"this is nested more than {MAX_NESTING} levels deep", "flatten it", file=file, line=1)
+Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+
+def load(text: str, file: str, line: int = 1) -> Any:
+    """`line` is where the text starts in the file."""
     try:
         value = json.loads(text)
         if _LONE_SURROGATE.search(text):
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         fix = "mend the JSON; it allows no comments, single quotes or trailing commas"
-        raise TreadleError(f"this is not valid JSON: {error.msg}", fix, file=file, line=error.lineno) from None
+        if error.msg == "Extra data" and not file.endswith("jsonl"):
+            fix = "keep one value in the file; a file with one task on each line must be named .jsonl"
+        line += error.lineno - 1
+        raise TreadleError(f"this is not valid JSON: {error.msg}", fix, file=file, line=line) from None
     except RecursionError:
-        raise too_deep from None
+        raise _too_deep(file, line) from None
     except ValueError as error:
-        raise TreadleError(f"a value cannot be read: {error}", "correct it", file=file, line=1) from None
-    level = [value]
+        raise TreadleError(f"a value cannot be read: {error}", "correct it", file=file, line=line) from None
+    level = [value] if type(value) in _CONTAINERS else []
     for _ in range(MAX_NESTING + 1):
-        containers = (
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        )
-        level = [child for container in containers for child in container]
-    if level:
-        raise too_deep
-    return value
+        containers = (item.values() if type(item) is dict else item for item in level)
+        if not (level := [child for container in containers for child in container if type(child) in _CONTAINERS]):
+            return value
+    raise _too_deep(file, line)
+
+
+class Places:
+    """Finds values in a text that `load` has accepted. Only what is asked for is looked through."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._inside: dict[Place, dict[Any, Span]] = {}
+        self._counted = (0, 1)
+
+    def span(self, place: Place) -> Span:
+        if not place:
+            return Span(root(self._text), len(self._text))
+        if (outer := place[:-1]) not in self._inside:
+            start = self.span(outer).start
+            is_list = self._text[start] == "["
+            self._inside[outer] = dict(enumerate(items(self._text, start))) if is_list else members(self._text, start)
+        return self._inside[outer][place[-1]]
+
+    def line(self, place: Place) -> int:
+        """Quick for places that are asked for as they are written."""
+        start = self.span(place).start
+        position, line = self._counted if start >= self._counted[0] else (0, 1)
+        self._counted = start, line + self._text.count("\n", position, start)
+        return self._counted[1]
 
 
 def root(text: str) -> int:
@@ -65,6 +94,10 @@ def added_member(text: str, start: int, key: str, value: Any) -> Edit:
     return Span(
         spans[-1].end, spans[-1].end
     ), f"{separator}{json.dumps(key)}{colon}{json.dumps(value, ensure_ascii=False)}"
+
+
+def _too_deep(file: str, line: int) -> TreadleError:
+    return TreadleError(f"this is nested more than {MAX_NESTING} levels deep", "flatten it", file=file, line=line)
 
 
 def _skip(text: str, position: int) -> int:

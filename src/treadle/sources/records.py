@@ -1,7 +1,9 @@
 """From a mapping of fields, however it was written, to a task."""
 
 import math
+import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 from treadle import patterns
@@ -13,38 +15,77 @@ from treadle.text import slug
 KEYS = ("id", "title", "body", "check", "scope", "allow", "after", "priority", "plan", "when")
 LISTS = ("check", "scope", "allow", "after")
 PROGRESS = ("status", "attempts", "last_error")
-_ALIASES = {"checks": "check", "完了条件": "check", "触ってよいファイル": "scope"}
+FLAGS = ("passes", "done", "completed")  # true or false, where there is no `status`
+# These stand in for a missing key, and still reach the template under their own names.
+TITLES = ("title", "target", "task", "name", "summary", "タイトル", "件名", "タスク", "タスク名", "description", "内容")
+_BODIES = ("description", "details", "内容", "説明", "詳細")
+_DEPENDENCIES = ("dependencies", "depends_on", "dependson", "blocked_by")
+_ALIASES = {
+    "checks": "check",
+    "完了条件": "check",
+    "触ってよいファイル": "scope",
+    "優先度": "priority",
+    "状態": "status",
+    "ステータス": "status",
+}
 _WORDS: dict[State, str] = {
-    "pending": "pending todo to_do open new ready running in_progress doing started 未着手 未完了 進行中",
-    "done": "done complete completed closed pass passed finished 完了 済 済み",
+    "pending": "pending todo to_do open new ready approved backlog not_started running in_progress inprogress wip doing"
+    " started 未着手 未完了 未対応 進行中 対応中 作業中",
+    "done": "done complete completed closed resolved fixed pass passed finished 完了 済 済み 対応済 対応済み",
     "failed": "failed fail error 失敗",
-    "needs_human": "needs_human blocked 保留",
-    "skipped": "skipped skip cancelled canceled deferred 中止",
+    "needs_human": "needs_human blocked on_hold review in_review ready_for_review 保留 レビュー中",
+    "skipped": "skipped skip cancelled canceled deferred draft wontfix won't_do 中止 対象外",
 }
 _STATES = {word: state for state, words in _WORDS.items() for word in words.split()}
-_PRIORITIES = {"critical": 0, "high": 1, "medium": 2, "low": 3, "高": 1, "中": 2, "低": 3}
+_PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "高": 1, "中": 2, "低": 3}
+_OWN = frozenset((*KEYS, *PROGRESS))
+_TRUE = ("true", "yes", "y", "x", "1", "✓", "✔", "○", "済")
+_slug = lru_cache(maxsize=20_000)(slug)  # every tick names every task again
 
 
+@lru_cache(maxsize=4096)
+def folded(word: str) -> str:
+    """A key or a status, whatever its case, its width and the joints between its words."""
+    return unicodedata.normalize("NFKC", word).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+@lru_cache(maxsize=4096)
 def canonical(key: str) -> str:
     """A key that Treadle knows, in whatever case it was written; any other key as it is."""
-    plain = key.strip().lower()
-    return plain if plain in (*KEYS, *PROGRESS, "target") else _ALIASES.get(plain, key)
+    plain = folded(key)
+    return plain if plain in _OWN or plain == "target" else _ALIASES.get(plain, key)
+
+
+def state_named(word: str) -> State | None:
+    return _STATES.get(folded(word))
+
+
+def done_like(status: str) -> str:
+    """The word for done, in the script and case of the status that it replaces."""
+    if not unicodedata.normalize("NFKC", status).isascii():
+        return "完了"
+    return "DONE" if status.isupper() else "Done" if status.strip()[:1].isupper() else "done"
 
 
 class Record:
     def __init__(self, given: dict[str, Any], file: str, line: int) -> None:
         self._given = {canonical(key): value for key, value in given.items() if value is not None}
-        self._file = file
-        self._line = line
+        self._others = {folded(key): value for key, value in self._given.items() if key not in _OWN}
+        self.file = file
+        self.line = line
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._given
 
     def entry(self, ids: Ids) -> Entry:
-        title = self._text("title") or self._text("target")
-        if not title:
-            raise self._error("this task has no title", "give it a `title`")
+        return self.entry_as(ids.take(self.name(), self.line))
+
+    def entry_as(self, name: str) -> Entry:
+        title = self._title()
         task = Task(
-            id=ids.take(self._text("id") or slug(title), self._line),
+            id=name,
             title=title,
-            body=self._text("body"),
+            body=self._text("body") if "body" in self else self._described(title),
             check=self._list("check"),
             scope=self._patterns("scope"),
             allow=self._patterns("allow"),
@@ -52,13 +93,43 @@ class Record:
             priority=self._priority(),
             plan=self._word("plan") not in ("false", "no"),
             when=self._text("when") or None,
-            fields={key: value for key, value in self._given.items() if key not in (*KEYS, *PROGRESS)},
-            file=self._file,
+            fields={key: value for key, value in self._given.items() if key not in _OWN},
+            file=self.file,
         )
-        return Entry(task, self._line, self._state(), self._attempts(), self._text("last_error"))
+        return Entry(task, self.line, self.state(), self._attempts(), self._text("last_error"))
+
+    def name(self) -> str:
+        """The id that the task asks for."""
+        return self._text("id") or _slug(self._title())
+
+    def state(self) -> State:
+        if not (word := self._word("status")):
+            flag = next((str(self._others[key]) for key in FLAGS if key in self._others), "")
+            return "done" if folded(flag) in _TRUE or state_named(flag) == "done" else "pending"
+        if not (state := state_named(word)):
+            raise self._error(f"`status` cannot be {word!r:.80}", f"write one of {', '.join(_WORDS)}")
+        return state
+
+    def dependencies(self) -> list[str]:
+        """What the task waits for in another tool's words, which may name things that are no tasks."""
+        value: Any = next((self._others[key] for key in _DEPENDENCIES if key in self._others), [])
+        names = value if isinstance(value, list) else re.split("[,;、\n]", str(value))
+        return [text for name in names if (text := str(name).strip())]
+
+    def _title(self) -> str:
+        if title := self._text("title") or self._text("target"):
+            return title
+        for key in TITLES:
+            if isinstance(value := self._others.get(key), str) and (title := self._scalar(key, value)):
+                return title
+        raise self._error("this task has no title", "give it a `title`")
+
+    def _described(self, title: str) -> str:
+        texts = (self._scalar(key, value) for key in _BODIES if isinstance(value := self._others.get(key), str))
+        return "\n\n".join(text for text in texts if text and text != title)
 
     def _text(self, key: str) -> str:
-        return self._scalar(key, self._given.get(key, ""))
+        return self._scalar(key, self._given[key]) if key in self._given else ""
 
     def _scalar(self, key: str, value: Any) -> str:
         if isinstance(value, list | dict) or "\0" in str(value):
@@ -69,7 +140,8 @@ class Record:
         return unicodedata.normalize("NFKC", self._text(key)).lower()
 
     def _list(self, key: str) -> tuple[str, ...]:
-        value = self._given.get(key, [])
+        if (value := self._given.get(key)) is None:
+            return ()
         return tuple(
             filter(None, (self._scalar(key, item) for item in (value if isinstance(value, list) else [value])))
         )
@@ -95,11 +167,5 @@ class Record:
             raise self._error(f"`attempts` cannot be {word!r:.80}", "write a whole number")
         return int(word)
 
-    def _state(self) -> State:
-        word = self._word("status").replace("-", "_").replace(" ", "_") or "pending"
-        if word not in _STATES:
-            raise self._error(f"`status` cannot be {word!r:.80}", f"write one of {', '.join(_WORDS)}")
-        return _STATES[word]
-
     def _error(self, message: str, fix: str) -> TreadleError:
-        return TreadleError(message, fix, file=self._file, line=self._line)
+        return TreadleError(message, fix, file=self.file, line=self.line)

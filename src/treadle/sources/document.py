@@ -1,0 +1,114 @@
+"""A Markdown file that is one task: optional front matter, a heading, prose and a contract."""
+
+import json
+import re
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from treadle.config import frontmatter
+from treadle.sources.contract import Contract
+from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at
+from treadle.sources.lines import HEADING, Line, lines_of
+from treadle.sources.records import FLAGS, KEYS, LISTS, canonical, done_like, folded, state_named
+from treadle.text import slug
+
+_FRONT = re.compile(r"\A\s*---[ \t]*(?:\r\n|\r|\n)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)", re.DOTALL)
+# A key at the margin, with every line of its value but not the comments and blank lines after it.
+_KEY = re.compile(
+    r"""(?<=[\r\n])["']?(?P<key>[^\s:#"'-][^:"'\r\n]*)["']? *:[ \t]*"""
+    r"(?P<value>[^\r\n]*(?:(?:[\r\n]+#[^\r\n]*)*[\r\n]+(?:[ \t]+\S|[-\]])[^\r\n]*)*)(?:\r\n|\r|\n)"
+)
+_SCALAR = re.compile(r"""["']?(?P<word>[^"'#\r\n]*?)["']?\s*(?:#.*)?""")
+_STATUS = re.compile(r"(?i)[-*#>\s]*(?:status|状態|ステータス)\**\s*(?:[:：][*`\s]*(?P<word>[\w' -]+)[*`]*|[:：]?\**)")
+_WORD = re.compile(r"[-*`\s]*(?P<word>[\w' -]+)[*`]*")
+
+
+class Document(NamedTuple):
+    fields: dict[str, Any]
+    warnings: list[str]
+
+
+@lru_cache(maxsize=10_000)  # a change to one file of a folder has them all read again
+def read(text: str, file: str) -> Document:
+    front = frontmatter.split(text, file)
+    given = {canonical(key): node.plain() for key, node in front.keys.items()} if front else {}
+    given = {key: value for key, value in given.items() if value not in ("", "null", "~")}
+    lines = _body(text, file)
+    first = next((line for line in lines if line.text), None)
+    heading = HEADING.match(first.text) if first and not first.fence else None
+    if heading and canonical(heading[2]) not in KEYS and (len(heading[1]) == 1 or "title" not in given):
+        given.setdefault("title", heading[2].rstrip("# "))
+        lines = [line for line in lines if line is not first]
+    contract = Contract(lines, file)
+    written, stem = contract.fields(), PurePosixPath(file).stem
+    fields = {"id": stem if re.fullmatch(r"[\w.-]+", stem) else slug(stem), "title": stem, **written, **given}
+    for key in LISTS:
+        if key in given and key in written:
+            fields[key] = [*(given[key] if isinstance(given[key], list) else [given[key]]), *written[key]]
+    if "status" not in given and (status := _status_in(lines)):
+        fields["status"] = text[slice(*status)]
+    if prose := contract.prose():
+        lead = [
+            value for key, value in given.items() if folded(key) in ("body", "description") and isinstance(value, str)
+        ]
+        fields["body"] = "\n\n".join([*lead, prose])
+    return Document(fields, contract.warnings)
+
+
+def tick(text: str, file: str) -> str:
+    """The status is changed where it stands. A file that has none gets one in its front matter."""
+    keys = _front_keys(text)
+    key = next((key for key in ("status", *FLAGS) if key in keys), None)
+    if key and (scalar := _SCALAR.fullmatch(text, *keys[key].span("value"))):
+        done = done_like(scalar["word"]) if key == "status" else "true"
+        return edited(text, [(Span(*scalar.span("word")), " " * (text[scalar.start("word") - 1] == ":") + done)])
+    if key:
+        return edited(text, [lines_at(text, Span(*keys[key].span()), ["status: done"])])
+    if status := _status_in(_body(text, file)):
+        return edited(text, [(status, done_like(text[slice(*status)]))])
+    if front := _FRONT.match(text):
+        return edited(text, [lines_at(text, Span(front.end(1), front.end(1)), ["status: done"])])
+    return edited(text, [lines_at(text, Span(0, 0), ["---", "status: done", "---"])])
+
+
+def amend(text: str, file: str, amendment: Amendment) -> str:
+    """A key in the front matter stays there. New keys go in the text, which other tools do not rewrite."""
+    keys = _front_keys(text)
+    edits: list[Edit] = []
+    for key, values in amendment.items():
+        if found := keys.get(key):
+            line = f"{found['key']}: {json.dumps(values, ensure_ascii=False)}"
+            edits.append(lines_at(text, Span(*found.span()), [line] if values else []))
+    rest = {key: [] if key in keys else values for key, values in amendment.items()}
+    lines = _body(text, file)
+    last = next((line for line in reversed(lines) if line.text), None)
+    lead = [] if not last or last.text.startswith("- ") else [""]
+    return edited(
+        text, [*edits, *Contract(lines, file).amended(text, rest, last.end if last else len(text), lead, "- ")]
+    )
+
+
+def _body(text: str, file: str) -> list[Line]:
+    front = _FRONT.match(text)
+    return list(lines_of(text, file, front.end() if front else 0))
+
+
+def _front_keys(text: str) -> dict[str, re.Match[str]]:
+    front = _FRONT.match(text)
+    found = _KEY.finditer(text, 0, front.end(1)) if front else ()
+    return {folded(canonical(key["key"])): key for key in found}
+
+
+def _status_in(lines: list[Line]) -> Span | None:
+    """Where the text says `Status: To Do`, or has that word under a heading Status."""
+    expected = False
+    for line in lines:
+        if line.fence or not line.text:
+            continue
+        label = _STATUS.fullmatch(line.text)
+        found = label or (_WORD.fullmatch(line.text) if expected else None)
+        if found and found["word"] and state_named(found["word"]):
+            return Span(line.offset + found.start("word"), line.offset + found.end("word"))
+        expected = bool(label and not label["word"])
+    return None

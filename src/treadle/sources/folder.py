@@ -1,0 +1,111 @@
+"""A folder of Markdown files, each of which is one task."""
+
+import os
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+
+from treadle.errors import TreadleError
+from treadle.sources import document
+from treadle.sources.base import MAX_TASKS, Reading, too_many
+from treadle.sources.json_tasks import plain_node, value_in
+from treadle.sources.located import Located, rewritten, stamp_of
+from treadle.sources.nesting import Node, reading_of
+from treadle.sources.records import Record
+from treadle.text import read_text
+
+_NO_TASKS = ("readme", "index", "template", "templates", "agents", "claude", "gemini", "node_modules")
+_SHELVES = {"done": "done", "completed": "done", "archive": "skipped", "archived": "skipped", "drafts": "skipped"}
+
+
+class TaskFolder:
+    def __init__(self, root: Path, path: str) -> None:
+        self._root = root
+        self._at = Located.of(root, path)
+        self._prefix = f"{self._at.name}/"
+
+    def stamp(self) -> str:
+        if not self._at.path.is_dir():
+            return "missing"
+        stamps = [f"{name} {stamp_of(os.path.join(self._root, name))}" for name in self._names()]
+        return f"{self._prefix} {len(stamps)} {zlib.crc32(os.fsencode(' '.join(stamps)))}"
+
+    def read(self) -> Reading:
+        nodes, warnings = self._nodes()
+        return reading_of(nodes, self._at.name, warnings)
+
+    def files(self) -> list[str]:
+        return self._names() if self._at.inside else []
+
+    def owns(self, path: str) -> bool:
+        return path.startswith(self._prefix) and _is_task(path.removeprefix(self._prefix))
+
+    def documents(self) -> list[str]:
+        return [self._at.name] if self._at.inside else []
+
+    def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
+        def ticked(text: str) -> str:
+            record = Record(self._fields(path, text), path, 1)
+            return document.tick(text, path) if record.state() != "done" and self._is_among(record, ids) else text
+
+        return rewritten(content, path, ticked)
+
+    def _is_among(self, record: Record, ids: Collection[str]) -> bool:
+        if record.name() in ids:
+            return True
+        # Its id may have been given a suffix, which only the whole folder can tell.
+        return any(entry.task.file == record.file and entry.task.id in ids for entry in self.read().entries)
+
+    def _nodes(self) -> tuple[list[Node], list[str]]:
+        if self._at.path == self._root:
+            fix = "name a task file, or a folder that holds only tasks"
+            raise TreadleError("the whole repository cannot be a folder of tasks", fix)
+        if not (names := self._names()):
+            fix = "write each task in a file of its own there, such as fix-login.md; or correct the path"
+            raise TreadleError("there is no Markdown file of a task in this folder", fix, file=self._at.name)
+        if len(names) > MAX_TASKS:
+            raise too_many(self._at.name)
+        nodes, warnings = [], []
+        for name in names:
+            text = read_text(self._root / name, name)
+            if not text.strip():
+                warnings.append(f"{name}:1: this file is empty, so it is no task")
+                continue
+            fields = self._fields(name, text)
+            nodes.append(plain_node(fields, name, 1, value_in(fields, "parent", "parent_task_id")))
+            warnings += document.read(text, name).warnings
+        by_id = {node.record.name().casefold(): node for node in reversed(nodes)}
+        for node in nodes:
+            node.put_under(by_id.get(str(node.at).casefold()) if node.at else None)
+        return nodes, warnings
+
+    def _fields(self, name: str, text: str) -> dict[str, object]:
+        """Some people finish a task by moving its file to done/."""
+        fields = document.read(text, name).fields
+        folders = name.removeprefix(self._prefix).lower().split("/")[:-1]
+        shelf = next((_SHELVES[folder] for folder in folders if folder in _SHELVES), None)
+        return {**fields, "status": shelf} if shelf and Record(fields, name, 1).state() != "done" else fields
+
+    def _names(self) -> list[str]:
+        names: list[str] = []
+        for folder, folders, files in os.walk(self._at.path) if self._at.path != self._root else ():
+            folders[:] = filter(_may_hold_tasks, folders)
+            within = os.path.relpath(folder, self._at.path)
+            prefix = self._prefix if within == "." else f"{self._prefix}{within}/"
+            names += (prefix + file for file in files if _is_task(file))
+        return sorted(names, key=as_numbered)
+
+
+def as_numbered(name: str) -> tuple[list[str], str]:
+    """A sort key that puts task-2 before task-10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())], name
+
+
+def _is_task(path: str) -> bool:
+    stem, suffix = os.path.splitext(path)
+    return suffix.lower() in (".md", ".markdown") and all(map(_may_hold_tasks, stem.split("/")))
+
+
+def _may_hold_tasks(name: str) -> bool:
+    return not name.startswith((".", "_")) and name.lower() not in _NO_TASKS

@@ -1,0 +1,63 @@
+"""A .json file of tasks. Its shape says whether it is Ralph's, Task Master's or a plain list."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.sources import json_tasks, json_text, ralph, task_master
+from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
+from treadle.sources.edits import Amendment, edited
+from treadle.sources.json_text import Place, Places
+from treadle.sources.nesting import Node, leaves_of, reading_of, to_tick
+
+_SHAPE = 'write a list such as [{"title": "Fix the login page"}], or {"tasks": [...]}'
+
+
+class _Listing(NamedTuple):
+    nodes: list[Node]
+    places: Places
+    is_ralph: bool
+
+
+class JsonFile:
+    def __init__(self, tag: Callable[[], str]) -> None:
+        """`tag` gives Task Master's current tag, or nothing."""
+        self._tag = tag
+
+    def read(self, text: str, file: str) -> Reading:
+        listing = self._listing(text, file)
+        reading = reading_of(listing.nodes, file)
+        return reading._replace(ordered=listing.is_ralph and ralph.can_be_ordered(reading.entries))
+
+    def tick(self, text: str, file: str, ids: Collection[str]) -> str:
+        nodes, places, is_ralph = self._listing(text, file)
+        starts = (places.span(node.at).start for node in to_tick(leaves_of(nodes, Ids(file)), ids))
+        flag = "passes" if is_ralph else None
+        return edited(text, [edit for start in starts for edit in json_tasks.ticks(text, start, flag)])
+
+    def amend(self, text: str, file: str, task: str, amendment: Amendment) -> str:
+        nodes, places, _ = self._listing(text, file)
+        return json_tasks.amended(text, places.span(leaves_of(nodes, Ids(file))[task].at), amendment)
+
+    def _listing(self, text: str, file: str) -> _Listing:
+        value = json_text.load(text, file)
+        place = self._place_of_list(value, file) if isinstance(value, dict) else ()
+        for key in place:
+            value = value[key]
+        if not isinstance(value, list):
+            raise TreadleError("there is no list of tasks in this file", _SHAPE, file=file, line=1)
+        if len(value) > MAX_TASKS:
+            raise too_many(file)
+        places = Places(text)
+        is_ralph = len(place) == 1 and ralph.recognises(str(place[0]))
+        if not is_ralph and (len(place) == 2 or task_master.recognises(value)):
+            return _Listing(list(task_master.nodes_of(value, file, place, places)), places, is_ralph)
+        node = ralph.node if is_ralph else json_tasks.plain_node
+        nodes = [node(task, file, places.line((*place, n)), (*place, n)) for n, task in enumerate(value)]
+        return _Listing(nodes, places, is_ralph)
+
+    def _place_of_list(self, value: dict[str, Any], file: str) -> Place:
+        key = json_tasks.key_in(value, *ralph.LISTS, "tasks")
+        if key and isinstance(value[key], list):
+            return (key,)
+        return task_master.place_of_list(value, self._tag, file)

@@ -1,0 +1,117 @@
+"""A folder in which each Markdown file is a task."""
+
+import pytest
+from support.task_files import TaskFiles
+
+from treadle.errors import TreadleError
+from treadle.sources.amend import amend
+
+FILES = {
+    "task-10.md": "# Last\n\nDo it.\n\n- [ ] It works\n\n## Check\n\n- `make`\n",
+    "task-2 - Second.md": "---\nid: TASK-2\ntitle: Second\nstatus: To Do\ndependencies:\n- task-1\nparent: epic\n---\n",
+    "task-1.md": "---\ncheck: make a\npriority: high\n---\n# First\n**Status:** Done\n- check: `make b`\n",
+    "epic.md": "# The whole\n- scope: `app/`\n",
+    "done/old.md": "# Old\n",
+    "画面 の修正.md": "直す\n",
+    "README.md": "# About\n",
+    "_template.md": "# Title\n",
+    "sketch.png": "png",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return lambda files: TaskFiles(tmp_path, "tasks/", files)
+
+
+@pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_each_file_is_a_task(folder, saved):
+    tasks = folder({name: saved(text) for name, text in FILES.items()})
+    assert list(tasks.states.items()) == [
+        ("old", "done"),
+        ("task-1", "done"),
+        ("TASK-2", "pending"),
+        ("task-10", "pending"),
+        ("画面-の修正", "pending"),
+    ]
+    _, first, second, last, bare = tasks.tasks.values()
+    assert (first.title, first.check, first.priority) == ("First", ("make a", "make b"), 1)
+    assert (second.after, second.scope, second.body) == (("task-1",), ("app/",), "Part of: The whole")
+    assert (last.body, last.check, last.file) == ("Do it.\n\n- [ ] It works", ("make",), "tasks/task-10.md")
+    assert (bare.title, bare.body, tasks.reading.warnings) == ("画面 の修正", "直す", [])
+
+
+def test_which_files_are_its_own(folder):
+    tasks = folder(FILES)
+    paths = ("tasks/new.md", "tasks/done/x.md", "tasks/README.md", "tasks/sketch.png", "tasks2/a.md", "a.md")
+    assert [path for path in paths if tasks.source.owns(path)] == ["tasks/new.md", "tasks/done/x.md"]
+    stamps = {tasks.source.stamp(), tasks.source.stamp()}
+    tasks.write("tasks/done/old.md", "# Older\n")
+    stamps.add(tasks.source.stamp())
+    (tasks.root / "tasks/epic.md").unlink()
+    assert len(stamps | {tasks.source.stamp()}) == 3
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("---\r\nStatus: 'To Do' # c\r\nx: 1\r\n---\r\n", "---\r\nStatus: 'Done' # c\r\nx: 1\r\n---\r\n"),
+        ("---\nstatus:\nx: 1\n---\n", "---\nstatus: done\nx: 1\n---\n"),
+        ("---\ndone: false\n---\n", "---\ndone: true\n---\n"),
+        ("---\nx:\n  status: 1\n---\nText", "---\nx:\n  status: 1\nstatus: done\n---\nText"),
+        ("# A\n- **Status**: in progress\n", "# A\n- **Status**: done\n"),
+        ("# A\n## 状態\n\n未着手\n", "# A\n## 状態\n\n完了\n"),
+        ("\ufeff# A\r\nStatus: 500 today", "\ufeff---\r\nstatus: done\r\n---\r\n# A\r\nStatus: 500 today"),
+    ],
+)
+def test_ticking(folder, before, after):
+    tasks = folder({"a.md": before})
+    assert tasks.ticked("b", path="tasks/a.md") == before
+    assert tasks.ticked("a", path="tasks/a.md") == after
+    assert folder({"a.md": after}).states == {"a": "done"}
+    assert tasks.ticked("a", path="tasks/a.md") == after
+
+
+def test_files_with_one_name(folder):
+    tasks = folder({"api/a.md": "Status: open", "web/a.md": "Status: open"})
+    assert [tasks.ticked("a-2", path=task.file) for task in tasks.tasks.values()] == ["Status: open", "Status: done"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("# A\n\nText\n", "# A\n\nText\n\n- check: `new`\n"),
+        ("# A\n- [ ] A\n## Check\n```\nold\n```\n\n## Notes\n", "# A\n- [ ] A\n## Check\n\n- `new`\n\n## Notes\n"),
+        ("# A\n## Check\n- It is quick\n- `old`\n", "# A\n## Check\n- It is quick\n- `new`\n"),
+        ("---\ncheck:\n- old\n\n# c\nx: 1\n---\n- check: `y`\n", '---\ncheck: ["new"]\n\n# c\nx: 1\n---\n'),
+    ],
+)
+def test_amending(folder, tmp_path, before, after):
+    folder({"a.md": before})
+    assert amend(tmp_path, "tasks/a.md", "a", {"check": ["new"]}).decode() == after
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"README.md": "x"}, "tasks: there is no Markdown file of a task"),
+        ({"a.md": "---\ncheck: ! grep x\n---\n"}, "tasks/a.md:2: YAML gives a leading !"),
+        ({"a.md": "---\nx: 1\n---\n- check: `make\n"}, "tasks/a.md:4: the code span"),
+    ],
+)
+def test_mistakes(folder, files, message):
+    with pytest.raises(TreadleError, match=message):
+        folder(files).source.read()
+
+
+def test_a_run_ticks_each_file_and_drops_the_agents_edits_to_them(sample):
+    agent = sample.agent('echo x > "$TREADLE_TASK.txt"; echo "# Mine" > tasks/new.md; echo more >> tasks/b.md')
+    sample.loop(tasks="tasks", agent=agent, check="true")
+    sample.commit({"tasks/a.md": "# A\nStatus: open\n- after: `b`\n", "tasks/b.md": "# B\nStatus: To Do\n"})
+    sample.treadle("run")
+    assert sample.landed() == ["b", "a"]
+    assert (sample.show("tasks/a.md"), sample.show("tasks/b.md")) == (
+        "# A\nStatus: done\n- after: `b`",
+        "# B\nStatus: Done",
+    )
+    assert "tasks/new.md" not in sample.files()
