@@ -65,3 +65,17 @@ class Past:
         condition, values = ("AND state = ?", [state]) if state else ("", [])
         sql = f"SELECT id FROM tasks WHERE loop = ? {condition} AND NOT gone ORDER BY position LIMIT ? OFFSET ?"
         return [task for (task,) in self._db.rows(sql, self._loop, *values, most, skip)]
+
+    def held_up_by(self, task: str, most: int) -> int:
+        """How many tasks come after this one, however indirectly, and are pending. It follows no more than `most`."""
+        # CROSS JOIN fixes the order: the few tasks found lead, and the loop's many are only looked up.
+        return int(
+            self._db.value(
+                """WITH RECURSIVE later(id) AS (
+                    SELECT ?2 UNION SELECT task FROM later CROSS JOIN dependencies ON loop = ?1 AND after = later.id
+                    LIMIT ?3 + 1)
+                SELECT count(*) FROM later CROSS JOIN tasks t ON t.loop = ?1 AND t.id = later.id
+                WHERE t.state = 'pending' AND NOT t.gone""",
+                *(self._loop, task, most),
+            )
+        )

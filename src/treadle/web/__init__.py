@@ -1,0 +1,1 @@
+"""`treadle serve`: pages over the same functions that the command line calls."""
