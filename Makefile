@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 RUN := $(UV) run --frozen
 
-.PHONY: demo test test-outside lint bench
+.PHONY: demo test test-outside lint docs bench
 
 demo: $(UV)
 	$(RUN) --no-dev treadle demo
@@ -19,6 +19,9 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
+
+docs: $(UV)
+	$(RUN) python docs/generate.py
 
 bench: $(UV)
 	$(RUN) python benchmarks/overhead.py

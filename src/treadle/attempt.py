@@ -89,9 +89,14 @@ def judge(order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Out
         return Outcome(work)
     if order.edits:
         gave_nothing = ended.exit_code != 0 and not result and not (work.snapshot and work.snapshot.changed)
-        return Outcome(work, None if gave_nothing else verify(order, work.snapshot, result, slot, halt))
-    if work.result_error or not result:
+        problem = results.schema_problem(order, result)
+    else:
+        gave_nothing = bool(work.result_error)
+        problem = results.problem_with(objects, order, result) if result and not gave_nothing else ""
+    if gave_nothing:
         return Outcome(work)
-    if problem := results.problem_with(objects, order, result):
+    if problem:
         return Outcome(work, Verdict("fail", "invalid_result", f"the result is not valid: {problem}"))
-    return Outcome(work, verify(order, None, result, slot, halt) if order.role == "worker" else Verdict("pass"))
+    if order.role != "worker":
+        return Outcome(work, Verdict("pass"))
+    return Outcome(work, verify(order, work.snapshot if order.edits else None, result, slot, halt))

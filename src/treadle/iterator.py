@@ -86,6 +86,7 @@ def peek(project: Project, name: str | None) -> Next:
     context = project.open(name)
     context.repo.require_usable()
     warnings = sync(context, to_run=True)
+    rounds.foresee(context, here=True)
     if not (record := next(Chooser(context, never).candidates(), None)):
         return Next(context, None, standing(context.ledger), warnings)
     if limit := Budget(context.ledger, context.loop, open_run(context, "next").id, context.clock.now).bars(
@@ -137,10 +138,12 @@ def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
     budget = Budget(ledger, context.loop, run, context.clock.now)
     orders, delivery = Orders(context, here=True), delivery_for(context, slots, never, here=True)
     delivery.tracker.lap()
+    source = rounds.Rounds(delivery)
     while True:
         sync(context, to_run=True)
+        source.lap()
         if not (record := next(chooser.candidates(), None)):
-            if rounds.another_round(context):
+            if source.another():
                 continue
             return standing(ledger)
         if record.history.unjudged:

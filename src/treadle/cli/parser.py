@@ -54,7 +54,12 @@ COMMANDS = {
         ("serve", "serving", "the dashboard"),
         ("worker", "working", "take attempts from a Temporal server"),
     ),
+    "help": (
+        ("completion", "helping", "print a completion script for bash, zsh or fish"),
+        ("schema", "helping", "print a JSON Schema for a loop's front matter"),
+    ),
 }
+_KNOWN = {name: (module, summary) for group in COMMANDS.values() for name, module, summary in group}
 
 Handler = Callable[[argparse.Namespace], int]
 
@@ -101,6 +106,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     while words and words[0].startswith("-C"):
         before += [words.pop(0) for _ in range(min(len(words), 2 if words[0] == "-C" else 1))]
     name = words[0] if words else ""
+    if name == "__complete":
+        return argparse.Namespace(handler=import_module("treadle.cli.helping").complete, words=words[1:])
     if name == "help" and len(words) > 1:
         return parse([words[1], "--help"])
     if name in ("", "-h", "--help", "help", "--version"):
@@ -113,30 +120,34 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
 
 
+def declared(name: str) -> Command:
+    if name not in _KNOWN:
+        raise TreadleError(f"there is no command `{name}`", f"{nearest(name, list(_KNOWN))}See `treadle --help`")
+    found: Command = getattr(import_module(f"treadle.cli.{_KNOWN[name][0]}"), f"{name}_command")
+    return found
+
+
 def parser_for(name: str) -> argparse.ArgumentParser:
-    known = {entry[0]: entry for entries in COMMANDS.values() for entry in entries}
-    if name not in known:
-        raise TreadleError(f"there is no command `{name}`", f"{nearest(name, list(known))}See `treadle --help`")
-    _, module, summary = known[name]
-    declared: Command = getattr(import_module(f"treadle.cli.{module}"), f"{name}_command")
+    handler, options, example = declared(name)
+    summary = _KNOWN[name][1]
     parser = _Parser(
         prog=f"treadle {name}",
         description=f"{summary[0].upper()}{summary[1:]}.",
-        epilog=f"example:\n  {declared.example}",
+        epilog=f"example:\n  {example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    for names, settings in declared.options:
+    for names, settings in options:
         parser.add_argument(*names, **settings)
     parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="act as if started in DIR")
-    parser.set_defaults(handler=declared.handler)
+    parser.set_defaults(handler=handler)
     return parser
 
 
 def overview() -> str:
     lines = ["usage: treadle [-C DIR] COMMAND ...", "", "Keeps coding agents working with nobody watching."]
     for heading, entries in COMMANDS.items():
-        lines += ["", f"{heading}:", *(f"  {name:<10} {summary}" for name, _, summary in entries)]
+        lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, _, summary in entries)]
     return "\n".join([*lines, "", "example:", "  treadle init && treadle run", "", "See `treadle COMMAND --help`."])
 
 

@@ -18,6 +18,7 @@ from treadle.prompts import prompt_for
 from treadle.reports.status import row_of, status_of
 from treadle.runner.preview import preview
 from treadle.runner.run import Runner
+from treadle.steps import rounds
 from treadle.steps.context import STORED_LOOP, Context, Project
 from treadle.steps.ending import exit_code
 from treadle.steps.opening import require_agents
@@ -122,6 +123,7 @@ def _dry_run(context: Context, arguments: Namespace) -> int:
     context.repo.require_usable()
     require_agents(context)
     warn(sync(context, to_run=True))
+    rounds.foresee(context, here=arguments.here)
     status, site = status_of(context), context.site
     records, order = preview(context, here=arguments.here)
     prompt = prompt_for(order, site.slots / "0/io/result.json")[0] if order else None

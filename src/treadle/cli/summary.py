@@ -16,6 +16,7 @@ _WHY = {
     "interrupted": "it was interrupted",
     "error": "an error (`treadle log` has it)",
     "failures": "task after task failed (`limits.failures`)",
+    "open_prs": "pull requests are waiting for you (`limits.open_prs`)",
     "wait": "the agent cannot be called within `limits.wait`",
     "attempts": "the same prompt was printed three times with no `treadle ingest`",
 }
@@ -51,6 +52,9 @@ def what_waits(context: Context, status: Status) -> list[str]:
     lines = ["Waiting for you:", *(line for item in items for line in waiting_lines(item, brief=True))] if items else []
     if (more := status.counts["needs_human"] + status.counts["failed"] - len(items)) > 0:
         lines.append(f"  and {more:,} more")
+    lines += [
+        f"{r.task.id} is in review: {one_line(r.detail)}" for r in context.ledger.tasks.in_state("in_review", _SHOWN)
+    ]
     conditional = [record.task for record in context.ledger.tasks.in_state("pending", _SHOWN) if record.task.when]
     return lines + [f"{task.id} waits until `{one_line(task.when or '')}` exits 0" for task in conditional]
 

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from treadle.errors import TreadleError
 from treadle.model.loop import Loop
 from treadle.text import read_text
@@ -29,4 +31,5 @@ def load_loop(root: Path, name: str) -> Loop:
     from treadle.config.keys import parse_loop
 
     file = loop_file(name)
-    return parse_loop(read_text(root / file, file, MAX_BYTES), name, file)
+    loop = parse_loop(read_text(root / file, file, MAX_BYTES), name, file)
+    return replace(loop, schema_text=read_text(root / loop.schema, loop.schema, MAX_BYTES)) if loop.schema else loop

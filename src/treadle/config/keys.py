@@ -11,7 +11,7 @@ from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
 
-_NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines")
+NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines", "schema_text")
 _ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
 _PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
 
@@ -31,7 +31,7 @@ class _Keys:
         self._file = file
 
     def read(self, given: dict[str, Node], into: type[msgspec.Struct]) -> dict[str, Any]:
-        kinds = {field.name: field.type for field in msgspec.structs.fields(into) if field.name not in _NOT_KEYS}
+        kinds = {field.name: field.type for field in msgspec.structs.fields(into) if field.name not in NOT_KEYS}
         values = {}
         for key, node in given.items():
             if key not in kinds:

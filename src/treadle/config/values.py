@@ -2,9 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
+from msgspec.structs import replace
+
+from treadle.errors import TreadleError, nearest
+from treadle.model.loop import Limits, Loop
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -19,6 +24,22 @@ def typed(raw: Any, kind: Any) -> Any:
         return msgspec.convert(_prepared(raw, base, meta.description), kind, strict=False)
     except msgspec.ValidationError:
         raise ValueError(meta.description) from None
+
+
+def with_limits(loop: Loop, given: Mapping[str, Any], called: Callable[[str], str] = str) -> Loop:
+    """`called` gives the name by which the caller knows a limit."""
+    kinds = {field.name: field.type for field in msgspec.structs.fields(Limits)} if given else {}
+    values = {}
+    for name, raw in given.items():
+        if name not in kinds:
+            raise TreadleError(
+                f"there is no limit `{name}`", f"{nearest(name, list(kinds))}They are {', '.join(kinds)}"
+            )
+        try:
+            values[name] = typed(raw, kinds[name])
+        except ValueError as expected:
+            raise TreadleError(f"{called(name)} cannot be {raw!r}", f"give {expected}") from None
+    return replace(loop, limits=replace(loop.limits, **values))
 
 
 def duration_text(seconds: float) -> str:

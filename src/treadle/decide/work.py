@@ -55,7 +55,7 @@ def _question(order: Order, question: str) -> str:
 
 def _failed(history: History, order: Order, outcome: Outcome, reason: Reason, detail: str) -> Step:
     # Only a tree that the gates refused says anything about progress.
-    snapshot = outcome.work.snapshot if outcome.verdict and reason != "conflict" else None
+    snapshot = outcome.work.snapshot if outcome.verdict and reason not in ("conflict", "invalid_result") else None
     seen = snapshot is not None and snapshot.tree in history.trees
     signature = hashlib.sha256(f"{reason} {_NOISE.sub('', detail)}".encode(errors="replace")).hexdigest()[:16]
     history = replace(

@@ -133,6 +133,7 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[CheckRun, ...] = ()
     answer: Result | None = None  # with `edit: false`, the work itself
     earlier: tuple[Note, ...] = ()  # the summaries of the tasks in `after`
+    known: tuple[str, ...] = ()  # what this task has reported before, as lines of JSON
 
 
 class Order(Struct, frozen=True, omit_defaults=True):

@@ -67,6 +67,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     instructions: str = ""
     instructions_line: int = 0
     lines: dict[str, int] = {}  # where each key is in the file
+    schema_text: str = ""  # read with the loop, so that an agent in the checkout cannot change it
 
     tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | dict[str, Any] | None = None
     agent: AgentSpec | None = None

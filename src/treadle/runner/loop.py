@@ -42,6 +42,7 @@ class Dispatcher:
         self._slots = delivery.slots
         self._chooser = Chooser(context, control.halted)
         self._vetter = Vetter(context, control.halted)
+        self._rounds = rounds.Rounds(delivery)
         self._roster = Roster(context.loop, context.clock)
         self._only: str | None = None
         self._once = False
@@ -72,12 +73,13 @@ class Dispatcher:
         self._control.poll(self._budget.run)
         self._read_tasks()
         delivery.lap()
+        self._rounds.lap()
         delivery.tracker.lap()
         under_way = [worker.order.task for worker in self.workers.values()]
         record = next(self._chooser.candidates(under_way, self._only, delivery.first()), None)
         if not record or self._control.stopped:
             idle = not (self.workers or self._only or self._control.stopped)
-            return None if idle and rounds.another_round(context) else "no task"
+            return None if idle and self._rounds.another() else "no task"
         work: Work | None = None
         if record.history.unjudged:
             earlier = resume(context, record)
@@ -95,6 +97,8 @@ class Dispatcher:
     def _order_for(self, record: TaskRecord) -> Order | str | None:
         """An order; or the limit that forbids one; or None where the choice is to be made again."""
         delivery = self._delivery
+        if delivery.settles(record):
+            return None
         if limit := self._budget.bars(record.task.id) or delivery.bars(record):
             return limit
         base = delivery.base(record)

@@ -68,8 +68,8 @@ class Orders:
 
     def ticks(self, task: Task) -> bool:
         """Only a task file that is committed and unmodified is ticked."""
-        context = self._context
-        if not (context.loop.tick and context.loop.edit and context.source.owns(task.file)) or os.path.isabs(task.file):
+        context, loop = self._context, self._context.loop
+        if not (loop.tick and loop.edit and context.source.owns(task.file)) or loop.repeat or os.path.isabs(task.file):
             return False
         key = task.file, context.source.stamp()
         if key not in self._tickable:

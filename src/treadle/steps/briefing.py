@@ -6,6 +6,7 @@ from treadle import policy
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.attempt import Briefing, Finding, Note, Result
 from treadle.model.task import Phase, TaskRecord
+from treadle.steps import rounds
 from treadle.steps.context import Context
 from treadle.text import excerpt
 
@@ -50,6 +51,7 @@ def briefing_for(
         if not context.loop.edit and (worked or (review and phase == "work"))
         else None,
         earlier=_summaries(context, record) if phase in ("plan", "work") else (),
+        known=rounds.known_to(context, record.task.id) if phase == "work" and not context.loop.edit else (),
     )
 
 

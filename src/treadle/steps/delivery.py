@@ -50,9 +50,18 @@ class Delivery(ABC):
         """The ids of tasks that go before all others, if they can start."""
         return []
 
+    def settles(self, record: TaskRecord) -> bool:
+        """True if this task turns out to be delivered already, and has been moved on."""
+        return False
+
     def bars(self, record: TaskRecord) -> str | None:
         """The name of a limit that forbids starting this task now."""
         return None
+
+    def tip(self) -> str:
+        """The commit that a new task would build on."""
+        context = self.context
+        return context.repo.resolve(context.loop.ref) or find_base(context.repo, context.loop, context.ledger).commit
 
     @abstractmethod
     def target(self, record: TaskRecord) -> str:
@@ -118,6 +127,9 @@ class ToCheckout(Delivery):
 
     here = True
 
+    def tip(self) -> str:
+        return self.context.repo.resolve("HEAD") or "HEAD"
+
     def target(self, record: TaskRecord) -> str:
         ref = self.context.repo.head_ref()
         if not ref and self.context.loop.edit:
@@ -163,6 +175,9 @@ class Nowhere(Delivery):
         require_whole(context.repo, base.commit)
         context.ledger.facts.set(BASE, base.name)
         self._commit = base.commit
+
+    def tip(self) -> str:
+        return self._commit
 
     def target(self, record: TaskRecord) -> str:
         return self._commit

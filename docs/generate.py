@@ -1,0 +1,53 @@
+"""Writes the parts of the manual that the code knows best. `make docs` runs it; a test fails when they are stale."""
+
+import argparse
+import re
+from pathlib import Path
+
+from treadle.cli.limits import LIMITS as LIMIT_FLAGS
+from treadle.cli.parser import COMMANDS, Option, declared
+from treadle.config.reference import KEYS, LIMITS
+
+_GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def regenerated(page: str) -> str:
+    parts = {"keys": lambda: _table("key", KEYS), "limits": lambda: _table("limit", LIMITS), "commands": _commands}
+    return _GENERATED.sub(lambda found: f"{found[1]}{parts[found[2]]()}\n{found[3]}", page)
+
+
+def _table(heading: str, meanings: dict[str, tuple[str, str]]) -> str:
+    rows = (f"| `{key}` | {default} | {meaning} |" for key, (default, meaning) in meanings.items())
+    return "\n".join([f"| {heading} | default | meaning |", "|---|---|---|", *rows])
+
+
+def _commands() -> str:
+    return "\n\n".join(_command(name, summary) for group in COMMANDS.values() for name, _, summary in group)
+
+
+def _command(name: str, summary: str) -> str:
+    _, options, example = declared(name)
+    own = [
+        option for option in options if option not in LIMIT_FLAGS and option.settings.get("help") != argparse.SUPPRESS
+    ]
+    words = [*map(_usage, own), *(["[--max-LIMIT N]"] if LIMIT_FLAGS[0] in options else [])]
+    explained = [
+        option for option in own if option.settings.get("help") and option.names[0] not in ("loop", "task", "--json")
+    ]
+    lines = [f"- `{_usage(option).strip('[]')}`: {option.settings['help']}" for option in explained]
+    parts = [f"### {name}", f"{summary[0].upper()}{summary[1:]}.", f"    {' '.join(['treadle', name, *words])}"]
+    return "\n\n".join(filter(None, [*parts, "\n".join(lines), f"Example: `{example}`"]))
+
+
+def _usage(option: Option) -> str:
+    name, settings = option.names[-1], option.settings
+    value = settings.get("metavar") or "|".join(settings.get("choices", ())) or name.lstrip("-").upper()
+    if name.startswith("-"):
+        words = name if settings.get("action") == "store_true" else f"{name} {value}"
+        return words if settings.get("required") else f"[{words}]"
+    return {"?": f"[{value}]", "*": f"[{value} ...]"}.get(settings.get("nargs"), value)
+
+
+if __name__ == "__main__":
+    for path in Path(__file__).parent.glob("*.md"):
+        path.write_text(regenerated(path.read_text(encoding="utf-8")), encoding="utf-8")
