@@ -1,0 +1,119 @@
+"""An agent proposes a task's scope and checks, lint judges them, and a person accepts them."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from treadle import patterns
+from treadle.contracts.contract import Earlier
+from treadle.contracts.linter import Linter
+from treadle.contracts.problem import Problem
+from treadle.errors import TreadleError
+from treadle.inbox.lookup import require_state
+from treadle.model.attempt import Result
+from treadle.model.task import Task, TaskRecord
+from treadle.prompts.draft import draft_prompt
+from treadle.steps.consult import consult
+from treadle.steps.context import Context
+from treadle.steps.mend import amended, patch, write_contract
+from treadle.steps.slots import Slots
+from treadle.steps.survey import linting, open_tasks
+from treadle.text import one_line
+
+# A person's check may be weak on purpose. A model's has to tell done from not done.
+_WORTHLESS = ("check-cannot-fail", "check-already-passes")
+
+
+class Proposal(msgspec.Struct, frozen=True):
+    task: Task  # as it was when this was proposed
+    scope: tuple[str, ...] = ()
+    check: tuple[str, ...] = ()
+    summary: str = ""
+
+    @property
+    def fields(self) -> dict[str, tuple[str, ...]]:
+        return {"scope": self.scope, "check": self.check}
+
+
+class Draft(NamedTuple):
+    proposal: Proposal
+    problems: list[Problem]
+    patch: str = ""
+    by_hand: str = ""  # what to do instead, where no file holds the task
+    written: bool = False
+
+    @property
+    def is_usable(self) -> bool:
+        return not any(problem.is_error for problem in self.problems)
+
+
+def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[str], None]) -> Draft:
+    """With `write`, the proposal that was last shown is taken if there is one: a person accepts what they read."""
+    task, facts, key = record.task, context.ledger.facts, f"draft {record.task.id}"
+    require_state(record, "draft", ["pending", "needs_human", "failed"], "reopen it with `treadle retry`")
+    if not context.loop.edit:
+        raise context.loop.error("edit", "this loop changes no file, so its tasks need no contract", "")
+    earlier = Earlier(context.loop, takewhile(lambda other: other.id != task.id, open_tasks(context)[0]))
+    shown = facts.get(key, Proposal) if write else None
+    if shown and shown.task != task:
+        facts.set(key, None)
+        raise TreadleError(f"`{task.id}` has changed since its draft was shown", "draft it again, and read the result")
+    with linting(context) as (linter, slots):
+        made = _judged(shown, linter, earlier) if shown else _ask(context, task, linter, slots, earlier, tell)
+    facts.set(key, made.proposal if made.is_usable else None)
+    if not made.is_usable:
+        return made
+    try:
+        before, after = (write_contract if write else amended)(context, task, made.proposal.fields)
+    except TreadleError as error:
+        return made._replace(by_hand=str(error))
+    if write:
+        facts.set(key, None)
+        context.ledger.journal.add("drafted", "a person accepted a scope and checks that an agent proposed", task.id)
+    return made._replace(patch=patch(task.file, before, after), written=write)
+
+
+def _ask(
+    context: Context, task: Task, linter: Linter, slots: Slots, earlier: Earlier, tell: Callable[[str], None]
+) -> Draft:
+    made = Draft(Proposal(task), [])
+    for _ in range(context.loop.limits.rounds):
+        faults = [str(problem) for problem in made.problems if problem.is_error]
+        tell(f"Asking again: {one_line(faults[0])}" if faults else "Asking the agent, which may only read.")
+        prompt = partial(draft_prompt, context.loop, task, msgspec.json.encode(made.proposal.fields).decode(), faults)
+        result = consult(context, slots.spare(), linter.evidence.commit, "draft", prompt)
+        linter.evidence.forget_workspace()
+        if result.status == "needs_human":
+            question = one_line(result.question or result.summary, 1000)
+            raise TreadleError(f"the agent asks: {question}", "answer that in the task's text, and draft it again")
+        made = _judged(_proposal(task, result), linter, earlier)
+        if made.is_usable:
+            break
+    return made
+
+
+def _proposal(task: Task, result: Result) -> Proposal:
+    def texts(key: str) -> tuple[str, ...]:
+        given = result.data.get(key) if isinstance(result.data, dict) else None
+        values = given if isinstance(given, list) else [given]
+        return tuple(dict.fromkeys(value.strip() if isinstance(value, str) else "" for value in values))
+
+    return Proposal(task, texts("scope"), texts("check"), result.summary)
+
+
+def _judged(proposal: Proposal, linter: Linter, earlier: Earlier) -> Draft:
+    task, values = proposal.task, (*proposal.scope, *proposal.check)
+    if not (proposal.scope and proposal.check and all(values)):
+        fault = "`data.scope` and `data.check` must each be a list of one or more strings"
+    elif not all(value.isprintable() and len(value) <= 2000 for value in values):
+        fault = "each value must be one line of at most 2,000 characters that a person can read"
+    else:
+        fault = patterns.problem(proposal.scope)
+    if fault:
+        return Draft(proposal, [Problem(task.id, "invalid-result", "error", fault, "correct that")])
+    problems = linter.of_task(replace(task, scope=proposal.scope, check=proposal.check), earlier)
+    return Draft(proposal, [p._replace(level="error") if p.rule in _WORTHLESS else p for p in problems])
