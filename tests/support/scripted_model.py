@@ -34,6 +34,7 @@ TOKENS = FRESH + CACHED + OUTPUT
 _ERRORS = {  # the kind as Anthropic, OpenAI and Google name it, and the message
     400: ("invalid_request_error", "invalid_request_error", "INVALID_ARGUMENT", "Bad request"),
     401: ("authentication_error", "invalid_api_key", "UNAUTHENTICATED", "Invalid API key"),
+    404: ("not_found_error", "model_not_found", "NOT_FOUND", "models/m is not found for API version v1beta"),
     429: ("rate_limit_error", "rate_limit_exceeded", "RESOURCE_EXHAUSTED", "Rate limit exceeded"),
     500: ("api_error", "server_error", "INTERNAL", "Internal server error"),
 }

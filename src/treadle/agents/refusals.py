@@ -13,7 +13,7 @@ _NO_LOGIN = re.compile(
     r"|not logged in|(log|sign) in again|failed to authenticate|ProviderAuthError",
     re.I,
 )
-_NO_MODEL = re.compile(r"model[ _]?not[ _]?found|\bmodel\b.{0,80}\b(not found|does not exist|is not supported)", re.I)
+_NO_MODEL = re.compile(r"model[ _]?not[ _]?found|\bmodels?\b.{0,80}\b(not found|does not exist|is not supported)", re.I)
 _LIMIT = re.compile(r"(usage|rate|hour|weekly)[ _-]limit|hit your [\w ]{0,20}limit|daily quota|too many requests", re.I)
 _OUTAGE = re.compile(
     r"high demand|overloaded|at capacity|internal server error|(unable to|cannot) connect|connection (error|failed)"
