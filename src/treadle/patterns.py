@@ -62,9 +62,9 @@ def _samples(pattern: str, other: str) -> list[str]:
     name = _sample(other).rpartition("/")[2]
     if not _WILDCARD.search(other):
         return [path, f"{path}/x"]
-    return [path, f"{path}/x", f"{path.rpartition('/')[0]}/{name}".lstrip("/")] + (
-        [] if "." in path.rpartition("/")[2] else [f"{path}/{name}"]
-    )
+    beside = f"{path.rpartition('/')[0]}/{name}".lstrip("/")
+    filled = _sample(pattern.replace("**/", "").replace("*", name.partition(".")[0] or "x"))  # a*.py and *b.py
+    return [path, f"{path}/x", beside, filled, *([] if "." in path.rpartition("/")[2] else [f"{path}/{name}"])]
 
 
 def _sample(pattern: str) -> str:

@@ -43,7 +43,7 @@ class Checker:
             slot.result_file.write_bytes(msgspec.json.encode(self._result))
         files = {"TREADLE_RESULT": str(slot.result_file), "TREADLE_JUNIT": str(slot.junit_file)}
         run = slot.run(command, {"TREADLE_TASK": self._task, **files}, log, self._halt)
-        return replace(run, tests=junit.read_report(slot.junit_file))
+        return replace(run, tests=junit.read_report(slot.junit_file, slot.folder))
 
     def _log(self, stage: str) -> Path:
         number = len(list(self._logs.glob("check-*.log"))) + 1

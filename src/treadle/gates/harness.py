@@ -11,13 +11,14 @@ from treadle import patterns
 from treadle.gates import layouts
 from treadle.gates.sections import has_sections, with_old_sections
 from treadle.git.objects import Change, Item, Objects
-from treadle.model.attempt import Order
+from treadle.model.attempt import CheckRun, Order
 from treadle.text import words_of
 
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|tsx|ts-node|deno|bun|source|\.")
 _LAUNCHERS = {"exec", "env", "time", "command", "!", "uv", "poetry", "pdm", "pipenv", "run", "npx", "bundle", "timeout"}
 _LAUNCHERS |= {"if", "then", "else", "do", "{"}
 _SCRIPT_DEPTH = 3
+_JUDGE = re.compile(r"(?<![a-z])(run_?)?(tests?|checks?|verify|ci)(?![a-z])", re.IGNORECASE)
 
 
 class Touched(NamedTuple):
@@ -36,11 +37,13 @@ def touched(objects: Objects, order: Order, changes: Sequence[Change]) -> Touche
     is_test, is_harness = patterns.matcher(layouts.TESTS), patterns.matcher(layouts.HARNESS)
     exempt, scripts = exemption(order), _scripts(objects, order.base, order.loop.check)
     # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
-    scripts |= {path for path in _scripts(objects, order.base, order.task.check) if re.search("test|check|verif", path)}
+    judges = {path for path in scripts if _JUDGE.search(path)}  # these count even where the base lacks them
+    scripts |= {path for path in _scripts(objects, order.base, order.task.check) if _JUDGE.search(path)}
     restored: dict[str, Item | None] = {}
     new_tests = []
     for path, old, new in changes:
-        if is_harness(path) or (old and (is_test(path) or path in scripts)) or _takes_over(objects, path, new):
+        runs_tests = is_harness(path) or path in judges or _takes_over(objects, path, new)
+        if runs_tests or (old and (is_test(path) or path in scripts)):
             restored[path] = old
         elif is_test(path):
             new_tests.append(path)
@@ -53,6 +56,18 @@ def touched(objects: Objects, order: Order, changes: Sequence[Change]) -> Touche
             restored[path] = old
     guarded = {path: item for path, item in restored.items() if not exempt(path)}
     return Touched(guarded, new_tests, len(guarded) < len(restored))
+
+
+def only_searches(command: str) -> bool:
+    """Whether a check only looks for words in files. It asks for an edit to them, and runs no test."""
+    plain = not re.search(r"\$\(|`|<| -\w*f|--file", command)
+    return plain and set(_programs(command.replace("git grep", "grep"))) in ({"grep"}, {"rg"})
+
+
+def names_no_test(run: CheckRun) -> bool:
+    """Whether a check failed only because the test that it names has not been written."""
+    missing = re.search(layouts.NO_SUCH_TEST, run.output)
+    return not run.passed and bool(missing) and not re.search(layouts.NOT_LOADED, run.output, re.MULTILINE)
 
 
 def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:

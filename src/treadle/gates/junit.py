@@ -9,13 +9,16 @@ from xml.etree import ElementTree
 from treadle.model.attempt import TestStatus
 
 Tests = Mapping[str, TestStatus]
-_BY_TAG: dict[str, TestStatus] = {"failure": "failed", "error": "error", "skipped": "skipped"}
+_BY_MARK: dict[str, TestStatus] = {"failure": "failed", "error": "error", "skipped": "skipped", "notrun": "skipped"}
 _BEST_FIRST: list[TestStatus] = ["passed", "skipped", "failed", "error"]
 _PARAMETERS = re.compile(r"\[.*\]$", re.DOTALL)
 
 
-def read_report(path: Path) -> dict[str, TestStatus] | None:
-    """A file, or a folder of them as Maven and Gradle write. None where there is no whole report."""
+def read_report(path: Path, root: Path | None = None) -> dict[str, TestStatus] | None:
+    """A file, or a folder of them as Maven and Gradle write. None where there is no whole report.
+
+    `root` is left out of names, so that a test is the same test in every workspace.
+    """
     files = [file for file in (sorted(path.rglob("*.xml")) if path.is_dir() else [path]) if file.is_file()]
     tests: dict[str, TestStatus] = {}
     try:
@@ -23,7 +26,9 @@ def read_report(path: Path) -> dict[str, TestStatus] | None:
             for _, case in ElementTree.iterparse(file):
                 if case.tag == "testcase":
                     name = f"{case.get('classname') or case.get('file', '')}::{case.get('name', '')}"
-                    seen = [tests.get(name, "passed"), *(_BY_TAG.get(child.tag, "passed") for child in case)]
+                    name = name.replace(f"{root}/", "") if root else name
+                    marks = (case.get("status", ""), *(child.tag for child in case))
+                    seen = [tests.get(name, "passed"), *(_BY_MARK.get(mark, "passed") for mark in marks)]
                     tests[name] = max(seen, key=_BEST_FIRST.index)
                     case.clear()
     except (ElementTree.ParseError, OSError, LookupError, ValueError):

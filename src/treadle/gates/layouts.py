@@ -10,6 +10,7 @@ TESTS = (
     *("tests.rs", "*_test.rs", "*_tests.rs"),  # Rust; those inside a source file are a section of it
     *("*Test.java", "*Tests.java", "*IT.java", "*Test.kt", "**/src/*Test/"),  # Java, beside src/test/
     *("*.bats", "test_*.sh", "*_test.sh"),
+    "!**/src/main/**",  # ABTest.java there is the product
 )
 
 # Adding one of these changes how the existing tests run.
@@ -27,12 +28,21 @@ HARNESS = (
     *("**/test/support/", ".simplecov", ".rubocop*.yml"),
     *(".golangci.*", "go.work"),  # Go
     *("**/.cargo/config*", "**/.config/nextest.toml", "clippy.toml"),  # Rust
-    *("mvnw", "gradlew", ".mvn/", "junit-platform.properties", "testng.xml", "gradle.properties"),  # Java
+    *("mvnw", "gradlew", ".mvn/", "junit-platform.properties", "testng.xml"),  # Java
     "**/src/test/resources/META-INF/services/",
 )
 
 # A new test file that holds one of these takes over its neighbours' run.
 TAKEOVERS = {"*_test.go": rb"func TestMain\(|func init\("}
+
+# How a test runner says that the test it was asked for does not exist, and that one which does could not be loaded.
+NO_SUCH_TEST = (
+    r"ERROR: (file or directory )?not found:|\b\d+ deselected in |no tests ran in "  # pytest
+    r"|AttributeError: (type object|module) '[\w.]+' has no attribute '[Tt]est\w*'"  # unittest
+    r"|No tests? (files )?found|Nothing ran for filter"  # Jest, Vitest, Gradle; Minitest
+    r"|No tests (were executed|matching pattern)|no test target named"  # Maven; Cargo
+)
+NOT_LOADED = r"found no collectors|ERROR collecting|while loading conftest|\b\d+ (errors?|failed)\b|^FAIL:"
 
 SETTINGS = (
     *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
@@ -63,6 +73,11 @@ JSON_SECTIONS = {
 }
 _INDENTED_BLOCK = r"^(?P<indent>[ \t]*){}[^\n]*\{{[ \t\r]*\n.*?^(?P=indent)\}}"
 _GRADLE = r"(?:test\b|tasks\.(?:test\b|named[^\n{]*test|withType[^\n{]*Test))"
+_RUST_ATTRIBUTES = r"(?:#\[[^\]]*\]\s*){0,8}"
+_RUST_MODULE = (
+    rf"{_RUST_ATTRIBUTES}#\[cfg\((?:test|all\(test\b[^\n]*)\)\]\s*{_RUST_ATTRIBUTES}(?:pub(?:\(\w+\))? )?mod "
+)
+_RUST_TEST = rf"{_RUST_ATTRIBUTES}#\[(?:\w+::)?test\]\s*{_RUST_ATTRIBUTES}(?:async )?fn "
 # Each is what to find, and what it stands before in a file that has none.
 TEXT_SECTIONS = {
     "setup.cfg": (r"^\[(?:tool:pytest|pytest|coverage:\w+|mypy[^\]]*|flake8|aliases)\].*?(?=^\[|\Z)", ""),
@@ -75,5 +90,8 @@ TEXT_SECTIONS = {
         _INDENTED_BLOCK.format(_GRADLE) + rf"|^[ \t]*{_GRADLE}[^\n]*(?:enabled|ignoreFailures|onlyIf|exclude)[^\n]*",
         "",
     ),
-    "*.rs": (_INDENTED_BLOCK.format(r"#\[cfg\(test\)\]\s*(?:pub )?mod ") + r"|^#\[cfg\(test\)\]\s*mod \w+;", ""),
+    "*.rs": (
+        rf"^{_RUST_MODULE}\w+;|" + _INDENTED_BLOCK.format(f"(?:{_RUST_MODULE}|{_RUST_TEST})"),
+        "",
+    ),
 }

@@ -8,13 +8,10 @@ from treadle.gates.checks import Checker, explained, fault, first_fault
 from treadle.gates.ticks import ticked
 from treadle.git.objects import Change
 from treadle.model.attempt import CheckRun, Order, Result, Snapshot, Verdict, VerdictKind
-from treadle.model.loop import stands_alone
 from treadle.model.task import Proof, Reason
 from treadle.sources import open_source
 from treadle.text import listed
 from treadle.workspace.slot import Slot
-
-_NO_SUCH_TEST = (4, 5)  # pytest's exit codes for a test that does not exist
 
 
 def verify(
@@ -90,13 +87,16 @@ class _Gates:
         if outside := [change.path for change in changes if not self._in_scope(change.path)]:
             raise _Refused("out_of_scope", f"changed outside the scope ({listed(order.scope)}): {listed(outside)}")
         if limit:
-            ticks = {change.path: change.old for change in everything if change not in changes}
+            ticks = {change.path: change.old for change in everything if self._source.owns(change.path)}
             lines = self._objects.lines_changed(order.base, self._objects.edit(tree, ticks))
             if lines > limit:
                 raise _Refused("too_large", f"the change has {lines:,} lines, and `limits.diff_lines` is {limit:,}")
         ours = [change.path for change in changes if change.path.lower().partition("/")[0] == ".treadle"]
+        displaced = [change.path for change in everything if self._source.owns(change.path) and not change.new]
+        if displaced:
+            raise _Refused("protected", f"no task may put something else in the place of {listed(displaced)}")
         if barred := [*ours, *forbidden]:
-            rule = "no task may change .treadle/, make a nested repository or edit a submodule"
+            rule = "no task may change .treadle/, edit a submodule, or leave a nested repository or an unreadable file"
             raise _Refused("protected", f"{rule}: {listed(barred)}")
         if not changes:
             raise _Refused("no_change", "nothing is left of the change once the checks have rewritten it")
@@ -124,7 +124,7 @@ class _Gates:
     def _require_green(self, runs: Sequence[CheckRun]) -> None:
         """Gate 4. The base is consulted only for work that may yet pass."""
         if not any(map(self._hopeless, runs)):
-            unknown = [c for c in self._order.checks if c not in self._before and stands_alone(c)]
+            unknown = [c for c in self._order.checks if c not in self._before and "TREADLE_RESULT" not in c]
             if unknown:
                 self._before |= {run.command: run for run in self._checker.run(self._order.base, unknown, "base")}
         for run in runs:
@@ -156,12 +156,17 @@ class _Gates:
         commit = self._objects.scratch_commit(tree, self._order.base)
         again = self._checker.run(commit, self._order.checks, "base-tests")
         for run, own in zip(again, runs, strict=False):
-            before = self._before.get(run.command)
-            # A check that names a test which the task was to write cannot find it here, just as on the base.
-            missing = before and run.exit_code == before.exit_code in _NO_SUCH_TEST and "pytest" in run.command
-            if not missing and (problem := fault(run, own, tolerant=self._tolerant(run))):
+            if not self._asks_for_tests(run) and (problem := fault(run, own, tolerant=self._tolerant(run))):
                 return again, explained(run, problem)
         return again, ""
+
+    def _asks_for_tests(self, run: CheckRun) -> bool:
+        """Whether this check is there to see tests written, so that it cannot pass with the base's."""
+        before = self._before.get(run.command)
+        if run.setup or not before or before.passed:
+            return False
+        searches = run.command in self._order.task.check and harness.only_searches(run.command)
+        return searches or (harness.names_no_test(before) and harness.names_no_test(run))
 
     def _protected(self, changes: Sequence[Change]) -> tuple[Reason, str] | None:
         """Gate 6."""

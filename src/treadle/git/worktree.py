@@ -1,5 +1,6 @@
 """A folder of files and an index that describes it."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -56,6 +57,12 @@ class Worktree:
     def clean(self, spare: Iterable[str]) -> None:
         """Remove everything that the index does not name, ignored or not, except what these patterns match."""
         self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spare))
+
+    def ignored(self, paths: Sequence[str]) -> list[str]:
+        if not paths:
+            return []
+        found = self.git.attempt("check-ignore", "-z", "--stdin", stdin=nul_separated(paths))
+        return os.fsdecode(found.stdout).split("\0")[:-1]
 
     def tracked(self, *globs: str) -> bytes:
         """The ids of the tracked files that match."""

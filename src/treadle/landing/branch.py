@@ -21,6 +21,7 @@ from treadle.workspace.slot import Slot
 
 BASE = "base"
 _ADOPTED = "adopted"
+_BASE_COMMIT = "base commit"
 
 
 class Base(NamedTuple):
@@ -60,7 +61,9 @@ class LoopBranch:
         if not self._ledger.facts.get(_ADOPTED, bool):
             self._merges.adopt(tip or base.commit)
             self._ledger.facts.set(_ADOPTED, True)
-        own = self._merges.own_commits(tip, base.commit) if tip else []
+        withdrawn = self._withdrawn(base)
+        history = self._merges.own_commits(tip, base.commit) if tip else []
+        own = [commit for commit in history if commit.commit not in withdrawn]
         squashed = self._merges.squashed(own, base.commit)
         self._merges.account_for(base.commit, tip, former, {commit.commit for commit in own[:squashed]})
         if not wanted() and (not tip or repo.branch(loop.ref).worktree):
@@ -68,10 +71,10 @@ class LoopBranch:
         branch = self._queue.branch(loop.ref)
         if not tip or squashed == len(own):
             intent = Intent(loop.ref, base.commit)
-        elif repo.contains(tip, base.commit):
+        elif repo.contains(tip, base.commit) and not withdrawn:
             intent = Intent(loop.ref, tip)
         else:
-            intent = self._merge(tip, base, own[squashed:])
+            intent = self._merge(tip, base, own[squashed:], rewritten=bool(withdrawn))
         if (checked and wanted()) or intent.dropped:
             runs = self._runs_on(intent.commit)
             baseline.require_green(loop, runs, base.name if intent.commit == base.commit else loop.branch)
@@ -82,6 +85,7 @@ class LoopBranch:
             repo.set_refs({loop.kept_ref(f"former/{old[:12]}"): old for old in left})
         if (intent.commit, intent.commit) != (tip, former):
             self._queue.move(branch, intent)
+        self._ledger.facts.set(_BASE_COMMIT, base.commit)
 
     def require_earned_level(self) -> None:
         loop, base = self._loop, find_base(self._repo, self._loop, self._ledger)
@@ -93,7 +97,10 @@ class LoopBranch:
 
     def merge_to_base(self) -> None:
         """Level 3, in the queue's `turn`. Where git refuses, this raises and the work stays on the loop's branch."""
+        pending = self._ledger.tasks.counts()["pending"]
         self.bring_in_base(lambda: False)
+        if self._ledger.tasks.counts()["pending"] > pending:
+            raise TreadleError("the base has moved, and some of the work no longer fits it", "run again")
         base, tip = find_base(self._repo, self._loop, self._ledger), self._repo.resolve(self._loop.ref)
         if not tip or self._repo.contains(base.commit, tip):
             return
@@ -101,16 +108,26 @@ class LoopBranch:
         branch = self._repo.branch(target)
         if branch.commit != base.commit or not self._repo.contains(tip, base.commit):
             raise TreadleError(f"`{base.name}` is not a local branch that {self._loop.branch} is ahead of")
+        if not baseline.known(self._ledger, tip):  # a person may have committed there
+            baseline.require_green(self._loop, self._runs_on(tip), self._loop.branch)
         self._queue.move(branch, Intent(target, tip))
         self._merges.account_for(tip, tip, tip, set())
         self._ledger.journal.add("merged", f"{base.name} is now at {tip[:10]}")
 
-    def _merge(self, tip: str, base: Base, commits: list[Logged]) -> Intent:
+    def _withdrawn(self, base: Base) -> set[str]:
+        """A person's commits that were in the base when it was last brought in, and have been amended or dropped."""
+        was = self._ledger.facts.get(_BASE_COMMIT, str)
+        if not was or was == base.commit or not self._repo.resolve(was):
+            return set()
+        return {c.commit for c in self._repo.log(was, f"^{base.commit}") if not c.trailers(messages.LOOP)}
+
+    def _merge(self, tip: str, base: Base, commits: list[Logged], *, rewritten: bool) -> Intent:
         landed = {record.commit: record.task for record in self._ledger.tasks.unmerged()}
         merged = self._with_ticks_from(base.commit, self._objects.merge(tip, base.commit))
         dropped: dict[str, str] = {}
         tree = merged.tree
-        if merged.conflicts or self._breaks(tree, base.commit):
+        # Merging with a base that was rewritten would bring back what its author took out.
+        if rewritten or merged.conflicts or self._breaks(tree, base.commit):
             tree = self._replay(base, commits, {commit: task.id for commit, task in landed.items()}, dropped)
         kept = [task for task in landed.values() if task.id not in dropped and task.file and self._loop.tick]
         for file in {task.file for task in kept}:
@@ -121,29 +138,25 @@ class LoopBranch:
     def _replay(self, base: Base, commits: list[Logged], tasks: dict[str | None, str], dropped: dict[str, str]) -> str:
         """The base's tree with each commit that still fits. The tasks of the others are added to `dropped`."""
         tree = self._objects.tree_of(base.commit)
-        ours = [commit for commit in commits if commit.commit in tasks or not commit.trailers(messages.LOOP)]
-        for commit in ours:
-            if len(commit.parents) != 1:
-                continue
+        for commit in self._merges.in_force(commits, base.commit):
             merged = self._objects.apply(commit.parents[0], commit.commit, tree)
-            owned = [c.path for c in self._objects.changes(tree, merged.tree) if self._source.owns(c.path)]
-            merged = self._with_ticks_from(tree, merged, owned)
+            merged = self._with_ticks_from(tree, merged)
             conflict = merged.conflicts and f"{base.name} has changed the same lines of {listed(merged.conflicts)}"
             problem = conflict or self._breaks(merged.tree, base.commit)
             if not problem:
                 tree = merged.tree
             elif commit.commit in tasks:
                 dropped[tasks[commit.commit]] = problem if conflict else f"together with the new {base.name}, {problem}"
-            else:
+            elif not commit.trailers(messages.TASK):  # else its task has been reopened since
                 raise TreadleError(
                     f"your commit {commit.commit[:10]} on {self._loop.branch} does not fit {base.name}: {problem}",
                     f"merge {base.name} into {self._loop.branch} by hand, then run again",
                 )
         return tree
 
-    def _with_ticks_from(self, tree: str, merged: Merged, paths: list[str] | None = None) -> Merged:
+    def _with_ticks_from(self, tree: str, merged: Merged) -> Merged:
         """Task files that conflict are taken from `tree`, to be ticked again by id."""
-        owned = [*filter(self._source.owns, merged.conflicts), *(paths or ())]
+        owned = list(filter(self._source.owns, merged.conflicts))
         edited = self._objects.edit(merged.tree, {path: self._objects.item(tree, path) for path in owned})
         return Merged(edited, [path for path in merged.conflicts if path not in owned])
 

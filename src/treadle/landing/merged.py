@@ -24,6 +24,23 @@ class Merges:
     def own_commits(self, tip: str, *others: str) -> list[Logged]:
         return self._repo.log("--first-parent", tip, *(f"^{other}" for other in others))
 
+    def in_force(self, commits: list[Logged], base: str) -> list[Logged]:
+        """Those whose change the branch still holds: not merges of the base, nor work that was undone or left out."""
+        kept: list[Logged] = []
+        for commit in commits:
+            dropped, undone = commit.trailers(messages.DROPPED), commit.trailers(messages.UNDO)
+            latest = (
+                {messages.trailer(earlier, messages.TASK): earlier for earlier in kept} if dropped or undone else {}
+            )
+            cancelled = [latest[task] for task in (*dropped, *undone) if task in latest]
+            kept = [earlier for earlier in kept if earlier not in cancelled] if cancelled else kept
+            from_base = len(commit.parents) > 1 and (
+                commit.trailers(messages.LOOP) or self._repo.contains(base, commit.parents[1])
+            )
+            if commit.parents and not cancelled and not from_base:
+                kept.append(commit)
+        return kept
+
     def squashed(self, commits: list[Logged], into: str) -> int:
         """How many of these commits, from the first, `into` holds without having them as ancestors."""
         fork = self._repo.merge_base(into, commits[-1].commit) if commits else None
@@ -34,10 +51,13 @@ class Merges:
         paths = [c.path for c in self._objects.changes(fork, commits[-1].commit) if not self._source.owns(c.path)]
         touching = self._repo.log("--first-parent", f"{fork}..{into}", path=paths[0]) if paths else []
         candidates = [into, *(commit.commit for commit in touching[:_MOST_CANDIDATES])]
-        if any(self._adds_nothing(self._objects.merge(c, commits[-1].commit), c) for c in dict.fromkeys(candidates)):
+        last, by_hand = commits[-1].commit, any(map(self._edits_tasks, commits))
+        if any(self._adds_nothing(self._objects.merge(c, last), c, exactly=by_hand) for c in dict.fromkeys(candidates)):
             return len(commits)
         count = 0
         for number, commit in enumerate(commits[:-1], 1):
+            if by_hand and self._edits_tasks(commit):
+                break
             if (messages.trailer(commit, messages.ATTEMPT) in named and number == count + 1) or self._adds_nothing(
                 self._objects.merge(into, commit.commit), into
             ):
@@ -57,6 +77,9 @@ class Merges:
             assert record.commit
             if record.commit in on_branch:
                 continue
+            # It may have been rebased by hand since Treadle last moved the branch.
+            if record.commit not in by_id and record.commit not in squashed and self._repo.resolve(record.commit):
+                by_id |= {c.commit: c for c in self._repo.log("-1", record.commit, f"^{base}") if c.parents}
             if record.commit not in by_id or homes.get(record.commit) == base:
                 self._ledger.tasks.relocate(record.task.id, record.commit, unmerged=False)
             else:
@@ -106,6 +129,13 @@ class Merges:
             commit=commit.commit,
         )
 
-    def _adds_nothing(self, merged: Merged, to: str) -> bool:
+    def _edits_tasks(self, commit: Logged) -> bool:
+        """Whether a person changed the task file in this commit. That is work, where a tick is not."""
+        if commit.trailers(messages.LOOP) or len(commit.parents) != 1:
+            return False
+        return any(self._source.owns(change.path) for change in self._objects.changes(commit.parents[0], commit.commit))
+
+    def _adds_nothing(self, merged: Merged, to: str, *, exactly: bool = False) -> bool:
+        """Task files do not count, unless `exactly`."""
         paths = merged.conflicts + [change.path for change in self._objects.changes(to, merged.tree)]
-        return all(map(self._source.owns, paths))
+        return not paths if exactly else all(map(self._source.owns, paths))

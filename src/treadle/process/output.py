@@ -1,6 +1,5 @@
 """Holding a process's output in bounded memory and bounded files."""
 
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
@@ -10,6 +9,7 @@ from treadle.process.secrets import Mask
 
 LOG_HALF = 2 * 2**20
 MAX_LINE = 16 * 2**20
+_LONGEST_SECRET = 4096
 
 
 class Tail:
@@ -17,22 +17,19 @@ class Tail:
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._chunks: deque[bytes] = deque()
-        self._held = 0
+        self._held = bytearray()
         self.total = 0
 
     def write(self, chunk: bytes) -> None:
-        self._chunks.append(chunk)
-        self._held += len(chunk)
+        self._held += chunk
         self.total += len(chunk)
-        while self._held - len(self._chunks[0]) >= self._size:
-            self._held -= len(self._chunks.popleft())
+        del self._held[: -self._size]
 
     def value(self) -> bytes:
-        return b"".join(self._chunks)[-self._size :]
+        return bytes(self._held)
 
     def text(self) -> str:
-        return self.value().decode(errors="replace")
+        return self._held.decode(errors="replace")
 
 
 class Log:
@@ -59,10 +56,16 @@ class Log:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        dropped = self._tail.total - LOG_HALF
-        gap = f"\n[{dropped:,} bytes left out]\n".encode() if dropped > 0 else b""
         with self._file:
-            self._file.write(self._mask.data(self._unfinished + gap + self._tail.value()))
+            dropped = self._tail.total - LOG_HALF
+            if dropped <= 0:
+                self._file.write(self._mask.data(self._unfinished + self._tail.value()))
+                return
+            # The gap may have cut a secret in two, and half of one is not recognised.
+            start, end = self._mask.data(self._unfinished), self._mask.data(self._tail.value())
+            dropped += len(start[-_LONGEST_SECRET:]) + _LONGEST_SECRET
+            gap = f"\n[{dropped:,} bytes left out]\n".encode()
+            self._file.write(start[:-_LONGEST_SECRET] + gap + end[_LONGEST_SECRET:])
 
 
 class Lines:

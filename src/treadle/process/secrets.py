@@ -5,6 +5,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from treadle.model.loop import Loop
+
 # Whoever holds one of these can push, merge or send alerts in the user's name.
 _WITHHELD = re.compile(
     r"(GH|GITHUB|GITEA|FORGEJO|GITLAB|GLAB|BITBUCKET|CI_JOB|ACTIONS)_\w*(TOKEN|PAT|PASSWORD)"
@@ -22,6 +24,7 @@ _SECRET_SHAPE = re.compile(
     rb"|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}"
 )
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_NEEDED = {"HOME", "PATH", "USER", "LOGNAME", "HOSTNAME"}
 _SHORTEST = 8
 _HIDDEN = b"[masked]"
 
@@ -30,20 +33,31 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _GIT_LOCATION.fullmatch(name)}
 
 
-def child_environment() -> dict[str, str]:
-    return {name: value for name, value in own_environment().items() if not _WITHHELD.fullmatch(name)}
+def child_environment(loop: Loop | None = None) -> dict[str, str]:
+    """Without the tokens of forges and alerts, and the variables that this loop's own alerts are made of."""
+    alerts = alert_variables(loop) if loop else {}
+    return {
+        name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in alerts)
+    }
+
+
+def alert_variables(loop: Loop) -> dict[str, str]:
+    names = {name for url in (*loop.notify, loop.ping or "") for name in re.findall(r"\$\{(\w+)\}", url)}
+    return {name: os.environ[name] for name in names - _NEEDED if name in os.environ}
 
 
 class Mask:
     """Hides the values of secret-looking variables, and strings shaped like well-known tokens."""
 
     def __init__(self, variables: Iterable[tuple[str, str]] = ()) -> None:
-        values: set[str] = set()
+        self._values: list[bytes] = []
         for name, value in (*os.environ.items(), *variables):
             secret = _SECRET_NAME.search(name) or _WITHHELD.fullmatch(name)
-            values.update(value.splitlines() if secret else _URL_PASSWORD.findall(value))
-        values |= {json.dumps(value)[1:-1] for value in values}
-        self._values = sorted((os.fsencode(v) for v in values if len(v) >= _SHORTEST), key=len, reverse=True)
+            self.hide(value.splitlines() if secret else _URL_PASSWORD.findall(value))
+
+    def hide(self, values: Iterable[str]) -> None:
+        forms = {form for value in values if len(value) >= _SHORTEST for form in (value, json.dumps(value)[1:-1])}
+        self._values = sorted({*self._values, *map(os.fsencode, forms)}, key=len, reverse=True)
 
     def data(self, data: bytes) -> bytes:
         for value in self._values:

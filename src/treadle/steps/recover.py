@@ -23,6 +23,7 @@ def recover(context: Context) -> None:
     for open_attempt in context.ledger.attempts.open():
         if not awaits_ingest(open_attempt):
             salvage(context, open_attempt)
+    context.site.free_slots({still_open.order.id for still_open in context.ledger.attempts.open()})
 
 
 def awaits_ingest(open_attempt: AttemptRecord) -> bool:

@@ -20,7 +20,7 @@ from treadle.process.secrets import child_environment
 from treadle.sources import open_source
 from treadle.text import listed
 from treadle.workspace.pool import Site
-from treadle.workspace.tree import LITTER, snapshot_of
+from treadle.workspace.tree import LITTER, can_be_committed, snapshot_of
 
 _RESULTS = ".treadle/results"
 
@@ -91,8 +91,9 @@ class Checkout:
             status = index.status(submodules=True)
             links = [path for path in status.modified if self._is_submodule(order, path)]
             present = [p for p in (*status.modified, *filter(new_and_ours, status.untracked)) if p not in links]
-            forbidden += [*(f"{p}/" for p in links), *(p for p in present if p.endswith("/"))]
-            present = [p for p in present if not p.endswith("/") and not self._source.owns(p)]
+            unfit = {path for path in present if not can_be_committed(self.folder / path)}
+            forbidden += [*(f"{p}/" for p in links), *sorted(unfit)]
+            present = [p for p in present if p not in unfit and not self._source.owns(p)]
             tree = index.record(present, [p for p in status.deleted if not self._source.owns(p)])
         return snapshot_of(self._repo.objects, order, tree, forbidden)
 
@@ -132,7 +133,7 @@ class Checkout:
         self._repo.git.attempt("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return child_environment() | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
+        return child_environment(self._site.loop) | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
 
     def sandbox_arguments(self, *, read_only: bool) -> list[str]:
         return self._site.sandbox.wrapper(

@@ -11,7 +11,7 @@ from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 
-_VARIABLE = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=\s*["']?(.*?)["']?\s*$""", re.MULTILINE)
+_VARIABLE = re.compile(r"""^[ \t#]*(?:export\s+)?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2(?:[ \t]+#.*)?[ \t]*$""", re.MULTILINE)
 
 
 def resolve_copy(repo: Repo, loop: Loop) -> list[str]:
@@ -52,7 +52,8 @@ def variables_in(root: Path, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
     """What `.env` files set, so that logs can mask it."""
     for path in paths:
         if ".env" in os.path.basename(path) and (root / path).is_file():
-            yield from _VARIABLE.findall((root / path).read_text(errors="replace"))
+            text = (root / path).read_text(encoding="utf-8-sig", errors="replace")
+            yield from ((name, value) for name, _, value in _VARIABLE.findall(text))
 
 
 def _same(source: Path, target: Path) -> bool:

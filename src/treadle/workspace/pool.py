@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -13,7 +13,7 @@ from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.lock import Lock
-from treadle.process.secrets import Mask
+from treadle.process.secrets import Mask, alert_variables
 from treadle.sandbox import Sandbox
 
 UNUSED_DAYS = 30
@@ -36,6 +36,9 @@ class Site:
     copy: Sequence[str]
     mask: Mask
 
+    def __post_init__(self) -> None:
+        self.mask.hide(alert_variables(self.loop).values())
+
     @property
     def slots(self) -> Path:
         digest = hashlib.sha256(os.fsencode(self.repo.common)).hexdigest()[:12]
@@ -55,24 +58,32 @@ class Site:
                 lock.release()
         raise AssertionError
 
+    def free_slots(self, open_attempts: Collection[str]) -> None:
+        """A runner may die after its agent's work is saved, and before it has said so in the slot."""
+        for marker in self.slots.glob(f"*/{_AT_WORK}"):
+            if lock := Lock.try_take(lock_of(marker.parent)):
+                with lock, suppress(FileNotFoundError):
+                    if marker.read_text() not in open_attempts:
+                        marker.unlink()
+
     def prune_slots(self) -> None:
         """Remove this loop's slots beyond `parallel`, and any repository's that are long unused or orphaned."""
         for lock_file in all_slots().glob("*/*/*.lock"):
             home = lock_file.with_suffix("")
-            with suppress(OSError):
-                extra = home.parent == self.slots and int(home.name) >= self.loop.parallel
-                unused = time.time() - lock_file.stat().st_mtime > UNUSED_DAYS * 86400
-                owner = lock_file.read_text()
-                orphaned = bool(owner) and not Path(owner).parent.exists()
-                wanted = at_work_marker(home).exists() and not orphaned
-                if (
-                    (extra or unused or orphaned)
-                    and not wanted
-                    and home.exists()
-                    and (lock := Lock.try_take(lock_file))
-                ):
+            with suppress(OSError, ValueError):
+                if self._is_spent(home) and (lock := Lock.try_take(lock_file)):
                     with lock:
-                        remove(home)
+                        if self._is_spent(home):  # it may have been used in between
+                            remove(home)
+
+    def _is_spent(self, home: Path) -> bool:
+        unused = time.time() - lock_of(home).stat().st_mtime > UNUSED_DAYS * 86400
+        owner = lock_of(home).read_text()
+        orphaned = bool(owner) and not Path(owner).parent.exists()
+        if at_work_marker(home).exists():  # its repository may only have moved, or be on a disk that is unplugged
+            return orphaned and unused
+        extra = home.parent == self.slots and int(home.name) >= self.loop.parallel
+        return home.exists() and (extra or unused or orphaned)
 
     def _still_wanted(self, home: Path) -> bool:
         return self.attempt_folder(at_work_marker(home).read_text()).exists()

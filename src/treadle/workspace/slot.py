@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -22,14 +23,13 @@ from treadle.process.supervisor import Job, Supervisor, shell
 from treadle.sources import open_source
 from treadle.text import excerpt, words_of
 from treadle.workspace.copies import copy_in, untracked_among
+from treadle.workspace.editable import require_redirected
 from treadle.workspace.pool import Site, all_slots, at_work_marker, lock_of
 from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
 TIMED_OUT = 124
-_KEEP = (
-    *("node_modules/", ".venv/", "/venv/", ".tox/", ".nox/", ".gradle/", "/target/", "/vendor/bundle/", "/.bundle/"),
-    *(".mypy_cache/", ".ruff_cache/"),
-)
+_KEEP = ("node_modules/", ".venv/", ".tox/", ".nox/", ".gradle/", ".mypy_cache/", ".ruff_cache/")
+_KEEP_IF_IGNORED = ("venv/", "target/", "vendor/bundle/", ".bundle/")  # in some projects these hold source
 _MANIFESTS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*", "Pipfile", "environment.yml"),
     *("package.json", "package-lock.json", "pnpm-*.yaml", "bun.lockb", "*.lock", "Gemfile", "*.gemspec", "go.mod"),
@@ -80,6 +80,7 @@ class Slot:
         failed = self.check_out(order.start, log, halt, head=order.base)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
+        require_redirected(order.checks, self.folder, self.site.worktrees, child_environment(order.loop))
         for path in self._documents:
             if not os.path.lexists(self.folder / path):
                 copy_in(self.site.repo.root, [path], self.folder)
@@ -97,14 +98,16 @@ class Slot:
 
     def snapshot(self, order: Order) -> Snapshot:
         objects = self.site.repo.objects
-        litter = patterns.matcher(LITTER)
-        foreign = patterns.under([*self.site.copy, *self._documents, *self._setup.made])
+        litter, made = patterns.matcher((*LITTER, *self._keep)), patterns.under(self._setup.made)
+        copied = patterns.under([*self.site.copy, *self._documents])
+        tracked = cache(lambda: objects.files(order.start))
 
         def dropped(path: str) -> bool:
-            return self._source.owns(path) or foreign(path) or (litter(path) and not objects.item(order.start, path))
+            return self._source.owns(path) or copied(path) or ((litter(path) or made(path)) and path not in tracked())
 
         tree, forbidden = self._tree.record(dropped)
-        return snapshot_of(objects, order, tree or objects.tree_of(order.start), forbidden)
+        # With nothing new, the index still holds whatever a snapshot that was cut short has put there.
+        return snapshot_of(objects, order, tree or self._tree.files.record([], []), forbidden)
 
     def check_out(self, commit: str, log: Path, halt: Callable[[], bool], head: str | None = None) -> CheckRun | None:
         """Make this a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
@@ -152,7 +155,8 @@ class Slot:
         remove(self.junit_file)
 
     def environment(self) -> dict[str, str]:
-        environment = child_environment()
+        environment = child_environment(self.site.loop)
+        environment.pop("PYTHONPYCACHEPREFIX", None)  # compiled files out there would outlive the clean
         imports = str(Path(__file__).with_name("imports"))
         checkouts = sorted(map(str, self.site.worktrees), key=len, reverse=True)
         others = [re.escape(str(self.site.slots.parent)) + r"/[^/]+/\d+/work", *map(re.escape, checkouts)]
@@ -174,7 +178,9 @@ class Slot:
         )
 
     def _reset(self, commit: str, head: str | None) -> None:
-        spare = [*self._keep, *map(patterns.exactly, self._setup.made)]
+        usual = _KEEP_IF_IGNORED if self.site.loop.keep is None else ()
+        ignored = self._tree.files.ignored([path for path in usual if _is_plain_folder(self.folder, path)])
+        spare = [*self._keep, *map(patterns.exactly, (*ignored, *self._setup.made))]
         self._tree.reset(commit, spare, head)
         copy_in(self.site.repo.root, self.site.copy, self.folder)
 
@@ -190,6 +196,10 @@ class Slot:
     def _remember(self, setup: _Setup) -> None:
         self._setup = setup
         (self._home / "setup.json").write_bytes(msgspec.json.encode(setup))
+
+
+def _is_plain_folder(root: Path, path: str) -> bool:
+    return (root / path).is_dir() and (root / path).resolve() == root / path
 
 
 def setup_error(failed: CheckRun, loop_file: str) -> TreadleError:

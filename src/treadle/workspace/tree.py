@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from treadle.errors import TreadleError
@@ -16,7 +17,7 @@ from treadle.text import printable
 # Never committed, even where the project has no .gitignore or the agent rewrites it.
 LITTER = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
-    *(".venv/", "node_modules/", ".DS_Store"),
+    *(".venv/", "node_modules/", ".tox/", ".nox/", ".gradle/", ".DS_Store"),
 )
 
 
@@ -28,6 +29,7 @@ class Tree:
         self._holding = holding
         self._submodules: dict[str, Tree] = {}
         self._empty_submodules: list[str] = []
+        self._recorded: list[str] = []
 
     def reset(self, commit: str, spare: Sequence[str], head: str | None = None) -> None:
         """Leave exactly this commit's files, and what `spare` matches. With a `head`, they are edits to that."""
@@ -37,8 +39,11 @@ class Tree:
             folder.mkdir(parents=True)
         try:
             self._set(commit, spare, head or commit)
-        except GitError:
+        except (GitError, PermissionError):
             make_writable(folder)  # some tools leave read-only folders
+            self._set(commit, spare, head or commit)
+        if self._attributes_changed():  # files that git takes for fresh were written under other rules
+            (self._control / "index").unlink()
             self._set(commit, spare, head or commit)
         self._reset_submodules(commit, spare)
 
@@ -48,8 +53,8 @@ class Tree:
         status = self.files.status(untracked=new_files)
         present = [path for path in (*status.modified, *status.untracked) if not dropped(path)]
         deleted = [path for path in status.deleted if not dropped(path)]
-        forbidden = [path for path in present if path.endswith("/")]
-        present = [path for path in present if not path.endswith("/")]
+        forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
+        present = self._recorded = sorted(set(present) - set(forbidden))
         if new_files:
             parents = {str(parent) for path in present for parent in PurePosixPath(path).parents} - {"."}
             forbidden += [f"{p}/" for p in sorted(parents) if os.path.lexists(self.files.folder / p / ".git")]
@@ -57,11 +62,23 @@ class Tree:
         return (self.files.record(present, deleted) if present or deleted else None), forbidden
 
     def _set(self, commit: str, spare: Sequence[str], head: str) -> None:
+        # Git may have stored other bytes than these, such as other line ends. Checks must see what a clone would.
+        while self._recorded:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                (self.files.folder / self._recorded.pop()).unlink()
         self.files.reset(head)
         self.files.set_head(head)
         if commit != head:
             self.files.reset(commit)
         self.files.clean(spare)
+
+    def _attributes_changed(self) -> bool:
+        file, copy = self.files.folder / ".gitattributes", self._control / "attributes"
+        now = file.read_bytes() if file.is_file() else b""
+        was = copy.read_bytes() if copy.exists() else None
+        if now != was:
+            copy.write_bytes(now)
+        return was not in (None, now)
 
     def _reset_submodules(self, commit: str, spare: Sequence[str]) -> None:
         known, self._submodules, self._empty_submodules = self._submodules, {}, []
@@ -93,6 +110,11 @@ class Tree:
             if any(tree.record(lambda inner: dropped(f"{path}/{inner}")))  # noqa: B023
         )
         return [f"{path}/" for path in (*empty, *edited)]
+
+
+def can_be_committed(path: Path) -> bool:
+    """Not a nested repository, a pipe or a file that cannot be read."""
+    return path.is_symlink() or (path.is_file() and os.access(path, os.R_OK))
 
 
 def snapshot_of(objects: Objects, order: Order, tree: str, forbidden: Sequence[str]) -> Snapshot:
