@@ -1,0 +1,59 @@
+"""Tokens that children never get, and secrets that logs never show. Every value here is made up."""
+
+import pytest
+
+from treadle.model.loop import Loop
+from treadle.process.output import LOG_HALF, Log
+from treadle.process.secrets import Mask, child_environment
+from treadle.workspace.copies import variables_in
+
+
+def test_tokens_for_forges_and_alerts_reach_neither_agents_nor_checks(scene, monkeypatch):
+    for name in ("GH_TOKEN", "GITHUB_TOKEN", "GITEA_TOKEN", "SLACK_WEBHOOK_URL", "MODEL_API_KEY"):
+        monkeypatch.setenv(name, "made-up-value")
+    dump = f"env | grep made-up-value >> {scene.notes}/seen"
+    assert scene.one_try(f"touch x; {dump}", check=dump, setup=dump) == "done"
+    assert set(scene.note("seen").split()) == {"MODEL_API_KEY=made-up-value"}
+
+
+def test_whatever_variable_an_alert_is_made_of_is_withheld(monkeypatch):
+    for name in ("MY_HOOK", "MY_PING", "MY_OTHER"):
+        monkeypatch.setenv(name, "made-up-value")
+    passed = child_environment(Loop("work", notify=("${MY_HOOK}/${HOME}",), ping="${MY_PING}"))
+    assert {"MY_HOOK", "MY_PING", "MY_OTHER", "HOME"} & set(passed) == {"MY_OTHER", "HOME"}
+
+
+def test_no_log_prompt_or_report_shows_a_secret(scene, monkeypatch):
+    monkeypatch.setenv("MODEL_API_KEY", "hush-from-the-environment")
+    leak = "echo $MODEL_API_KEY $(cat .env) ghp_$(seq -s '' 30)"
+    script = f"""{leak}; {leak} >&2; echo $TREADLE_ATTEMPT > x
+        result '{{"status": "pass", "summary": "'$MODEL_API_KEY'"}}'"""
+    files = {
+        ".gitignore": ".env\n",
+        ".env": "DB_PASSWORD=hush-from-a-file\nDB=pg://u:hush-in-a-url@db\nMODE=plain-setting",
+    }
+    scene.start_with(["a"], script, files, check=f"{leak}; test ! -e x", copy=[".env"], limits={"attempts": 2})
+    shown = scene.treadle("run", code=3).stdout + scene.treadle("show", "a").stdout + scene.prompts()[1]
+    stored = b"".join(path.read_bytes() for path in (scene.root / ".git/treadle").rglob("*") if path.is_file())
+    for text in (shown, stored.decode(errors="replace")):
+        assert "hush-" not in text and "ghp_123" not in text
+        assert "[masked]" in text and "plain-setting" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["A_KEY=a#b c", "\ufeffA_KEY=a#b c\r\n", "export A_KEY = 'a#b c'", 'A_KEY="a#b c"  # mine', "E=\nA_KEY=a#b c # x"],
+)
+def test_env_files_as_people_write_them(tmp_path, text):
+    (tmp_path / ".env").write_bytes(text.encode())
+    assert dict(variables_in(tmp_path, [".env"]))["A_KEY"] == "a#b c"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(0, 0), (LOG_HALF - 8, 0), (LOG_HALF - 8, 2 * LOG_HALF), (2 * LOG_HALF, LOG_HALF - 8)]
+)
+def test_a_secret_is_not_shown_in_halves(tmp_path, before, after):
+    with Log(tmp_path / "log", Mask([("A_KEY", "hush-hush-hush-hush")])) as log:
+        for chunk in (b"x" * before + b"hush-hush-", b"hush-hush", b"x" * after):
+            log.write(chunk)
+    assert b"hush" not in (tmp_path / "log").read_bytes()
