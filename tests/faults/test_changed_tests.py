@@ -91,6 +91,11 @@ def test_a_missing_check_script_cannot_be_supplied_unseen(scene):
     assert scene.one_try(put({"check.sh": "true\n"}), check="sh check.sh", allow_red=True) == HELD
 
 
+def test_a_script_whose_syntax_the_loop_checks_is_no_harness(scene):
+    files, tasks = {"app.sh": "false\n"}, task(check="sh app.sh")
+    assert scene.one_try(put({"app.sh": "true\n"}), files, tasks, check="sh -n app.sh") == "done"
+
+
 def test_a_program_that_a_tasks_check_runs_may_be_mended(scene):
     assert scene.one_try(put({"latest.sh": "true\n"}), {"latest.sh": "false\n"}, task(check="sh latest.sh")) == "done"
 

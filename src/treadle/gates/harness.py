@@ -12,13 +12,15 @@ from treadle.gates import layouts
 from treadle.gates.sections import has_sections, with_old_sections
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
+from treadle.model.loop import Loop
 from treadle.text import words_of
 
 _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|tsx|ts-node|deno|bun|source|\.")
 _LAUNCHERS = {"exec", "env", "time", "command", "!", "uv", "poetry", "pdm", "pipenv", "run", "npx", "bundle", "timeout"}
 _LAUNCHERS |= {"if", "then", "else", "do", "{"}
+_SYNTAX_ONLY = {("sh", "-n"), ("bash", "-n"), ("node", "--check"), ("node", "-c"), ("ruby", "-c"), ("php", "-l")}
 _SCRIPT_DEPTH = 3
-_JUDGE = re.compile(r"(?<![a-z])(run_?)?(tests?|checks?|verify|ci)(?![a-z])", re.IGNORECASE)
+_JUDGE = re.compile(r"(?<!la)(?<!con)(?<!at)test|check(?!out|point|sum|list|box)|verif|\bci\b", re.IGNORECASE)
 
 
 class Touched(NamedTuple):
@@ -35,9 +37,9 @@ def exemption(order: Order) -> Callable[[str], bool]:
 
 def touched(objects: Objects, order: Order, changes: Sequence[Change]) -> Touched:
     is_test, is_harness = patterns.matcher(layouts.TESTS), patterns.matcher(layouts.HARNESS)
-    exempt, scripts = exemption(order), _scripts(objects, order.base, order.loop.check)
-    # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
+    exempt, scripts = exemption(order), _scripts(objects, order.base, _commands_of(order.loop))
     judges = {path for path in scripts if _JUDGE.search(path)}  # these count even where the base lacks them
+    # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
     scripts |= {path for path in _scripts(objects, order.base, order.task.check) if _JUDGE.search(path)}
     restored: dict[str, Item | None] = {}
     new_tests = []
@@ -70,6 +72,12 @@ def names_no_test(run: CheckRun) -> bool:
     return not run.passed and bool(missing) and not re.search(layouts.NOT_LOADED, run.output, re.MULTILINE)
 
 
+def _commands_of(loop: Loop) -> list[str]:
+    """The loop's checks, and the command whose failures are its tasks."""
+    failures = loop.tasks.get("failures") if isinstance(loop.tasks, dict) else None
+    return [*loop.check, *([failures] if isinstance(failures, str) else [])]
+
+
 def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:
     signs = [sign for glob, sign in layouts.TAKEOVERS.items() if patterns.matcher((glob,))(path)]
     return any(re.search(sign, objects.read(new)) for sign in signs)
@@ -96,14 +104,16 @@ def _scripts(objects: Objects, base: str, commands: Iterable[str], depth: int = 
 
 
 def _programs(command: str) -> Iterable[str]:
-    expecting, folder = True, ""
+    expecting, folder, name = True, "", ""
     words = iter(words_of(command))
     for word in words:
-        name = posixpath.basename(word)
+        name, was = posixpath.basename(word), name
         if word in (";", "&&", "||", "|", "(", "&"):
             expecting = True
         elif not expecting or name in _LAUNCHERS or _INTERPRETER.fullmatch(name) or re.match(r"\w+=|\d+\w?$", word):
             continue
+        elif (was, word) in _SYNTAX_ONLY:
+            expecting = False
         elif word == "cd":
             folder = posixpath.join(folder, next(words, ""))
         elif word == "-m":

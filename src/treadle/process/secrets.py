@@ -19,14 +19,14 @@ _GIT_LOCATION = re.compile(
     r"|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|QUARANTINE_PATH|AUTHOR_DATE|CONFIG|\w+_PATHSPECS|EXTERNAL_DIFF)"
 )
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|WEBHOOK(_URL)?|_PAT|_KEY_BASE)$", re.I)
-_SECRET_SHAPE = re.compile(
-    rb"sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}"
-    rb"|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}"
+_SECRET_SHAPE = (
+    r"sk-(?:ant|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}"
+    r"|xox[abprs]-[\w-]{20,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}"
 )
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _NEEDED = {"HOME", "PATH", "USER", "LOGNAME", "HOSTNAME"}
 _SHORTEST = 8
-_HIDDEN = b"[masked]"
+_HIDDEN = "[masked]"
 
 
 def own_environment() -> dict[str, str]:
@@ -35,34 +35,28 @@ def own_environment() -> dict[str, str]:
 
 def child_environment(loop: Loop | None = None) -> dict[str, str]:
     """Without the tokens of forges and alerts, and the variables that this loop's own alerts are made of."""
-    alerts = alert_variables(loop) if loop else {}
-    return {
-        name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in alerts)
-    }
-
-
-def alert_variables(loop: Loop) -> dict[str, str]:
-    names = {name for url in (*loop.notify, loop.ping or "") for name in re.findall(r"\$\{(\w+)\}", url)}
-    return {name: os.environ[name] for name in names - _NEEDED if name in os.environ}
+    own = set(loop.secret_names if loop else ()) - _NEEDED
+    return {name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in own)}
 
 
 class Mask:
     """Hides the values of secret-looking variables, and strings shaped like well-known tokens."""
 
     def __init__(self, variables: Iterable[tuple[str, str]] = ()) -> None:
-        self._values: list[bytes] = []
+        values: set[str] = set()
         for name, value in (*os.environ.items(), *variables):
             secret = _SECRET_NAME.search(name) or _WITHHELD.fullmatch(name)
-            self.hide(value.splitlines() if secret else _URL_PASSWORD.findall(value))
-
-    def hide(self, values: Iterable[str]) -> None:
-        forms = {form for value in values if len(value) >= _SHORTEST for form in (value, json.dumps(value)[1:-1])}
-        self._values = sorted({*self._values, *map(os.fsencode, forms)}, key=len, reverse=True)
+            values.update(value.splitlines() if secret else _URL_PASSWORD.findall(value))
+        values = {form for value in values if len(value) >= _SHORTEST for form in (value, json.dumps(value)[1:-1])}
+        self._values = sorted(values, key=len, reverse=True)
 
     def data(self, data: bytes) -> bytes:
         for value in self._values:
-            data = data.replace(value, _HIDDEN)
-        return _SECRET_SHAPE.sub(_HIDDEN, data)
+            data = data.replace(os.fsencode(value), _HIDDEN.encode())
+        return re.sub(_SECRET_SHAPE.encode(), _HIDDEN.encode(), data)
 
     def text(self, text: str) -> str:
-        return self.data(text.encode(errors="replace")).decode(errors="replace")
+        """Text that can be encoded. It may be megabytes long, so it is copied only where something is hidden."""
+        for value in self._values:
+            text = text.replace(value, _HIDDEN)
+        return re.sub("[\ud800-\udfff]", "?", re.sub(_SECRET_SHAPE, _HIDDEN, text, flags=re.ASCII))

@@ -60,7 +60,7 @@ class Checkout:
         for path in self._guarded():
             (saved / "files" / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(self.folder / path, saved / "files" / path)
-        if order.edits:
+        if order.records_files:
             earlier = self.paths_of(order, order.start)
             status = self._files.status(ignored=True)
             if earlier and earlier.isdisjoint((*status.modified, *status.deleted, *status.untracked, *status.ignored)):
@@ -71,6 +71,11 @@ class Checkout:
             users = [path for path in (*status.untracked, *status.ignored) if path not in earlier]
             (saved / "untracked").write_bytes(nul_separated(users))
         (saved / "ready").touch()
+
+    def spare(self, order: Order, path: str) -> None:
+        """Count this path, from the repository's root, among the files that were the user's before the task."""
+        if (listing := self._saved(order) / "untracked").exists():
+            listing.write_bytes(listing.read_bytes() + nul_separated([path]))
 
     def holds(self, order: Order) -> bool:
         return (self._saved(order) / "ready").exists()

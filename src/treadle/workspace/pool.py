@@ -13,7 +13,7 @@ from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.lock import Lock
-from treadle.process.secrets import Mask, alert_variables
+from treadle.process.secrets import Mask
 from treadle.sandbox import Sandbox
 
 UNUSED_DAYS = 30
@@ -35,9 +35,6 @@ class Site:
     worktrees: Sequence[Path]
     copy: Sequence[str]
     mask: Mask
-
-    def __post_init__(self) -> None:
-        self.mask.hide(alert_variables(self.loop).values())
 
     @property
     def slots(self) -> Path:
