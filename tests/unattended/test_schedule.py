@@ -107,6 +107,11 @@ def test_a_bad_schedule_is_refused_with_its_line(text):
         times_of(Loop("a", "a.md", lines={"schedule": 4}, schedule=text))
 
 
+def test_a_time_zone_with_no_name_is_an_error_of_the_loop(sample):
+    idle_loop(sample, "a", schedule="0 3 * * *")
+    assert "Asia/Tokyo" in sample.treadle("health", env={"TZ": "JST-9"}, code=1).stdout
+
+
 def test_a_cycle_or_an_unknown_leader_is_an_error_and_other_loops_still_run(sample):
     idle_loop(sample, "a", follows="b", schedule="every 1h")
     idle_loop(sample, "b", follows="a")
@@ -135,6 +140,15 @@ def test_runs_of_one_loop_never_overlap_and_a_long_one_delays_no_other(sample):
     (sample.notes / "go").touch()
     assert first.wait(60) == 0
     assert (sample.calls(), sample.landed()) == (["a"], ["a"])
+
+
+def test_a_loop_stays_due_while_next_has_a_task_out(sample, world):
+    sample.start_with(["a", "b"], schedule="every 1h")
+    sample.treadle("next")
+    assert world.tick() == []
+    sample.write({"a.txt": "by hand"})
+    sample.treadle("ingest")
+    assert (world.tick(), sample.calls()) == (["work:done"], ["b"])
 
 
 def queue(world, sample, **keys):

@@ -4,10 +4,10 @@ A failure to deliver is a warning in the log, never an error of the run.
 """
 
 from treadle.alerts import news, outbox, ping
-from treadle.alerts.urls import require_valid, unset_variables, variables_of
+from treadle.alerts.urls import require_valid, unset_variables
 from treadle.steps.context import Context
 
-__all__ = ["announce", "require_valid", "run_started", "unset_variables", "variables_of"]
+__all__ = ["announce", "require_valid", "run_started", "unset_variables"]
 
 
 def run_started(context: Context) -> None:

@@ -15,7 +15,7 @@ from treadle.text import counted, excerpt, listed, one_line
 FAILED = ("error", "failures", "wait", "attempts", "interrupted")  # as a monitor should see it
 _HEARD = "announced"
 _CALLS_FOR_A_PERSON = ("needs you", "failed", "discarded")
-_NO_TROUBLE = (*FINISHED, "needs_human", "requested", "interrupted")
+_NO_TROUBLE = (*FINISHED, "needs_human", "open_prs", "requested", "interrupted")
 _MOST_AT_ONCE = 10
 _LOOK_BACK = 1000
 _WHY = {
@@ -50,10 +50,13 @@ def gather(context: Context, stopped: str | None) -> list[Alert]:
     else:
         heard, events = _Heard(), [e for e in ledger.journal.latest(_LOOK_BACK) if run and e.at >= run.started]
     heard.event = ledger.journal.last_id()
-    heard.finished += sum(event.kind in ("landed", "done") for event in events)
+    heard.finished += sum(bool(event.task) and event.kind in ("landed", "merged", "done") for event in events)
     calls = [event for event in events if event.kind in _CALLS_FOR_A_PERSON and _is_news(context, event, heard)]
     alerts = [_for_many(calls)] if len(calls) > _MOST_AT_ONCE else [_for_task(context, event) for event in calls]
     alerts += [Alert("the work was not merged", event.text) for event in events if event.kind == "not merged"]
+    if context.loop.level < 3:
+        proposed = (event for event in events if event.kind == "proposed")
+        alerts += [Alert(f"{event.task} has a pull request for you", event.text, "success") for event in proposed]
     if stopped and run:
         alerts += _for_ending(context, run, stopped, heard)
         heard.finished = 0

@@ -14,12 +14,8 @@ class Undelivered(Exception):
     """Why, in words that hold no secret."""
 
 
-def variables_of(loop: Loop) -> list[str]:
-    return list(dict.fromkeys(name for url in (*loop.notify, loop.ping or "") for name in _VARIABLE.findall(url)))
-
-
 def unset_variables(loop: Loop) -> list[str]:
-    return [name for name in variables_of(loop) if not os.environ.get(name)]
+    return [name for name in dict.fromkeys(loop.secret_names) if not os.environ.get(name)]
 
 
 def require_valid(loop: Loop) -> None:

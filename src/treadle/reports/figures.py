@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from treadle.config.values import duration_text
 from treadle.ledger.figures import Past
@@ -19,6 +20,7 @@ from treadle.text import counted
 _FINISHED = ("landed", "done")
 _STOPPED = ("needs you", "failed", "discarded")
 _MISSED = ("retry", "failed")
+_PUSHED = ("proposed", "mended")
 
 
 class Stretch(Struct, frozen=True):
@@ -54,7 +56,7 @@ class Figures(Struct, frozen=True):
 def figures_of(context: Context) -> Figures:
     name, project = context.loop.name, context.project
     past, totals = Past(project.database, name), context.ledger.runs.totals()
-    runs, events = past.runs()[::-1], past.events({*_FINISHED, *_STOPPED, *_MISSED, "undone"})
+    runs, events = past.runs()[::-1], _events(past)
     kinds = Counter(event.kind for event in events)
     landed, finished, first_try = kinds["landed"], kinds["landed"] + kinds["done"], _first_tries(events)
     landings = [event.text for event in events if event.kind == "landed"]
@@ -103,6 +105,19 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
         + (", and still unbroken" if stretch.unbroken else ""),
     }
     return [(label, text) for label, text in rows.items() if text]
+
+
+def _events(past: Past) -> list[Event]:
+    """A pull request that is merged is a landing, with the proof that it was last pushed with."""
+    events, pushed = [], {}
+    for event in past.events({*_FINISHED, *_STOPPED, *_MISSED, *_PUSHED, "merged", "undone"}):
+        if event.kind in _PUSHED and event.text.endswith(")"):
+            pushed[event.task] = event.text
+        elif event.kind == "merged" and event.task:
+            events.append(replace(event, kind="landed", text=pushed.get(event.task, "")))
+        else:
+            events.append(event)
+    return events
 
 
 def _dollars(figures: Figures, cost: float | None) -> str:

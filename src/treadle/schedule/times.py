@@ -1,14 +1,13 @@
 """What a `schedule` means: a cron line in the local time zone, or `every 30m`."""
 
 import unicodedata
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone
 
 from treadle.config.values import typed
-from treadle.errors import TreadleError
 from treadle.model.loop import Loop, Seconds
 
 _NICKNAMES = {
@@ -40,17 +39,14 @@ class Every(NamedTuple):
 
 class Cron(NamedTuple):
     line: str
+    zone: tzinfo
 
     def first(self, written: float) -> float:
         return self.after(written // 60 * 60 - 1)
 
     def after(self, time: float) -> float:
-        try:
-            zone = get_localzone()
-        except (LookupError, ValueError) as error:
-            raise TreadleError(f"the local time zone is not known: {error}", "set TZ, as in TZ=Asia/Tokyo") from None
         # Asked during a repeated hour, cronsim may answer with that hour's first pass.
-        moments = (moment.timestamp() for moment in CronSim(self.line, datetime.fromtimestamp(time, zone)))
+        moments = (moment.timestamp() for moment in CronSim(self.line, datetime.fromtimestamp(time, self.zone)))
         return next(moment for moment in moments if moment > time)
 
     def following(self, due: float, now: float) -> float:
@@ -71,7 +67,11 @@ def times_of(loop: Loop) -> Every | Cron | None:
     except (CronSimError, StopIteration) as error:
         cause = str(error).lower() or "no date matches it"
         raise loop.error("schedule", f"`{loop.schedule}` is not a usable cron line: {cause}", _FIX) from None
-    return Cron(line)
+    try:
+        return Cron(line, get_localzone())
+    except (LookupError, ValueError):
+        message = "a cron line needs this machine's time zone, and its name cannot be found"
+        raise loop.error("schedule", message, "set TZ to a name such as Asia/Tokyo") from None
 
 
 def _every(loop: Loop, duration: str) -> Every:
