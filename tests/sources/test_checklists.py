@@ -4,7 +4,6 @@ import pytest
 from support.task_files import TaskFiles
 
 from treadle.errors import TreadleError
-from treadle.sources import markdown
 
 CLEAN = """\
 # Plan
@@ -197,12 +196,3 @@ def test_optional_sections(todo, heading, state):
 def test_mistakes_name_their_line(todo, text, message):
     with pytest.raises(TreadleError, match=message):
         todo(text).source.read()
-
-
-def test_a_list_is_parsed_once_however_often_it_is_ticked(monkeypatch):
-    parses, outline = [], markdown.outline
-    monkeypatch.setattr(markdown, "outline", lambda *args: parses.append(1) or outline(*args))
-    text = "".join(f"- [ ] Parsed once {n}\n" for n in range(20))
-    for n in range(20):
-        text = markdown.tick(text, "TODO.md", [f"parsed-once-{n}"])
-    assert (text.count("[x]"), len(parses)) == (20, 1)

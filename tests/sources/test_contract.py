@@ -83,12 +83,18 @@ def test_prose_is_kept_and_never_run(markdown):
     [
         "## Before\n```\nf(1)\n```\n## After\n```\nf(2)\n```",
         "## Given\na cart\n## When\n`pay`\n## Then\nit is empty",
+        "Before: the page is slow\nAfter: it is quick",
+        "- **Given**: a cart\n- **When**: `pay`\n- **Then**: it is empty",
         "## Plan\n- `a.py`\n- `b.py`",
         "```\n- check: `false`\n\n\n\tindented\n```",
     ],
 )
 def test_what_only_looks_like_a_key(markdown):
     assert contract_in(markdown, "issue") == ({}, markdown, [])
+
+
+def test_a_key_in_lower_case_is_a_key_even_in_a_story():
+    assert fields("Before: it is slow\n- after: `setup`") == {"after": ["setup"]}
 
 
 def test_prose_beside_values_stays_under_its_heading():

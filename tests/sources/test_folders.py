@@ -94,7 +94,7 @@ def test_amending(folder, tmp_path, before, after):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"README.md": "x"}, "tasks: there is no Markdown file of a task"),
+        ({"README.md": "x", "a.md": ""}, "tasks: there is no Markdown file of a task"),
         ({"a.md": "---\ncheck: ! grep x\n---\n"}, "tasks/a.md:2: YAML gives a leading !"),
         ({"a.md": "---\nx: 1\n---\n- check: `make\n"}, "tasks/a.md:4: the code span"),
     ],

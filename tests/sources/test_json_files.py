@@ -18,7 +18,15 @@ def lines(*rows):
 
 PLAIN = [
     "Bare",
-    {"id": 7, "Title": "Full", "check": "make", "scope": ["lib/"], "after": "bare", "priority": "high", "owner": "web"},
+    {
+        "id": 7.0,
+        "Title": "Full",
+        "check": "make",
+        "scope": ["lib/"],
+        "after": "bare",
+        "priority": "high",
+        "owner": "web",
+    },
     {"target": "src/a.py", "status": "In Progress", "attempts": 2, "last_error": "boom"},
     {"name": "画面", "description": "直す", "done": True, "depends_on": [7]},
 ]
@@ -74,6 +82,7 @@ def test_ticking_changes_only_the_status(tmp_path, before, after):
         ("t.json", '["\\ud800"]', "a value cannot be read"),
         ("t.json", "[" * 60 + "]" * 60, "nested more than 50"),
         ("t.jsonl", '"A"\n\n{"title": \n', "t.jsonl:3: this is not valid JSON"),
+        ("t.jsonl", '[\n"A"\n]', "a JSON list, not JSON Lines"),
         ("t.jsonl", "", "this file is empty"),
         ("t.xlsx", "", "cannot be read from a .xlsx file"),
     ],
@@ -179,7 +188,7 @@ def test_beads(tmp_path, path):
         bead("epic.1", links=[("parent-child", "epic")], description="Do it\n- check: `make`", priority=0),
         bead("epic", links=[("blocks", "a")], issue_type="epic", description="The whole"),
         bead("a", "in_progress", [("related", "b"), ("discovered-from", "b"), ("blocks", "gone")]),
-        bead("b", links=[("waits-for", "epic"), ("conditional-blocks", "c")]),
+        bead("b", links=[("Waits-For", "epic"), ("conditional-blocks", "c")]),
         bead("c", "closed", description="```"),
         bead("gone", "tombstone"),
         bead("later", "deferred"),

@@ -3,18 +3,20 @@
 import csv
 import io
 import json
+from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from support.task_files import TaskFiles
 
 from treadle.errors import TreadleError
-from treadle.sources import jsonl, markdown, table
+from treadle.sources import jsonl, markdown, table, ticking
 from treadle.sources.amend import amend
 from treadle.sources.json_file import JsonFile
 
-JSON = JsonFile(lambda: "")
+JSON = JsonFile(Path("no-state.json"))
 NEWLINES = st.sampled_from(["\n", "\r\n"])
 TITLES = st.sampled_from(["Same", "画面", "Handle [x] and [ ]", 'a, "todo"; b', "T001 [P] Go", "2. Up", "2.1 Down"])
 NOISE = ["", "## Next", "## Future", "  - check: `test [ ]`", "```\n- [ ] code\n```", "<!--\n- [ ] no\n-->", "`- [ ]`"]
@@ -49,7 +51,9 @@ def assert_ticks(form, text, name, ids):
         (e.task.id, e.task.body, "done" if e.task.id in ids else e.state) for e in form.read(text, name).entries
     ]
     assert [(e.task.id, e.task.body, e.state) for e in form.read(ticked, name).entries] == expected
-    for task in ids:
+    for number, task in enumerate(ids):
+        if number % 2:  # as if another process did this one
+            ticking._versions.clear()
         stepwise = form.tick(stepwise, name, [task])
     assert stepwise == ticked == form.tick(ticked, name, ids)
     return ticked
@@ -122,3 +126,22 @@ def test_any_text_gives_tasks_or_an_error_with_a_fix(text, start):
             assert [entry.task.id for entry in form.read(form.tick(start + text, "tasks", ids), "tasks").entries] == ids
         except TreadleError as error:
             assert error.fix and error.file == "tasks"
+
+
+@pytest.mark.parametrize(
+    ("form", "row", "whole"),
+    [
+        (markdown, "- [ ] t#\n", "#"),
+        (JSON, '{"title": "t#", "status": "todo"},', '[#"last"]'),
+        (jsonl, '{"title": "t#"}\n', "#"),
+        (table, "t#,todo\n", "title,status\n#"),
+    ],
+)
+def test_a_file_is_parsed_once_however_often_it_is_ticked(monkeypatch, form, row, whole):
+    parses, leaves_of = [], ticking.leaves_of
+    monkeypatch.setattr(ticking, "leaves_of", lambda *args: parses.append(1) or leaves_of(*args))
+    text = whole.replace("#", "".join(row.replace("#", str(n)) for n in range(20)))
+    for n in range(20):
+        form.tick(text, "once", ["t19"])  # an attempt beside it, which never lands
+        text = form.tick(text, "once", [f"t{n}"])
+    assert ([entry.state for entry in form.read(text, "once").entries][:20], len(parses)) == (["done"] * 20, 1)

@@ -10,7 +10,7 @@ from treadle.sources.json_tasks import as_fields, described
 from treadle.sources.nesting import Node, reading_of
 from treadle.sources.records import KEYS, Record, folded, state_named
 
-_BLOCKING = ("blocks", "conditional-blocks", "waits-for")
+_BLOCKING = ("blocks", "conditional_blocks", "waits_for")
 _STATUSES = {"hooked": "pending", "pinned": "skipped"}
 _NO_WORK = ("message", "event", "agent", "role", "rig", "merge-request")
 _TEXT = {"description": "", "design": "Design", "acceptance_criteria": "Acceptance criteria", "notes": "Notes"}
@@ -36,7 +36,7 @@ def read(rows: Mapping[int, Any], file: str) -> Reading:
     for node in nodes:
         links = list(_links(node.at, file, node.record.line))
         node.depends = [name for kind, name in links if kind in _BLOCKING and name not in gone]
-        node.put_under(next((by_id[name] for kind, name in links if kind == "parent-child" and name in by_id), None))
+        node.put_under(next((by_id[name] for kind, name in links if kind == "parent_child" and name in by_id), None))
     return reading_of(nodes, file, warnings)
 
 
@@ -74,4 +74,4 @@ def _links(issue: dict[str, Any], file: str, line: int) -> Iterator[tuple[str, s
     if not isinstance(links, list) or not all(isinstance(link, dict) for link in links):
         raise TreadleError("`dependencies` is not as beads writes it", "run `bd export` again", file=file, line=line)
     for link in links:
-        yield str(link.get("type") or "blocks"), str(link.get("depends_on_id"))
+        yield folded(str(link.get("type") or "blocks")), str(link.get("depends_on_id"))

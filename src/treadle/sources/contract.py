@@ -16,7 +16,7 @@ _WARNED = ("check", "scope", "after", "when")
 _UNANSWERED = "_No response_"  # what an issue form writes under a field that was left empty
 _PATH = re.compile(r"(?a)(?=.*(?:/$|\*|\.[a-z]\w*$|[a-z]/[a-z]))[\w.*?/@\[\]!-]+")
 _BOX = re.compile(r"^\[[ xX]\] +")
-# Beside these headings, "After" and "When" tell a story and are no keys.
+# Beside these labels, "After" and "When" tell a story and are no keys.
 _STORIES = {"after": {"before"}, "when": {"given", "then"}}
 
 Block = list[Line]  # one line, or fenced code with its fences
@@ -48,7 +48,7 @@ class Contract:
         self._file = file
         self._written: list[Written] = []
         self._blocks = [list(block) for _, block in groupby(lines, lambda line: line.fence or line.number)]
-        self._headings = {_heading_key(block[0]) for block in self._blocks}
+        self._labels = {_label(block[0]) for block in self._blocks}
         position = 0
         while position < len(self._blocks):
             position = self._read(position)
@@ -103,9 +103,11 @@ class Contract:
         """Take whatever key starts at this block, and say where to go on."""
         line = self._blocks[position][0]
         key = _heading_key(line)
-        if key in KEYS and key not in ("title", "body") and self._headings.isdisjoint(_STORIES.get(key, ())):
+        if key in KEYS and key not in ("title", "body") and not self._tells_a_story(key):
             return self._read_under(key, position)
         found = None if line.fence else field_in(unbulleted(line.text))
+        if found and self._tells_a_story(found[0]) and not unbulleted(line.text).startswith(found[0]):
+            return position + 1
         if found and not found[1] and found[0] in (*LISTS, "when"):
             return self._read_under(found[0], position)
         if found and (values := values_in(*found, self._file, line.number)):
@@ -113,6 +115,9 @@ class Contract:
         elif found:
             self._warn(found[0], line)
         return position + 1
+
+    def _tells_a_story(self, key: str) -> bool:
+        return not self._labels.isdisjoint(_STORIES.get(key, ()))
 
     def _read_under(self, key: str, position: int) -> int:
         head, end = self._blocks[position][0], position + 1
@@ -155,6 +160,11 @@ class Contract:
 def _heading_key(line: Line) -> str:
     heading = None if line.fence else HEADING.match(line.text)
     return canonical(re.split("[(（]", heading[2])[0].strip("*_`#:： \t\u3000")).lower() if heading else ""
+
+
+def _label(line: Line) -> str:
+    found = None if line.fence else field_in(unbulleted(line.text))
+    return found[0].lower() if found else _heading_key(line)
 
 
 def _is_under(head: Line, line: Line) -> bool:

@@ -21,6 +21,7 @@ _KEY = re.compile(
 )
 _SCALAR = re.compile(r"""["']?(?P<word>[^"'#\r\n]*?)["']?\s*(?:#.*)?""")
 _STATUS = re.compile(r"(?i)[-*#>\s]*(?:status|状態|ステータス)\**\s*(?:[:：][*`\s]*(?P<word>[\w' -]+)[*`]*|[:：]?\**)")
+_LONGEST_STATUS_LINE = 80
 _WORD = re.compile(r"[-*`\s]*(?P<word>[\w' -]+)[*`]*")
 
 
@@ -104,7 +105,7 @@ def _status_in(lines: list[Line]) -> Span | None:
     """Where the text says `Status: To Do`, or has that word under a heading Status."""
     expected = False
     for line in lines:
-        if line.fence or not line.text:
+        if line.fence or not 0 < len(line.text) < _LONGEST_STATUS_LINE:
             continue
         label = _STATUS.fullmatch(line.text)
         found = label or (_WORD.fullmatch(line.text) if expected else None)

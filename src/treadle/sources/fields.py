@@ -23,7 +23,7 @@ _NUMBERS = re.compile(r"#\d+(?:(?:[\s,、]|and)+#\d+)*")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "shellsession", "text", "txt", "gitignore")
 # What makes one line of a block depend on another.
 _SCRIPT = re.compile(
-    r"(?m)^\s*(?:(?:if|for|while|until|case|function|cd|pushd|export|unset|set|source|trap|\.)\s"
+    r"(?m)^[ \t]*(?:(?:if|for|while|until|case|function|cd|pushd|export|unset|set|source|trap|\.)\s"
     r"|\w+=(?:\$\(.*\)|\".*\"|\S*)$)|<<|[({]$"
 )
 
@@ -64,11 +64,11 @@ def commands_in(code: str) -> list[str]:
     """Each line is a check, so that a failure on any of them counts. A script stays whole, and stops at a failure."""
     if code.startswith("$ "):  # a transcript, whose other lines are output
         code = "\n".join(re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", code))
-    joined = re.sub(r"(?<=[&|])\n\s*", " ", re.sub(r"\\\n", "", re.sub(r"(?m)^\s*#.*$", "", code)))
+    joined = re.sub(r"(?<=[&|])\n\s*", " ", re.sub(r"\\\n", "", re.sub(r"(?m)^[ \t]*#.*$", "", code)))
     commands = [line.strip() for line in joined.split("\n") if line.strip()]
     if len(commands) > 1 and (_SCRIPT.search(joined) or any(map(_leaves_a_quote_open, commands))):
         # `set -e` passes over a negated command.
-        code = re.sub(r"(?m)^(\s*! (?:(?!\s#).)*[^\\&|;\s])$", r"\1 || exit 1", code) if "<<" not in code else code
+        code = re.sub(r"(?m)^([ \t]*! (?:(?!\s#).)*[^\\&|;\s])$", r"\1 || exit 1", code) if "<<" not in code else code
         return [code if code.startswith("set -e") else f"set -e\n{code}"]
     return commands
 

@@ -84,9 +84,8 @@ class TaskFile:
         suffix = self._path.suffix.lower()
         if suffix == ".json":
             from treadle.sources.json_file import JsonFile
-            from treadle.sources.task_master import current_tag
 
-            return JsonFile(lambda: current_tag(self._task_master_state()))
+            return JsonFile(self._task_master_state())
         if suffix not in _FORMATS:
             fix = "use a Markdown checklist (.md), .json, .jsonl, .csv, or a folder of Markdown files"
             raise TreadleError(f"tasks cannot be read from a {self._path.suffix} file", fix, file=self._name)

@@ -61,9 +61,7 @@ class TaskFolder:
         if self._at.path == self._root:
             fix = "name a task file, or a folder that holds only tasks"
             raise TreadleError("the whole repository cannot be a folder of tasks", fix)
-        if not (names := self._names()):
-            fix = "write each task in a file of its own there, such as fix-login.md; or correct the path"
-            raise TreadleError("there is no Markdown file of a task in this folder", fix, file=self._at.name)
+        names = self._names()
         if len(names) > MAX_TASKS:
             raise too_many(self._at.name)
         nodes, warnings = [], []
@@ -75,6 +73,9 @@ class TaskFolder:
             fields = self._fields(name, text)
             nodes.append(plain_node(fields, name, 1, value_in(fields, "parent", "parent_task_id")))
             warnings += document.read(text, name).warnings
+        if not nodes:
+            fix = "write each task in a file of its own there, such as fix-login.md; or correct the path"
+            raise TreadleError("there is no Markdown file of a task in this folder", fix, file=self._at.name)
         by_id = {node.record.name().casefold(): node for node in reversed(nodes)}
         for node in nodes:
             node.put_under(by_id.get(str(node.at).casefold()) if node.at else None)

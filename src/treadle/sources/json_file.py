@@ -1,14 +1,17 @@
 """A .json file of tasks. Its shape says whether it is Ralph's, Task Master's or a plain list."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from treadle.errors import TreadleError
 from treadle.sources import json_tasks, json_text, ralph, task_master
 from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
-from treadle.sources.edits import Amendment, edited
+from treadle.sources.edits import Amendment
 from treadle.sources.json_text import Place, Places
-from treadle.sources.nesting import Node, leaves_of, reading_of, to_tick
+from treadle.sources.located import stamp_of
+from treadle.sources.nesting import Node, leaves_of, reading_of
+from treadle.sources.ticking import Ticks, ticked
 
 _SHAPE = 'write a list such as [{"title": "Fix the login page"}], or {"tasks": [...]}'
 
@@ -20,9 +23,9 @@ class _Listing(NamedTuple):
 
 
 class JsonFile:
-    def __init__(self, tag: Callable[[], str]) -> None:
-        """`tag` gives Task Master's current tag, or nothing."""
-        self._tag = tag
+    def __init__(self, state: Path) -> None:
+        """`state` is where Task Master would keep its current tag."""
+        self._state = state
 
     def read(self, text: str, file: str) -> Reading:
         listing = self._listing(text, file)
@@ -30,14 +33,15 @@ class JsonFile:
         return reading._replace(ordered=listing.is_ralph and ralph.can_be_ordered(reading.entries))
 
     def tick(self, text: str, file: str, ids: Collection[str]) -> str:
-        nodes, places, is_ralph = self._listing(text, file)
-        starts = (places.span(node.at).start for node in to_tick(leaves_of(nodes, Ids(file)), ids))
-        flag = "passes" if is_ralph else None
-        return edited(text, [edit for start in starts for edit in json_tasks.ticks(text, start, flag)])
+        return ticked(text, file, ids, self._tickable, stamp_of(self._state))
 
     def amend(self, text: str, file: str, task: str, amendment: Amendment) -> str:
         nodes, places, _ = self._listing(text, file)
         return json_tasks.amended(text, places.span(leaves_of(nodes, Ids(file))[task].at), amendment)
+
+    def _tickable(self, text: str, file: str) -> tuple[list[Node], Ticks]:
+        nodes, places, is_ralph = self._listing(text, file)
+        return nodes, lambda node: json_tasks.ticks(text, places.span(node.at).start, "passes" if is_ralph else None)
 
     def _listing(self, text: str, file: str) -> _Listing:
         value = json_text.load(text, file)
@@ -60,4 +64,4 @@ class JsonFile:
         key = json_tasks.key_in(value, *ralph.LISTS, "tasks")
         if key and isinstance(value[key], list):
             return (key,)
-        return task_master.place_of_list(value, self._tag, file)
+        return task_master.place_of_list(value, self._state, file)

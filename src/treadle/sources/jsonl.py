@@ -7,8 +7,9 @@ from typing import Any
 from treadle.errors import TreadleError
 from treadle.sources import beads, json_tasks, json_text
 from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
-from treadle.sources.edits import Amendment, Span, edited
-from treadle.sources.nesting import Node, leaves_of, reading_of, to_tick
+from treadle.sources.edits import Amendment, Span
+from treadle.sources.nesting import Node, leaves_of, reading_of
+from treadle.sources.ticking import Ticks, ticked
 
 _LINE = re.compile(r"[ \t]*([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 
@@ -27,10 +28,7 @@ def read(text: str, file: str) -> Reading:
 
 
 def tick(text: str, file: str, ids: Collection[str]) -> str:
-    if beads.is_export(file) or _is_beads(rows := _rows(text, file), file):
-        return text
-    nodes = to_tick(leaves_of(_nodes(rows, file), Ids(file)), ids)
-    return edited(text, [edit for node in nodes for edit in json_tasks.ticks(text, node.at.start)])
+    return text if beads.is_export(file) else ticked(text, file, ids, _tickable)
 
 
 def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
@@ -41,7 +39,15 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
     return json_tasks.amended(text, leaves_of(_nodes(rows, file), Ids(file))[task].at, amendment)
 
 
+def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
+    rows = _rows(text, file)
+    return [] if _is_beads(rows, file) else _nodes(rows, file), lambda node: json_tasks.ticks(text, node.at.start)
+
+
 def _rows(text: str, file: str) -> _Rows:
+    if text.lstrip().startswith("["):
+        fix = "name the file .json, or write one task on each line"
+        raise TreadleError("this is a JSON list, not JSON Lines", fix, file=file, line=1)
     if text.count("\n") > MAX_TASKS and len(re.findall(r"(?m)^[ \t]*\S", text)) > MAX_TASKS:
         raise too_many(file)
     return {

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-_SIGNS = re.compile(r"(?im)^[\s>*-]*[_*]+(?:requirements?|要件|要求)[_*]* ?[:：]|^# +(?:implementation plan|実装計画)")
+_SIGNS = re.compile(
+    r"(?im)^[ \t>*-]*[_*]{1,3}(?:requirements?|要件|要求)[_*]* ?[:：]|^# +(?:implementation plan|実装計画)"
+)
 _CHECKPOINT = re.compile(
     r"(?i)\W*(?:(?:final\s+)?checkpoint(?:\s*\d*\s*(?:[-–—:(*]\W|$))|(?:最終)?チェックポイント(?!\w))"
 )

@@ -12,9 +12,10 @@ from treadle.sources.base import Ids, Reading
 from treadle.sources.contract import Contract
 from treadle.sources.edits import Amendment, edited
 from treadle.sources.lines import BULLET
-from treadle.sources.nesting import Node, leaves_of, reading_of, to_tick
-from treadle.sources.outline import Heading, Item, outline, with_empty_boxes
+from treadle.sources.nesting import Node, leaves_of, reading_of
+from treadle.sources.outline import Heading, Item, outline
 from treadle.sources.records import Record
+from treadle.sources.ticking import Ticks, ticked
 
 _OWN_ID = re.compile(
     r"(?:\*\*#?(?P<bold>[A-Z]{0,5}-?\d+(?:\.\d+)*[a-z]?)[.:]?\*\*[.:]?\s"
@@ -23,7 +24,7 @@ _OWN_ID = re.compile(
 )
 _LATER = r"(?:(?:optional|future|nice[ -]to[ -]haves?|someday)(?![\w-])|任意|将来|今後)"
 _OPTIONAL_ITEM = re.compile(r"(?i)\W*(?:optional|任意)\W{0,2}[:：)）\]】]|.*[(（](?:optional|任意)[)）]\W*$")
-_OPTIONAL_HEADING = re.compile(rf"(?i)\W*(?:(?:phase\s*)?\d+[\d.]*\W+)?{_LATER}|.*[(（]{_LATER}[)）]")
+_OPTIONAL_HEADING = re.compile(rf"(?i)\W*(?:(?:phase\s*)?\d[\d.]{{0,9}}\W{{1,9}})?{_LATER}|.*[(（]{_LATER}[)）]")
 _OPTIONAL_TITLE = re.compile(rf"(?i)\W*{_LATER}(?: tasks| work| ideas)?\W*$")
 
 
@@ -39,13 +40,11 @@ def read(text: str, file: str) -> Reading:
 
 
 def tick(text: str, file: str, ids: Collection[str]) -> str:
-    leaves = _leaves(with_empty_boxes(text), file)
-    nodes = to_tick(leaves, ids, lambda node: "done" if node.at.is_ticked(text) else node.state())
-    return edited(text, [(node.at.mark, "x") for node in nodes])
+    return ticked(text, file, ids, _tickable)
 
 
 def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
-    item: Item = _leaves(with_empty_boxes(text), file)[task].at
+    item: Item = leaves_of(_checklist(text, file).nodes, Ids(file))[task].at
     details = [line for line in item.details if line.text]
     listed = [line for line in details if line.indent > item.line.indent and not line.fence and BULLET.match(line.text)]
     if item.line.text.startswith("#"):
@@ -58,10 +57,8 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
     return edited(text, Contract(item.details, file).amended(text, amendment, end, [], f"{bullet} "))
 
 
-@lru_cache(maxsize=2)
-def _leaves(text: str, file: str) -> dict[str, Node]:
-    """A run ticks the same list once for each task, so it is parsed once."""
-    return leaves_of(_checklist(text, file).nodes, Ids(file))
+def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
+    return _checklist(text, file).nodes, lambda node: [(node.at.mark, "x")]
 
 
 def _checklist(text: str, file: str) -> _Checklist:

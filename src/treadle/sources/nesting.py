@@ -56,7 +56,7 @@ def leaves_of(nodes: Sequence[Node], ids: Ids) -> dict[str, Node]:
     }
 
 
-def to_tick(leaves: dict[str, Node], ids: Collection[str], state: Callable[[Node], State] = Node.state) -> list[Node]:
+def to_tick(leaves: dict[str, Node], ids: Collection[str], state: Callable[[Node], State]) -> list[Node]:
     """These tasks, and the parents that they finish, unless they are done already."""
     named = dict.fromkeys(leaves[task] for task in ids if task in leaves)
 

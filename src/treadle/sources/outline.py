@@ -26,7 +26,6 @@ _BOX = re.compile(MARKER + _AFTER_MARKER)
 _HEADING_BOX = re.compile(rf"(?P<level>#{{1,6}})[{SPACE}]+(?:{MARKER})?{_AFTER_MARKER}")
 _ODD_BOX = re.compile(rf"{MARKER}\[[!?<>=+*oOvV○]\]\s")
 _RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
-_TICKED = re.compile(rf"(?m)^([#{SPACE}]*(?:{MARKER})?\[)[{DONE_MARKS}{_STARTED_MARKS}](?=\])")
 
 
 class Heading(NamedTuple):
@@ -48,11 +47,6 @@ class Item:
     def is_ticked(self, text: str) -> bool:
         mark = text[slice(*self.mark)].strip()
         return bool(mark) and mark in DONE_MARKS
-
-
-def with_empty_boxes(text: str) -> str:
-    """The same outline at the same offsets, which is all that ticking leaves unchanged."""
-    return _TICKED.sub(lambda found: found[1] + " ", text)
 
 
 def outline(text: str, file: str) -> tuple[list[Item], list[str]]:

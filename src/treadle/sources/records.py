@@ -52,8 +52,15 @@ def folded(word: str) -> str:
 @lru_cache(maxsize=4096)
 def canonical(key: str) -> str:
     """A key that Treadle knows, in whatever case it was written; any other key as it is."""
-    plain = folded(key)
-    return plain if plain in _OWN or plain == "target" else _ALIASES.get(plain, key)
+    known = folded(key)
+    return known if known in _OWN or known == "target" else _ALIASES.get(known, key)
+
+
+def plain(value: Any) -> str:
+    """A scalar as a person would type it. Some programs write the id 7 as 7.0."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value).strip()
 
 
 def state_named(word: str) -> State | None:
@@ -114,7 +121,7 @@ class Record:
         """What the task waits for in another tool's words, which may name things that are no tasks."""
         value: Any = next((self._others[key] for key in _DEPENDENCIES if key in self._others), [])
         names = value if isinstance(value, list) else re.split("[,;、\n]", str(value))
-        return [text for name in names if (text := str(name).strip())]
+        return [text for name in names if (text := plain(name))]
 
     def _title(self) -> str:
         if title := self._text("title") or self._text("target"):
@@ -134,7 +141,7 @@ class Record:
     def _scalar(self, key: str, value: Any) -> str:
         if isinstance(value, list | dict) or "\0" in str(value):
             raise self._error(f"`{key}` cannot be {value!r:.80}", "write it as plain text")
-        return (str(value).lower() if isinstance(value, bool) else str(value)).strip()
+        return plain(value)
 
     def _word(self, key: str) -> str:
         return unicodedata.normalize("NFKC", self._text(key)).lower()

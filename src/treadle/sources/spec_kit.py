@@ -9,7 +9,7 @@ from treadle.sources.outline import Item
 
 _ID = re.compile(r"T\d{3,}[a-z]?")
 _PARALLEL = re.compile(r"^((?:\[[^\]]{1,20}\]\s*){0,5}?)\[P\]\s*(?=\S)")
-_TITLE = re.compile(rf"\W*?{_ID.pattern}\]?[*.:]*\s+")
+_TITLE = re.compile(rf"^\W*{_ID.pattern}\]?[*.:]*\s+")
 _RANGE = re.compile(rf"({_ID.pattern})(?:\s*(?:[-–~〜～]|\.\.|to|through)\s*({_ID.pattern}))?")
 _DEPENDS = re.compile(
     r"(?i:depends? on|dependent on|depends:|dependenc(?:y|ies):|依存[:：])([^)）;]*)|[(（]([^()（）]*)に依存"

@@ -14,8 +14,9 @@ from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
 from treadle.sources.edits import Amendment, Edit, Span, edited
 from treadle.sources.fields import commands_in
 from treadle.sources.json_tasks import plain_node
-from treadle.sources.nesting import Node, leaves_of, reading_of, to_tick
+from treadle.sources.nesting import Node, leaves_of, reading_of
 from treadle.sources.records import FLAGS, KEYS, LISTS, PROGRESS, TITLES, canonical, done_like, folded
+from treadle.sources.ticking import Ticks, ticked
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30  # rows
@@ -33,16 +34,7 @@ def read(text: str, file: str) -> Reading:
 
 
 def tick(text: str, file: str, ids: Collection[str]) -> str:
-    table = _Table(text, file)
-    column = next((table.names.index(key) for key in ("status", *FLAGS) if key in table.names), None)
-    if column is None:
-        return text
-    edits = []
-    for node in to_tick(leaves_of(table.nodes, Ids(file)), ids):
-        was = "".join(node.at.cells[column : column + 1])
-        done = done_like(was) if table.names[column] == "status" else "true" if was.islower() else "TRUE"
-        edits.append(table.setting(node.at, column, done))
-    return edited(text, edits)
+    return ticked(text, file, ids, _tickable)
 
 
 def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
@@ -58,6 +50,11 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
             cells = [(table.header, key), *((node.at, cell if node.at is row else "") for node in table.nodes)]
             text = edited(text, [table.setting(other, len(table.names), value) for other, value in cells])
     return text
+
+
+def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
+    table = _Table(text, file)
+    return table.nodes, table.ticks
 
 
 class _Table:
@@ -79,6 +76,15 @@ class _Table:
             raise TreadleError(f"two columns are `{twice}`", "keep one", file=file, line=self.header.line)
         rows = self._rows(self._delimiter, self.header.line - 1, strict=True)
         self.nodes = [self._node(row) for row in rows if row.cells != self.header.cells]
+
+    def ticks(self, node: Node) -> Iterator[Edit]:
+        """A table with no column for it is left as it is; the ledger knows what is done."""
+        if key := next((key for key in ("status", *FLAGS) if key in self.names), None):
+            column = self.names.index(key)
+            was = "".join(node.at.cells[column : column + 1])
+            yield self.setting(
+                node.at, column, done_like(was) if key == "status" else "true" if was.islower() else "TRUE"
+            )
 
     def setting(self, row: _Row, column: int, value: str) -> Edit:
         """The edit that puts the value in one cell, keeping the cell's quotes and padding."""

@@ -1,6 +1,6 @@
 """Task Master's tasks.json: `{TAG: {"tasks": [...]}}`, or the same with no tag. Tasks have `subtasks`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ from treadle.sources import json_text
 from treadle.sources.json_tasks import as_fields, described, key_in, plain_node, value_in
 from treadle.sources.json_text import Place, Places
 from treadle.sources.nesting import Node
+from treadle.sources.records import plain
 from treadle.text import listed, read_text
 
 _DEFAULT_TAG = "master"
 _TEXT = {"body": "", "description": "", "details": "", "teststrategy": "Test strategy"}
 
 
-def current_tag(path: Path) -> str:
+def _current_tag(path: Path) -> str:
     name = f"{path.parent.name}/{path.name}"
     state = json_text.load(read_text(path, name), name) if path.exists() else {}
     return str(state.get("currentTag") or "") if isinstance(state, dict) else ""
@@ -25,12 +26,12 @@ def recognises(tasks: list[Any]) -> bool:
     return any(isinstance(task, dict) and key_in(task, "subtasks", "teststrategy") for task in tasks)
 
 
-def place_of_list(value: dict[str, Any], current: Callable[[], str], file: str) -> Place:
+def place_of_list(value: dict[str, Any], state: Path, file: str) -> Place:
     """Nowhere if the file has no tags."""
     tags = {tag: key for tag, under in value.items() if isinstance(under, dict) and (key := key_in(under, "tasks"))}
     if not tags:
         return ()
-    tag = current() or (next(iter(tags)) if len(tags) == 1 else _DEFAULT_TAG)
+    tag = _current_tag(state) or (next(iter(tags)) if len(tags) == 1 else _DEFAULT_TAG)
     if tag not in tags:
         fix = f"set `currentTag` in .taskmaster/state.json to one of {listed(list(tags))}"
         raise TreadleError(f"there are no tasks under the tag `{tag}`", fix, file=file, line=1)
@@ -61,7 +62,7 @@ def nodes_of(tasks: list[Any], file: str, place: Place, places: Places, parent: 
 
 
 def _dotted(prefix: str, own: Any) -> str:
-    return prefix + str(own).strip().removeprefix(prefix)
+    return prefix + plain(own).removeprefix(prefix)
 
 
 def _depended_on(name: str, prefix: str, siblings: set[str], node: Node) -> str:
