@@ -25,7 +25,7 @@ def prepare(order: Order, place: Place, site: Site, halt: Callable[[], bool]) ->
     folder = site.attempt_folder(order.id)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / PROMPT_FILE).write_text(site.mask.text(prompt), encoding="utf-8")
-    place.prepare(replace(order, role="worker") if order.loop.edit else order, halt)
+    place.prepare(order, halt)
     for file, content in attachments.items():
         file.write_text(content, encoding="utf-8", errors="replace")
     return prompt

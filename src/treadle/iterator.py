@@ -98,8 +98,10 @@ def peek(project: Project, name: str | None) -> Next:
     return Next(context, _handed(order, record, prompt_for(order, file)[0], file), None, warnings)
 
 
-def ingest(project: Project, name: str | None, said: str | None) -> tuple[Context, TaskRecord]:
-    """Judge what the caller's agent left. `said` is its result or final message, if the caller has that."""
+def ingest(
+    project: Project, name: str | None, said: str | None, said_in: Path | None = None
+) -> tuple[Context, TaskRecord]:
+    """Judge what the caller's agent left. `said` is its result or final message, and `said_in` the file of that."""
     if not (out := _handed_out(project, name, resumable=True)):
         project.loop_name(name)
         raise TreadleError("no task has been handed out, so there is nothing to take in", "run `treadle next` first")
@@ -116,6 +118,8 @@ def ingest(project: Project, name: str | None, said: str | None) -> tuple[Contex
             checkout = Checkout(context.site)
             if said is not None:
                 checkout.result_file.unlink(missing_ok=True)
+            if said_in and said_in.is_relative_to(checkout.folder) and order.records_files:
+                checkout.spare(order, str(said_in.relative_to(checkout.folder)))
             try:
                 work = attempt.collect(order, Call(said or ""), checkout, context.site)
             except MovedOn:

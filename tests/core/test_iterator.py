@@ -146,3 +146,11 @@ def test_run_here_works_in_the_checkout(sample):
     assert sample.landed("main") == ["one", "two"]
     assert sample.show("two.txt", "main") == str(sample.root.resolve())
     assert sample.git("status", "--porcelain") == ""
+
+
+def test_a_result_file_in_the_checkout_is_not_part_of_the_change(sample):
+    sample.start_with(["one"], scope="one.txt")
+    sample.treadle("next")
+    sample.write({"one.txt": "x", "said.json": '{"status": "pass"}'})
+    assert sample.json("ingest", "--result", "said.json")["state"] == "done"
+    assert sample.git("status", "--porcelain") == "?? said.json"

@@ -236,3 +236,10 @@ def test_several_loops_are_told_apart(sample):
     sample.treadle("-C", str(sample.root), "run", "work", cwd=sample.folder)
     assert sample.json("show", "work/one")["state"] == "done"
     assert [status["loop"] for status in sample.json("status")] == ["other", "work"]
+
+
+def test_no_agent_sees_the_alert_secrets_of_any_loop(sample):
+    sample.start_with(["one"], 'echo "[$OTHERS_HOOK]" > seen')
+    sample.loop("other", ping="${OTHERS_HOOK}")
+    sample.treadle("run", "work", env={"OTHERS_HOOK": "http://127.0.0.1:1/secret"})
+    assert sample.show("seen") == "[]"

@@ -53,12 +53,13 @@ def next_command(arguments: Namespace) -> int:
     example="claude -p < prompt.md | treadle ingest --result -",
 )
 def ingest_command(arguments: Namespace) -> int:
-    said = None
+    said, file = None, None
     if arguments.result == "-":
         said = sys.stdin.buffer.read()[-MAX_BYTES:].decode("utf-8-sig", errors="replace")
     elif arguments.result:
-        said = read_text(arguments.folder / Path(arguments.result), arguments.result, MAX_BYTES)
-    _, record = iterator.ingest(Project(arguments.folder), arguments.loop, said)
+        file = (arguments.folder / Path(arguments.result)).resolve()
+        said = read_text(file, arguments.result, MAX_BYTES)
+    _, record = iterator.ingest(Project(arguments.folder), arguments.loop, said, file)
     if arguments.json:
         say_json({**msgspec.structs.asdict(row_of(record)), "detail": record.detail})
     elif record.commit:

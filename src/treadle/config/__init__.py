@@ -1,6 +1,7 @@
 """Loop files: `.treadle/loops/NAME.md`."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,8 +29,16 @@ def loop_file(name: str) -> str:
 
 
 def load_loop(root: Path, name: str) -> Loop:
+    loop, secrets = _parsed(root, name), []
+    for other in set(loop_names(root)) - {name}:
+        with suppress(TreadleError):
+            secrets += _parsed(root, other).secret_names
+    schema = read_text(root / loop.schema, loop.schema, MAX_BYTES) if loop.schema else ""
+    return replace(loop, schema_text=schema, other_secrets=tuple(sorted(secrets)))
+
+
+def _parsed(root: Path, name: str) -> Loop:
     from treadle.config.keys import parse_loop
 
     file = loop_file(name)
-    loop = parse_loop(read_text(root / file, file, MAX_BYTES), name, file)
-    return replace(loop, schema_text=read_text(root / loop.schema, loop.schema, MAX_BYTES)) if loop.schema else loop
+    return parse_loop(read_text(root / file, file, MAX_BYTES), name, file)

@@ -10,6 +10,7 @@ from treadle.errors import TreadleError
 from treadle.text import MAX_NESTING
 
 _FRONT = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_PAIR = re.compile(r" *(\w+:|-) +([^\s'\"\[{].{0,200}?) *")
 _QUOTE = "put the value in single quotes, as in `check: '! grep -q \"a: b\" x'`, and indent with spaces"
 
 
@@ -99,4 +100,8 @@ class _Reader:
         return mapping
 
     def _error(self, message: str, fix: str, mark: Any) -> TreadleError:
-        return TreadleError(message, fix, file=self._file, line=self._first_line + (mark.line if mark else 0))
+        number = mark.line if mark else 0
+        pair = _PAIR.fullmatch([*self._text.split("\n"), ""][number])
+        if pair and fix == _QUOTE:
+            fix = f"put the value in single quotes: `{pair[1]} '{pair[2].replace(chr(39), chr(39) * 2)}'`"
+        return TreadleError(message, fix, file=self._file, line=self._first_line + number)

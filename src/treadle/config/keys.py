@@ -11,7 +11,7 @@ from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
 
-NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines", "schema_text")
+NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines", "schema_text", "other_secrets")
 _ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
 _PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
 

@@ -1,6 +1,7 @@
 """A small repository with failing tests, for trying Treadle."""
 
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from treadle.git.command import Git
 from treadle.git.repo import Repo
 
 NAME = "demo"
+_AGENT = "scripted_agent.py"
 _SAMPLE = Path(__file__).with_name("sample")
 
 
@@ -19,16 +21,17 @@ def build(folder: Path, agent: str | None) -> None:
     """With no `agent`, the loop uses the scripted one."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise TreadleError(f"{folder} is not empty", "give a new folder, or leave the path out")
-    python = shlex.quote(sys.executable)
+    python = "python3" if shutil.which("python3") else shlex.quote(sys.executable)
     for source in sorted(_SAMPLE.rglob("*.txt")):
         target = folder / source.relative_to(_SAMPLE).with_suffix("")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(source.read_text(encoding="utf-8").replace("PYTHON", python), encoding="utf-8")
-    scripted = f"{python} {shlex.quote(str(Path(__file__).with_name('scripted_agent.py')))}"
+    if not agent:
+        shutil.copy(Path(__file__).with_name(_AGENT), folder)
     keys = {
         "tasks": "TODO.md",
-        "agent": agent or scripted,
-        "check": f"{python} -m unittest -q tests.test_basics",
+        "agent": agent or f"{python} {_AGENT}",
+        "check": f"{python} -m unittest tests.basics",
         "limits": {"calls": 12, "time": "30m"},
     }
     loop = folder / config.loop_file(NAME)

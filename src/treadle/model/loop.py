@@ -68,6 +68,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     instructions_line: int = 0
     lines: dict[str, int] = {}  # where each key is in the file
     schema_text: str = ""  # read with the loop, so that an agent in the checkout cannot change it
+    other_secrets: tuple[str, ...] = ()  # those of the repository's other loops, which share one environment
 
     tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | dict[str, Any] | None = None
     agent: AgentSpec | None = None
@@ -115,7 +116,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     @property
     def secret_names(self) -> list[str]:
         """The variables that `notify` and `ping` read."""
-        return re.findall(r"\$\{(\w+)\}", " ".join([*self.notify, self.ping or ""]))
+        return [*re.findall(r"\$\{(\w+)\}", " ".join([*self.notify, self.ping or ""])), *self.other_secrets]
 
     def kept_ref(self, name: str) -> str:
         """Where work is kept that is on no branch."""

@@ -22,6 +22,7 @@ def _rendered(template: str, first_line: int, loop: Loop, task: Task) -> str:
     import minijinja
 
     values = {**task.fields, **{key: value for key, value in msgspec.structs.asdict(task).items() if key != "fields"}}
+    values["file"] = task.file or task.fields.get("file", "")  # a cell of a sweep is written in no file
     environment = minijinja.Environment(undefined_behavior="strict", fuel=10**6, auto_escape_callback=lambda _: False)
     try:
         return environment.render_str(template, task=msgspec.to_builtins(values), loop=loop.name).strip()

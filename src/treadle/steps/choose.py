@@ -42,7 +42,9 @@ class Chooser:
 
         if condition not in self._conditions:
             root, limit = self._context.repo.root, self._context.loop.limits.check_time
-            job = Job(shell(condition), root, child_environment(), limit, lambda _: None, halt=self._halt)
+            job = Job(
+                shell(condition), root, child_environment(self._context.loop), limit, lambda _: None, halt=self._halt
+            )
             with closing(Supervisor()) as supervisor:
                 ended = supervisor.run(job)
             self._conditions[condition] = (ended.exit_code, ended.ending) == (0, "exit")

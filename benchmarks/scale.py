@@ -1,0 +1,76 @@
+"""How the time of `next`, `status`, a first reading and a long run changes with the number of tasks."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import TREADLE, git, measure, median_seconds, repository, require_landed, scratch
+
+SIZES = (100, 100_000)
+
+
+def next_seconds(root: Path, times: int = 15) -> float:
+    """Each one hands out a new task. The one before it is skipped, outside the timing."""
+    seconds = []
+    for number in range(times + 1):
+        seconds.append(measure(root, TREADLE, "next").seconds)
+        measure(root, TREADLE, "skip", f"t{number}")
+    return statistics.median(seconds[1:])  # the first reads the tasks and checks the base
+
+
+def commands(folder: Path) -> None:
+    roots = [repository(folder / f"tasks-{size}", todo=size) for size in SIZES]
+    few, many = map(next_seconds, roots)
+    python = median_seconds(folder, sys.executable, "-c", "pass", times=31)
+    print(f"next: {few * 1000:.0f} ms, {few / python:.1f} times `python -c pass` ({python * 1000:.1f} ms)")
+    print(f"next at 100,000 tasks: {many / few:.2f} times that at 100")
+    few, many = (median_seconds(root, TREADLE, "status") for root in roots)
+    print(f"status: {few * 1000:.0f} ms; at 100,000 tasks: {many / few:.2f} times that at 100")
+
+
+def reading(folder: Path) -> None:
+    small, large = (repository(folder / f"read-{size}", todo=size) for size in (10_000, 100_000))
+    _compare("first reading of 100,000 tasks", small, large)
+
+
+def sweep(folder: Path) -> None:
+    tasks = {"files": "src/", "rules": [f"Rule number {number}" for number in range(10)]}
+    small, large = (
+        repository(folder / f"sweep-{n}", todo=0, files=n, tasks=tasks, edit=False) for n in (1_000, 10_000)
+    )
+    _compare("listing 10,000 files by 10 rules", small, large)
+
+
+def long_run(folder: Path, tasks: int = 5_000, window: int = 300) -> None:
+    # One file is edited throughout, so that the repository's own growth is not what is measured.
+    root = repository(folder / "long", todo=tasks, agent='cat > /dev/null; echo "$TREADLE_TASK" > state.txt')
+    run = measure(root, TREADLE, "run")
+    require_landed(root, tasks)
+    events = json.loads(subprocess.check_output([TREADLE, "log", "--json", "-n", str(3 * tasks)], cwd=root))
+    times = [event["at"] for event in events if event["kind"] == "landed"]
+    early, late = ((part[-1] - part[0]) / (window - 1) for part in (times[:window], times[-window:]))
+    print(f"a run of {tasks:,} tasks: {early * 1000:.0f} ms a task early, {late * 1000:.0f} ms late: ", end="")
+    print(f"{late / early:.2f} times; {run.megabytes:.0f} MB; {git(root, 'count-objects', '-H').strip()}")
+
+
+def _compare(what: str, small: Path, large: Path) -> None:
+    tenth, whole = (measure(root, TREADLE, "next") for root in (small, large))
+    print(
+        f"{what}: {whole.seconds:.1f} s, {whole.seconds / tenth.seconds:.1f} times a tenth of that; {whole.megabytes:.0f} MB"
+    )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (commands, reading, sweep, long_run)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default all")
+    for name in parser.parse_args().parts or parts:
+        with scratch() as folder:
+            parts[name](folder)
+
+
+if __name__ == "__main__":
+    main()
