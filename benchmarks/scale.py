@@ -58,9 +58,8 @@ def long_run(folder: Path, tasks: int = 5_000, window: int = 300) -> None:
 
 def _compare(what: str, small: Path, large: Path) -> None:
     tenth, whole = (measure(root, TREADLE, "next") for root in (small, large))
-    print(
-        f"{what}: {whole.seconds:.1f} s, {whole.seconds / tenth.seconds:.1f} times a tenth of that; {whole.megabytes:.0f} MB"
-    )
+    ratio = whole.seconds / tenth.seconds
+    print(f"{what}: {whole.seconds:.1f} s, {ratio:.1f} times a tenth of that; {whole.megabytes:.0f} MB")
 
 
 def main() -> None:

@@ -121,7 +121,7 @@ def _landed(context: Context, since: int) -> list[str]:
 
 def _dry_run(context: Context, arguments: Namespace) -> int:
     context.repo.require_usable()
-    require_agents(context)
+    require_agents(context, here=arguments.here)
     warn(sync(context, to_run=True))
     rounds.foresee(context, here=arguments.here)
     status, site = status_of(context), context.site

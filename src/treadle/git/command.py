@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from treadle.errors import TreadleError
+from treadle.process.conversation import Conversation
 from treadle.process.secrets import own_environment
 from treadle.process.tool import Finished, run_tool
 from treadle.text import one_line
@@ -43,6 +44,9 @@ class Git:
 
     def attempt(self, *args: str, stdin: bytes = b"") -> Finished:
         return run_tool([_program(), *_QUIET, *args], cwd=self.cwd, env=self.env, stdin=stdin, holding=self.holding)
+
+    def conversation(self, *args: str) -> Conversation:
+        return Conversation([_program(), *_QUIET, *args], self.cwd, {**self.env, "GIT_FLUSH": "1"})
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         finished = self.attempt(*args, stdin=stdin)

@@ -1,16 +1,22 @@
 """Reading, comparing and building trees, with no checkout involved."""
 
 import os
+import re
+import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
-from treadle.git.command import Git, failure, nul_separated
+from treadle.git.command import Git, failure
+from treadle.git.store import Store, missing
 
 SUBMODULE = "160000"
 FOLDER = "040000"
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none")
-_OURS = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in (("NAME", "Treadle"), ("EMAIL", "treadle"))}
+_CACHED_FOLDERS = 16
+_ENTRY = {length: re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (length // 2), re.DOTALL) for length in (40, 64)}
+_MODES = {b"40000": FOLDER, b"040000": FOLDER, b"100755": "100755", b"120000": "120000", b"160000": SUBMODULE}
 
 
 class Item(NamedTuple):
@@ -38,30 +44,35 @@ class Merged(NamedTuple):
 class Objects:
     def __init__(self, git: Git) -> None:
         self._git = git
+        self._store = Store(git)
+        self._folder = lru_cache(_CACHED_FOLDERS)(self._read_folder)
+
+    def resolve(self, name: str) -> str | None:
+        return self._store.resolve(name)
 
     def tree_of(self, commit: str) -> str:
-        return self._git.text("rev-parse", f"{commit}^{{tree}}")
+        if not (tree := self._store.resolve(f"{commit}^{{tree}}")):
+            raise missing(commit)
+        return tree
 
     def files(self, tree: str) -> dict[str, Item]:
-        return self._list("-r", tree)
+        rows = (record.partition("\t") for record in self._git.records("ls-tree", "-z", "-r", tree))
+        return {path: Item(header[:6], header.rpartition(" ")[2]) for header, _, path in rows}
 
     def item(self, tree: str, path: str) -> Item | None:
-        return self._list(tree, "--", f":(literal){path}").get(path)
+        found: Item | None = Item(FOLDER, self.tree_of(tree))
+        for name in path.split("/"):
+            found = self._inside(found).get(name)
+        return found
 
     def read(self, item: Item | None) -> bytes:
-        return self._git.run("cat-file", "blob", item.oid) if item else b""
+        return self._store.read(item.oid) if item else b""
 
     def write(self, content: bytes, mode: str = "100644") -> Item:
-        return Item(mode, self._git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=content))
+        return Item(mode, self._store.write("blob", content))
 
     def changes(self, old: str, new: str) -> list[Change]:
-        records = self._git.records(*_PLAIN_DIFF, "-z", "--no-renames", old, new)
-        changes = []
-        for header, path in zip(records[::2], records[1::2], strict=True):
-            old_mode, new_mode, old_oid, new_oid, _ = header[1:].split()
-            before, after = Item(old_mode, old_oid), Item(new_mode, new_oid)
-            changes.append(Change(path, before if int(old_mode) else None, after if int(new_mode) else None))
-        return changes
+        return sorted(self._differences("", Item(FOLDER, self.tree_of(old)), Item(FOLDER, self.tree_of(new))))
 
     def lines_changed(self, old: str, new: str) -> int:
         rows = (line.split("\t") for line in self._git.text(*_PLAIN_DIFF, "-M", "--numstat", old, new).splitlines())
@@ -72,13 +83,15 @@ class Objects:
 
     def edit(self, tree: str, edits: Mapping[str, Item | None]) -> str:
         """A tree with these paths replaced, or removed where the item is None."""
-        return (self._edit(tree, edits) or self._git.text("mktree")) if edits else self.tree_of(tree)
+        root = Item(FOLDER, self.tree_of(tree))
+        return (self._edit(root, edits) or self._store.write("tree", b"")) if edits else root.oid
 
     def scratch_commit(self, tree: str, *parents: str, message: str = "Work in progress") -> str:
         """An unsigned commit that is kept or checked, but never lands."""
-        options = [f"-p{parent}" for parent in parents]
-        stdin = message.encode(errors="replace")
-        return self._git.with_env(**_OURS).text("commit-tree", "--no-gpg-sign", *options, tree, stdin=stdin)
+        who = f"Treadle <treadle> {int(time.time())} +0000"
+        above = (f"parent {self._store.resolve(f'{parent}^{{commit}}')}" for parent in parents)
+        lines = [f"tree {self.tree_of(tree)}", *above, f"author {who}", f"committer {who}", "", message, ""]
+        return self._store.write("commit", "\n".join(lines).encode(errors="replace"))
 
     def merge(self, ours: str, theirs: str) -> Merged:
         merged = self._git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
@@ -91,11 +104,19 @@ class Objects:
     def apply(self, old: str, new: str, onto: str) -> Merged:
         """The change from `old` to `new`, made to `onto`."""
         # Git 2.39 cannot be told the merge base, so both sides are given one.
-        root = self.scratch_commit(f"{old}^{{tree}}")
-        return self.merge(self.scratch_commit(f"{onto}^{{tree}}", root), self.scratch_commit(f"{new}^{{tree}}", root))
+        root = self.scratch_commit(old)
+        return self.merge(self.scratch_commit(onto, root), self.scratch_commit(new, root))
 
-    def _edit(self, tree: str | None, edits: Mapping[str, Item | None]) -> str | None:
-        items = self._list(tree) if tree else {}
+    def _differences(self, path: str, old: Item | None, new: Item | None) -> Iterator[Change]:
+        was, now = (None if item and item.mode == FOLDER else item for item in (old, new))
+        if was != now:
+            yield Change(path, was, now)
+        before, after = self._inside(old), self._inside(new)
+        for name in {name for name, _ in before.items() ^ after.items()}:
+            yield from self._differences(f"{path}/{name}" if path else name, before.get(name), after.get(name))
+
+    def _edit(self, folder: Item | None, edits: Mapping[str, Item | None]) -> str | None:
+        items = dict(self._inside(folder))
         below: dict[str, dict[str, Item | None]] = defaultdict(dict)
         for path, item in edits.items():
             name, _, rest = path.partition("/")
@@ -106,15 +127,24 @@ class Objects:
             else:
                 items.pop(name, None)
         for name, inner in below.items():
-            folder = items[name].oid if name in items and items[name].mode == FOLDER else None
-            if edited := self._edit(folder, inner):
+            if edited := self._edit(items.get(name), inner):
                 items[name] = Item(FOLDER, edited)
-            elif folder:
+            elif name in items and items[name].mode == FOLDER:
                 del items[name]
-        kinds = {FOLDER: "tree", SUBMODULE: "commit"}
-        rows = [f"{item.mode} {kinds.get(item.mode, 'blob')} {item.oid}\t{name}" for name, item in items.items()]
-        return self._git.text("mktree", "-z", stdin=nul_separated(rows)) if rows else None
+        return self._write_folder(items) if items else None
 
-    def _list(self, *args: str) -> dict[str, Item]:
-        rows = (record.partition("\t") for record in self._git.records("ls-tree", "-z", *args))
-        return {path: Item(header[:6], header.rpartition(" ")[2]) for header, _, path in rows}
+    def _inside(self, item: Item | None) -> Mapping[str, Item]:
+        return self._folder(item.oid) if item and item.mode == FOLDER else {}
+
+    def _read_folder(self, tree: str) -> Mapping[str, Item]:
+        entries = _ENTRY[len(tree)].findall(self._store.read(tree))
+        return {os.fsdecode(name): Item(_MODES.get(mode, "100644"), oid.hex()) for mode, name, oid in entries}
+
+    def _write_folder(self, items: Mapping[str, Item]) -> str:
+        # Git sorts a folder as if its name ended with a slash.
+        named = sorted((os.fsencode(name) + b"/" * (item.mode == FOLDER), item) for name, item in items.items())
+        rows = (
+            b"%s %s\0" % (mode.lstrip("0").encode(), name.rstrip(b"/")) + bytes.fromhex(oid)
+            for name, (mode, oid) in named
+        )
+        return self._store.write("tree", b"".join(rows))

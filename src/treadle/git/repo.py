@@ -12,6 +12,8 @@ from typing import NamedTuple
 from treadle.errors import TreadleError
 from treadle.git.command import Git, failure
 from treadle.git.objects import Objects
+from treadle.git.store import asking
+from treadle.process.conversation import Conversation
 
 OLDEST_GIT = (2, 38)  # for merge-tree --write-tree
 _NO_NAME = {"NAME": "Treadle", "EMAIL": "treadle@localhost"}
@@ -79,13 +81,15 @@ class Repo:
         return self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
 
     def resolve(self, revision: str) -> str | None:
-        return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return self.objects.resolve(f"{revision}^{{commit}}")
 
     def head_ref(self) -> str | None:
         """The branch that is checked out, in full."""
         return self.git.maybe("symbolic-ref", "--quiet", "HEAD")
 
     def branch(self, ref: str) -> Branch:
+        if not self._may_be_checked_out(ref):
+            return Branch(self.resolve(ref), None)
         for line in self.git.text("for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", ref).split("\n"):
             if line.startswith(f"{ref} "):
                 _, commit, worktree = line.split(" ", 2)
@@ -110,8 +114,16 @@ class Repo:
             self._clear_stale_lock(ref)
             old = f" {expect[ref] or '0' * len(commit or '')}" if ref in expect else ""
             lines.append(f"update {ref} {commit}{old}\n" if commit else f"delete {ref}\n")
-        git = replace(self._signed_in, holding=tuple(holding))
-        git.run("update-ref", "-m", "treadle", "--stdin", stdin=os.fsencode("".join(lines)))
+        request = os.fsencode("".join(["start\n", *lines, "commit\n"]))
+        if holding:  # only a process of its own can keep the locks for just as long as it works
+            replace(self._signed_in, holding=tuple(holding)).run(
+                "update-ref", "-m", "treadle", "--stdin", stdin=request
+            )
+            return
+        with asking(self._ref_writer, "update-ref") as git:
+            git.say(request)
+            while git.line() != b"commit: ok":
+                pass
 
     def fast_forward(self, worktree: Path, commit: str, holding: Sequence[int] = ()) -> None:
         """Move a branch together with the checkout that holds it. Git refuses rather than overwrite anything."""
@@ -141,6 +153,18 @@ class Repo:
         if not self.git.attempt("var", "GIT_COMMITTER_IDENT").exit_code:
             return self.git
         return self.git.with_env(**{f"GIT_{w}_{k}": v for w in ("AUTHOR", "COMMITTER") for k, v in _NO_NAME.items()})
+
+    def _may_be_checked_out(self, ref: str) -> bool:
+        """A look at each HEAD spares most landings a process. One that is kept in a reftable says `.invalid`."""
+        try:
+            heads = [file.read_bytes() for file in (self.common / "HEAD", *self.common.glob("worktrees/*/HEAD"))]
+        except OSError:
+            return True
+        return any(os.fsencode(ref) in head or b".invalid" in head for head in heads)
+
+    @cached_property
+    def _ref_writer(self) -> Conversation:
+        return self._signed_in.conversation("update-ref", "-m", "treadle", "--stdin")
 
     def _clear_stale_lock(self, ref: str) -> None:
         # Only a power cut leaves one, and only Treadle's own refs are its to tidy.

@@ -59,6 +59,7 @@ class ExecutorSpec(Struct, frozen=True, omit_defaults=True):
     temporal: Annotated[str, Meta(min_length=1, description="an address such as localhost:7233")] = ""
     remote: Annotated[str, Meta(pattern="^[^-]", description="a git remote's name or URL")] = ""
     queue: Text = "treadle"
+    lost_after: Annotated[float, Meta(ge=3, le=86400, description="a duration from 3s to 1d")] = 30
 
 
 class Loop(Struct, frozen=True, omit_defaults=True):

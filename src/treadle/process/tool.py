@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,16 @@ class Finished(NamedTuple):
     stderr: bytes
 
 
+class _Process(subprocess.Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        # With a timeout, the library sleeps a millisecond between looks: half the life of a quick git.
+        for _ in range(40):
+            if self.poll() is not None:
+                break
+            time.sleep(0.00002)
+        return super().wait(timeout)
+
+
 def run_tool(
     argv: Sequence[str],
     *,
@@ -29,7 +40,7 @@ def run_tool(
     """Run to the end. `holding` are locks that stay taken while the tool lives, even if this process dies."""
     try:
         # Its own session keeps a Ctrl-C from cutting it off half-way through a write.
-        process = subprocess.Popen(
+        process = _Process(
             argv,
             cwd=cwd,
             env=env,

@@ -54,8 +54,9 @@ class Dispatcher:
         """Returns why it ended."""
         self._once, self._only = once, only
         width = 1 if once or self._delivery.here else self._context.loop.parallel
-        with ThreadPoolExecutor(width) as threads:
-            for order in self._executor.still_running():
+        running = list(self._executor.still_running())
+        with ThreadPoolExecutor(max(width, len(running))) as threads:
+            for order in running:
                 worker = self._executor.worker(self._delivery, order, self._slots.take(), self._budget)
                 self.workers[threads.submit(worker.run)] = worker
             while True:

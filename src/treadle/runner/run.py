@@ -25,9 +25,11 @@ class Runner:
     def __init__(self, context: Context, *, once: bool = False, here: bool = False, only: str | None = None) -> None:
         """Refuses a loop that cannot run, before anything is changed."""
         context.repo.require_usable()
-        require_agents(context)
+        require_agents(context, here=here)
         alerts.require_valid(context.loop)
         self.protection = context.site.sandbox.describe(here=here)
+        if (executor := context.loop.executor) and not here:
+            self.protection = f"attempts go to the workers of {executor.temporal}, queue {executor.queue}"
         self._warnings = sync(context, to_run=True)
         self.context = context
         self.control = Control(context.ledger)

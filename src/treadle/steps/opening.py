@@ -8,14 +8,15 @@ from treadle.steps.context import Context
 from treadle.steps.sync import reopen_contracts
 
 
-def require_agents(context: Context) -> None:
+def require_agents(context: Context, *, here: bool = True) -> None:
+    """Where attempts go to other machines, this one need not have the agents, unless they are to work `here`."""
     loop = context.loop
     if not loop.agent:
         fix = "add a line such as `agent: claude`, or drive the loop yourself with `treadle next`"
         raise TreadleError("the loop names no `agent`", fix, file=loop.file, line=1)
     roles = {"agent": loop.agent, "planner": loop.planner, "reviewer": loop.reviewer}
     for key, spec in (*roles.items(), *(("fallback", spec) for spec in loop.fallback)):
-        if spec:
+        if spec and (here or not loop.executor):
             _require_agent(context, key, spec)
 
 
