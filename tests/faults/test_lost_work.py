@@ -85,6 +85,16 @@ def test_a_disk_that_fills_after_the_call_loses_nothing(scene, monkeypatch, owne
     assert "paid-for" in scene.files() and scene.ledger_problems() == []
 
 
+def test_files_of_a_workspace_that_were_cut_off_half_written_need_no_clean_up(scene):
+    scene.start_with(["a", "b"], setup="true")
+    scene.treadle("run", "--once")
+    (slot,) = scene.slots()
+    for name in ("git/HEAD", "git/config", "git/index", "git/index.lock", "work/.git/HEAD", "setup.json", "at-work"):
+        (slot / name).write_bytes(b"")
+    scene.treadle("run")
+    assert (scene.landed(), scene.slots()) == (["a", "b"], [slot])
+
+
 def test_what_was_spent_before_a_crash_still_counts(scene):
     script = """touch "$TREADLE_TASK"; result '{"status": "pass", "usage": {"cost_usd": 1}}'
         [ "$TREADLE_TASK" = a ] || { touch "$NOTES/spent"; await never; }"""

@@ -1,10 +1,12 @@
 """Tokens that children never get, and secrets that logs never show. Every value here is made up."""
 
+from pathlib import Path
+
 import pytest
 
-from treadle.model.loop import Loop
 from treadle.process.output import LOG_HALF, Log
-from treadle.process.secrets import Mask, child_environment
+from treadle.process.secrets import Mask
+from treadle.steps.context import Project
 from treadle.workspace.copies import variables_in
 
 
@@ -16,11 +18,15 @@ def test_tokens_for_forges_and_alerts_reach_neither_agents_nor_checks(scene, mon
     assert set(scene.note("seen").split()) == {"MODEL_API_KEY=made-up-value"}
 
 
-def test_whatever_variable_an_alert_is_made_of_is_withheld(monkeypatch):
+def test_whatever_variable_any_loops_alerts_are_made_of_is_withheld(scene, monkeypatch):
     for name in ("MY_HOOK", "MY_PING", "MY_OTHER"):
         monkeypatch.setenv(name, "made-up-value")
-    passed = child_environment(Loop("work", notify=("${MY_HOOK}/${HOME}",), ping="${MY_PING}"))
-    assert {"MY_HOOK", "MY_PING", "MY_OTHER", "HOME"} & set(passed) == {"MY_OTHER", "HOME"}
+    scene.loop("other", notify="${MY_HOOK}/${HOME}", ping="${MY_PING}")
+    scene.start_with(["a"], 'echo "$MY_HOOK$MY_PING$MY_OTHER$HOME" > seen')
+    scene.treadle("run", "work")
+    assert scene.show("seen") == f"made-up-value{Path.home()}"
+    scene.loop("work", ping="${MY_OTHER}")
+    assert Project(scene.root).open("work").site.withheld >= {"MY_OTHER"}
 
 
 def test_no_log_prompt_or_report_shows_a_secret(scene, monkeypatch):

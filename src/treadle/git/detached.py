@@ -82,7 +82,7 @@ class Detached(Worktree):
         extensions = "" if sha1 else f"[extensions]\nobjectFormat = {self._repo.object_format}\n"
         _write(folder / "config", core + extensions + settings)
         _write(folder / "info/exclude", self._excludes)
-        if not (folder / "HEAD").exists():
+        if not (folder / "HEAD").exists() or not (folder / "HEAD").stat().st_size:  # a kill can leave it empty
             _write(folder / "HEAD", f"ref: {_AGENT_BRANCH}\n")
         if (self._repo.common / "shallow").exists():
             shutil.copy(self._repo.common / "shallow", folder)

@@ -5,8 +5,6 @@ import os
 import re
 from collections.abc import Iterable
 
-from treadle.model.loop import Loop
-
 # Whoever holds one of these can push, merge or send alerts in the user's name.
 _WITHHELD = re.compile(
     r"(GH|GITHUB|GITEA|FORGEJO|GITLAB|GLAB|BITBUCKET|CI_JOB|ACTIONS)_\w*(TOKEN|PAT|PASSWORD)"
@@ -33,9 +31,9 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _GIT_LOCATION.fullmatch(name)}
 
 
-def child_environment(loop: Loop | None = None) -> dict[str, str]:
-    """Without the tokens of forges and alerts, and the variables that this loop's own alerts are made of."""
-    own = set(loop.secret_names if loop else ()) - _NEEDED
+def child_environment(withheld: Iterable[str] = ()) -> dict[str, str]:
+    """Without the tokens of forges and alerts, and the variables that are `withheld`."""
+    own = set(withheld) - _NEEDED
     return {name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in own)}
 
 

@@ -75,7 +75,8 @@ class Checkout:
     def spare(self, order: Order, path: str) -> None:
         """Count this path, from the repository's root, among the files that were the user's before the task."""
         if (listing := self._saved(order) / "untracked").exists():
-            listing.write_bytes(listing.read_bytes() + nul_separated([path]))
+            with listing.open("ab") as file:
+                file.write(nul_separated([path]))
 
     def holds(self, order: Order) -> bool:
         return (self._saved(order) / "ready").exists()
@@ -138,7 +139,7 @@ class Checkout:
         self._repo.git.attempt("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return child_environment(self._site.loop) | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
+        return child_environment(self._site.withheld) | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
 
     def sandbox_arguments(self, *, read_only: bool) -> list[str]:
         return self._site.sandbox.wrapper(

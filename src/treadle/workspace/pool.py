@@ -6,9 +6,12 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from treadle import config
+from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
@@ -40,6 +43,15 @@ class Site:
     def slots(self) -> Path:
         digest = hashlib.sha256(os.fsencode(self.repo.common)).hexdigest()[:12]
         return all_slots() / digest / self.loop.name
+
+    @cached_property
+    def withheld(self) -> set[str]:
+        """The variables of every loop's alerts, since `watch` runs all loops in one environment."""
+        names = set(self.loop.secret_names)
+        for other in set(config.loop_names(self.repo.root)) - {self.loop.name}:
+            with suppress(TreadleError):
+                names.update(config.load_loop(self.repo.root, other).secret_names)
+        return names
 
     def attempt_folder(self, attempt: str) -> Path:
         return attempt_folder(self.state, attempt)

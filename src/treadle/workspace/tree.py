@@ -41,6 +41,7 @@ class Tree:
             self._set(commit, spare, head or commit)
         except (GitError, PermissionError):
             make_writable(folder)  # some tools leave read-only folders
+            (self._control / "index").unlink(missing_ok=True)  # a power cut can leave half of one
             self._set(commit, spare, head or commit)
         if self._attributes_changed():  # files that git takes for fresh were written under other rules
             (self._control / "index").unlink()
