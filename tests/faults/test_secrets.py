@@ -11,7 +11,7 @@ from treadle.workspace.copies import variables_in
 
 
 def test_tokens_for_forges_and_alerts_reach_neither_agents_nor_checks(scene, monkeypatch):
-    for name in ("GH_TOKEN", "GITHUB_TOKEN", "GITEA_TOKEN", "SLACK_WEBHOOK_URL", "MODEL_API_KEY"):
+    for name in ("GH_TOKEN", "GITHUB_TOKEN", "GITEA_TOKEN", "SLACK_WEBHOOK_URL", "TEMPORAL_API_KEY", "MODEL_API_KEY"):
         monkeypatch.setenv(name, "made-up-value")
     dump = f"env | grep made-up-value >> {scene.notes}/seen"
     assert scene.one_try(f"touch x; {dump}", check=dump, setup=dump) == "done"

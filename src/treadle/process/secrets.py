@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Iterable
 
-# Whoever holds one of these can push, merge or send alerts in the user's name.
+from treadle.model.loop import Loop
+
+# Whoever holds one of these can push, merge, send alerts or command workers in the user's name.
 _WITHHELD = re.compile(
     r"(GH|GITHUB|GITEA|FORGEJO|GITLAB|GLAB|BITBUCKET|CI_JOB|ACTIONS)_\w*(TOKEN|PAT|PASSWORD)"
     r"|(SLACK|DISCORD|TELEGRAM|TEAMS|PUSHOVER|NTFY|PAGERDUTY|LINE_NOTIFY|HEALTHCHECKS)_\w*(TOKEN|WEBHOOK|URL|KEY)\w*"
-    r"|APPRISE_\w+"
+    r"|APPRISE_\w+|TEMPORAL_(API_KEY|TLS_CLIENT_KEY_\w+|GRPC_META_\w+|CODEC_AUTH)"
 )
 # Git exports these to its hooks, and they would point every other git command at the wrong repository.
 _GIT_LOCATION = re.compile(
@@ -31,9 +33,9 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _GIT_LOCATION.fullmatch(name)}
 
 
-def child_environment(withheld: Iterable[str] = ()) -> dict[str, str]:
-    """Without the tokens of forges and alerts, and the variables that are `withheld`."""
-    own = set(withheld) - _NEEDED
+def child_environment(loop: Loop | None = None, withheld: Iterable[str] = ()) -> dict[str, str]:
+    """Without the tokens of forges and alerts, the variables of this loop's alerts, and any others `withheld`."""
+    own = {*(loop.secret_names if loop else ()), *withheld} - _NEEDED
     return {name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in own)}
 
 

@@ -139,7 +139,9 @@ class Checkout:
         self._repo.git.attempt("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return child_environment(self._site.withheld) | dict.fromkeys(("PWD", "TREADLE_CHECKOUT"), str(self.folder))
+        return child_environment(withheld=self._site.withheld) | dict.fromkeys(
+            ("PWD", "TREADLE_CHECKOUT"), str(self.folder)
+        )
 
     def sandbox_arguments(self, *, read_only: bool) -> list[str]:
         return self._site.sandbox.wrapper(

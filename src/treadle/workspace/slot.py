@@ -80,7 +80,9 @@ class Slot:
         failed = self.check_out(order.start, log, halt, head=order.base)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
-        require_redirected(order.checks, self.folder, self.site.worktrees, child_environment(self.site.withheld))
+        require_redirected(
+            order.checks, self.folder, self.site.worktrees, child_environment(withheld=self.site.withheld)
+        )
         for path in self._documents:
             if not os.path.lexists(self.folder / path):
                 copy_in(self.site.repo.root, [path], self.folder)
@@ -155,7 +157,7 @@ class Slot:
         remove(self.junit_file)
 
     def environment(self) -> dict[str, str]:
-        environment = child_environment(self.site.withheld)
+        environment = child_environment(withheld=self.site.withheld)
         environment.pop("PYTHONPYCACHEPREFIX", None)  # compiled files out there would outlive the clean
         imports = str(Path(__file__).with_name("imports"))
         checkouts = sorted(map(str, self.site.worktrees), key=len, reverse=True)
