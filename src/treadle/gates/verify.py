@@ -22,9 +22,14 @@ def verify(
     halt: Callable[[], bool],
     *,
     approved: bool = False,
+    before: Callable[[], Sequence[CheckRun]] = tuple,
 ) -> Verdict:
-    """Judge a change to `order.base`, or with no snapshot an answer. What a person `approved` is not held again."""
-    gates = _Gates(order, Checker(slot, slot.site.attempt_folder(order.id), halt, order.task.id, result), approved)
+    """Judge a change to `order.base`, or with no snapshot an answer. What a person `approved` is not held again.
+
+    `before` gives more evidence on the base. It may block, so it is asked once, after the candidate's checks have run.
+    """
+    checker = Checker(slot, slot.site.attempt_folder(order.id), halt, order.task.id, result)
+    gates = _Gates(order, checker, approved, before)
     if snapshot is None:
         return gates.answer()
     if snapshot.changed or snapshot.forbidden:
@@ -39,7 +44,9 @@ class _Refused(Exception):
 
 
 class _Gates:
-    def __init__(self, order: Order, checker: Checker, approved: bool) -> None:
+    def __init__(
+        self, order: Order, checker: Checker, approved: bool, before: Callable[[], Sequence[CheckRun]]
+    ) -> None:
         site = checker.slot.site
         self._order = order
         self._checker = checker
@@ -47,6 +54,7 @@ class _Gates:
         self._objects = site.repo.objects
         self._source = open_source(site.repo.root, order.loop)
         self._before = {run.command: run for run in order.before}
+        self._more_before = before
         self._in_scope = patterns.matcher(order.scope) if order.scope else lambda path: True
 
     def answer(self) -> Verdict:
@@ -123,6 +131,7 @@ class _Gates:
 
     def _require_green(self, runs: Sequence[CheckRun]) -> None:
         """Gate 4. The base is consulted only for work that may yet pass."""
+        self._before |= {run.command: run for run in self._more_before()}
         if not any(map(self._hopeless, runs)):
             unknown = [c for c in self._order.checks if c not in self._before and "TREADLE_RESULT" not in c]
             if unknown:
@@ -187,7 +196,7 @@ class _Gates:
     def _fault_on_base(self, stage: str) -> str:
         order = self._order
         runs = self._checker.run(order.base, order.checks, stage, lambda run: not run.passed) if order.checks else []
-        return first_fault(runs, order.before, tolerant=False)
+        return first_fault(runs, (*order.before, *self._more_before()), tolerant=False)
 
     def _verdict(
         self,

@@ -1,5 +1,6 @@
 """Attempts that no process is working on any more. Nothing that they made is lost, and they use no attempt."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,12 +17,12 @@ from treadle.workspace.checkout import Checkout, MovedOn
 from treadle.workspace.slot import Slot
 
 
-def recover(context: Context) -> None:
-    """Call this with the loop's lock. An attempt that waits for `ingest` is left alone."""
+def recover(context: Context, leaving: Collection[str] = ()) -> None:
+    """Call this with the loop's lock. An attempt that waits for `ingest` is left alone, as are those in `leaving`."""
     with context.queue.turn():
         pass  # taking a turn records a landing that git has and the ledger lacks
     for open_attempt in context.ledger.attempts.open():
-        if not awaits_ingest(open_attempt):
+        if not awaits_ingest(open_attempt) and open_attempt.order.id not in leaving:
             salvage(context, open_attempt)
     context.site.free_slots({still_open.order.id for still_open in context.ledger.attempts.open()})
 
