@@ -1,0 +1,91 @@
+"""Which repository on which forge, from the loop's `tasks` or from a git remote."""
+
+import os
+import re
+from typing import Literal, NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.git.repo import Repo
+
+Kind = Literal["github", "gitea"]
+GITHUB = "https://github.com"
+REMOTE = "origin"
+_NAME = r"(?P<owner>\w[\w.-]*)/(?P<name>(?!\.+/?$)[\w.-]+?)(?:\.git)?/?"
+_WEB = re.compile(
+    rf"(?P<scheme>https?)://(?:[^/]*@)?(?P<host>[\w.-]+(?::\d{{1,5}})?)(?P<under>(?:/[\w.~-]+)*?)/{_NAME}", re.A
+)
+_SSH = re.compile(rf"(?:(?:ssh|git)://)?(?:[^/@]+@)?(?P<host>[\w.-]+)(?::\d+/|:/?|/){_NAME}", re.A)
+# People with two accounts give github.com a second name in ~/.ssh/config.
+_GITHUB_HOSTS = re.compile(r"((www|ssh)\.)?github\.com([-_][\w-]+)?|github([-_][\w-]+)?")
+_OTHER_FORGES = re.compile(r"(^|\.)(gitlab|bitbucket|azure|visualstudio)\.")
+
+
+class Address(NamedTuple):
+    kind: Kind
+    site: str  # such as https://github.com
+    owner: str
+    name: str
+
+    @property
+    def url(self) -> str:
+        return f"{self.site}/{self.owner}/{self.name}"
+
+    @property
+    def host(self) -> str:
+        return _host(self.site)
+
+    @property
+    def api(self) -> str:
+        if self.kind == "gitea":
+            return f"{self.site}/api/v1"
+        if self.site == GITHUB or self.host.endswith(".ghe.com"):
+            return f"https://api.{self.host}"
+        return f"{self.site}/api/v3"
+
+
+def named(kind: Kind, text: str) -> Address | None:
+    """From a repository's URL or, for GitHub, from OWNER/REPO."""
+    if kind == "github" and (found := re.fullmatch(_NAME, text, re.A)):
+        return Address(kind, _usual_github(), found["owner"], found["name"])
+    found = _WEB.fullmatch(text)
+    if not found or (kind == "github" and found["under"]):
+        return None
+    return Address(kind, _site(found["scheme"], found["host"], found["under"]), found["owner"], found["name"])
+
+
+def of_origin(repo: Repo) -> Address:
+    url = origin_url(repo)
+    if web := _WEB.fullmatch(url):
+        site, found = _site(web["scheme"], web["host"], web["under"]), web
+    elif ":" in url and (ssh := _SSH.fullmatch(url)):
+        site, found = _site("https", ssh["host"], ""), ssh
+    else:
+        raise TreadleError(f"the remote `{REMOTE}` is not a repository on GitHub, Gitea or Forgejo", _POINT_ORIGIN)
+    host = _host(site)
+    if _OTHER_FORGES.search(host):
+        raise TreadleError(f"Treadle cannot work with {host}", "use GitHub, Gitea or Forgejo, or `deliver: branch`")
+    on_github = site == _usual_github() or host.startswith("github.") or host.endswith(".ghe.com")
+    return Address("github" if on_github else "gitea", site, found["owner"], found["name"])
+
+
+def origin_url(repo: Repo) -> str:
+    if not (url := repo.config.get(f"remote.{REMOTE}.url")):
+        raise TreadleError(f"this repository has no remote `{REMOTE}`", f"add it: `git remote add {REMOTE} URL`")
+    return url
+
+
+_POINT_ORIGIN = f"point it at the repository: `git remote set-url {REMOTE} URL`"
+
+
+def _usual_github() -> str:
+    """GitHub Actions sets the first of these, and users of `gh` the second."""
+    given = os.environ.get("GITHUB_SERVER_URL") or os.environ.get("GH_HOST") or GITHUB
+    return (given if "://" in given else f"https://{given}").rstrip("/").lower()
+
+
+def _site(scheme: str, host: str, under: str) -> str:
+    return GITHUB if _GITHUB_HOSTS.fullmatch(host.lower()) else f"{scheme}://{host.lower()}{under}"
+
+
+def _host(site: str) -> str:
+    return site.split("/")[2]

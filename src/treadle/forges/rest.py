@@ -1,0 +1,132 @@
+"""The part of the REST API that Gitea modelled on GitHub's."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TypeVar
+from urllib.parse import quote
+
+from treadle.clock import Clock
+from treadle.errors import TreadleError
+from treadle.forges import wire
+from treadle.forges.address import Address
+from treadle.forges.api import Api, Query
+from treadle.forges.base import Comment, ForgeError, Issue, Pull
+
+T = TypeVar("T")
+_TRUST_LASTS = 300  # seconds for which an answer about write access is reused
+
+
+class RestForge(ABC):
+    def __init__(self, address: Address, clock: Clock, token: str, token_fix: str, headers: dict[str, str]) -> None:
+        if not re.fullmatch(r"[!-~]+", token):
+            problem = "holds a space or a character that no token has" if token else "is missing"
+            raise TreadleError(f"the token for {address.host} {problem}", token_fix)
+        self.address = address
+        self.token = token
+        self._api = Api(address.api, {"Authorization": f"token {token}", **headers}, clock, token_fix)
+        self._repo = f"/repos/{address.owner}/{address.name}"
+        self._clock = clock
+        self._writers: dict[str, tuple[float, bool]] = {}
+        self._me = ""
+
+    def me(self) -> str:
+        self._me = self._me or self._ask_who()
+        return self._me
+
+    def can_write(self, login: str) -> bool:
+        asked, answer = self._writers.get(login, (0.0, False))
+        if login and self._clock.now() - asked > _TRUST_LASTS:
+            answer = self._ask_access(login)
+            self._writers[login] = self._clock.now(), answer
+        return answer
+
+    def default_branch(self) -> str:
+        return self._repository.default_branch
+
+    def issues(self, label: str) -> list[Issue]:
+        listed = self._all(f"{self._repo}/issues", list[wire.Issue], {"state": "open", "labels": label})
+        issues = {item.number: item.plain() for item in listed if not item.pull_request}
+        # Gitea ignores a label that it does not know, and then lists everything.
+        return [issue for _, issue in sorted(issues.items()) if issue.open and issue.has(label)]
+
+    def issue(self, number: int) -> Issue | None:
+        try:
+            issue = self._api.get(f"{self._repo}/issues/{number}", wire.Issue).plain()
+        except ForgeError as error:
+            if error.status in (404, 410):
+                return None
+            raise
+        return issue if issue.number == number else None
+
+    def comments(self, number: int) -> list[Comment]:
+        return [comment.plain() for comment in self._comments(number)]
+
+    def add_comment(self, number: int, body: str) -> Comment:
+        def made() -> wire.Comment | None:
+            same = (c for c in self._comments(number) if c.plain().body.strip() == body.strip())
+            return next((comment for comment in same if wire.login(comment.user) == self.me()), None)
+
+        return self._api.create(f"{self._repo}/issues/{number}/comments", {"body": body}, wire.Comment, made).plain()
+
+    def edit_comment(self, comment: int, body: str) -> bool:
+        try:
+            self._api.send("PATCH", f"{self._repo}/issues/comments/{comment}", body={"body": body})
+        except ForgeError as error:
+            if error.status == 404:
+                return False
+            raise
+        return True
+
+    def pulls(self, prefix: str) -> list[Pull]:
+        pulls = {pull.number: pull.plain() for pull in self._own_pulls({"state": "open"})}
+        return [pull for _, pull in sorted(pulls.items()) if pull.branch.startswith(prefix)]
+
+    def pull(self, number: int) -> Pull:
+        return self._api.get(f"{self._repo}/pulls/{number}", wire.Pull).plain()
+
+    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
+        def made() -> wire.Pull | None:
+            return next((pull for pull in self._own_pulls({"state": "open"}) if pull.head.ref == branch), None)
+
+        wanted = {"head": branch, "base": base, "title": title, "body": body}
+        return self._api.create(f"{self._repo}/pulls", wanted, wire.Pull, made).plain()
+
+    def describe_pull(self, number: int, body: str) -> None:
+        self._api.send("PATCH", f"{self._repo}/pulls/{number}", body={"body": body})
+
+    @abstractmethod
+    def _all(self, path: str, page: type[list[T]], query: Query) -> Iterator[T]:
+        """Every item of a list, over all its pages."""
+
+    @abstractmethod
+    def _comments(self, number: int) -> list[wire.Comment]: ...
+
+    @cached_property
+    def _repository(self) -> wire.Repository:
+        return self._api.get(self._repo, wire.Repository)
+
+    def _own_pulls(self, query: Query) -> Iterator[wire.Pull]:
+        return (pull for pull in self._all(f"{self._repo}/pulls", list[wire.Pull], query) if pull.own)
+
+    def _ask_who(self) -> str:
+        return self._api.get("/user", wire.User).login
+
+    def _ask_access(self, login: str) -> bool:
+        try:
+            answer = self._api.get(f"{self._repo}/collaborators/{quote(login, safe='')}/permission", wire.Permission)
+        except ForgeError as error:
+            if error.status == 404:
+                return False
+            raise
+        return answer.permission in ("owner", "admin", "write")
+
+    def _merge(self, method: str, pull: Pull, body: object) -> str:
+        try:
+            self._api.send(method, f"{self._repo}/pulls/{pull.number}/merge", body=body)
+        except ForgeError as error:
+            if error.status not in (403, 405, 409, 422):
+                raise
+            return "" if self.pull(pull.number).state == "merged" else error.message  # the first reply may be lost
+        return ""
