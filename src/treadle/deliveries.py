@@ -1,7 +1,6 @@
 """Which delivery a loop uses."""
 
 from collections.abc import Callable
-from importlib import import_module
 
 from treadle.steps.context import Context
 from treadle.steps.delivery import Delivery, Nowhere, ToBranch, ToCheckout
@@ -12,8 +11,12 @@ def delivery_for(context: Context, slots: Slots, halt: Callable[[], bool], *, he
     loop = context.loop
     kind: type[Delivery] = ToCheckout if here else ToBranch if loop.edit else Nowhere
     if kind is ToBranch and loop.deliver == "pr":
-        kind = import_module("treadle.pulls").PullRequests
+        from treadle.pulls import PullRequests
+
+        kind = PullRequests
     delivery = kind(context, slots, halt)
     if isinstance(loop.tasks, dict) and ("github" in loop.tasks or "gitea" in loop.tasks):
-        delivery.tracker = import_module("treadle.pulls").IssueThreads(context)
+        from treadle.pulls import IssueThreads
+
+        delivery.tracker = IssueThreads(context, halt)
     return delivery

@@ -1,0 +1,93 @@
+"""The branches on `origin`. What is fetched goes to refs of Treadle's own, never to the user's."""
+
+import hashlib
+import re
+import threading
+
+from treadle.errors import TreadleError
+from treadle.forges.address import REMOTE, origin_url
+from treadle.forges.base import Forge
+from treadle.git.repo import Repo
+from treadle.model.loop import Loop
+from treadle.process.secrets import Mask
+from treadle.text import one_line, slug
+
+_REFUSED = re.compile(rb"could not read (Username|Password)|Authentication failed|error: 40[13]")
+_HELPER = '!f() { echo username=x-access-token; echo "password=$TREADLE_FORGE_TOKEN"; }; f'
+
+
+def prefix_of(loop: Loop) -> str:
+    # Not a folder: git cannot have both treadle/LOOP and treadle/LOOP/ID.
+    return f"{loop.branch}--"
+
+
+def branch_of(loop: Loop, task: str) -> str:
+    """Each id has a branch of its own, even where files' names ignore case."""
+    plain = slug(task).encode()[:100].decode(errors="ignore")
+    return prefix_of(loop) + (task if plain == task else f"{plain}.{digest(task)[:6]}")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+class Remote:
+    def __init__(self, repo: Repo, loop: Loop, forge: Forge) -> None:
+        origin_url(repo)
+        self._repo = repo
+        self._loop = loop
+        self._forge = forge
+        self._with_token = False
+        self._lock = threading.Lock()
+
+    def tips(self, *branches: str) -> dict[str, str]:
+        """Where these branches are now, with their commits fetched. Those that do not exist are left out."""
+        with self._lock:
+            listing = self._git("ls-remote", REMOTE, *(f"refs/heads/{branch}" for branch in branches))
+            found = {ref: commit for commit, _, ref in (line.partition("\t") for line in listing.splitlines())}
+            there = {branch: commit for branch in branches if (commit := found.get(f"refs/heads/{branch}"))}
+            kept = self._repo.refs(self._kept(""))
+            if stale := [branch for branch in there if kept.get(self._kept(branch)) != there[branch]]:
+                self._fetch(*(f"+refs/heads/{branch}:{self._kept(branch)}" for branch in stale))
+                kept = self._repo.refs(self._kept(""))
+            return {branch: kept[self._kept(branch)] for branch in there}
+
+    def head_of(self, pull: int) -> str | None:
+        """Forges keep it after the branch is deleted."""
+        ref, kept = f"refs/pull/{pull}/head", self._loop.kept_ref(f"closed/{pull}")
+        with self._lock:
+            if self._git("ls-remote", REMOTE, ref):
+                self._fetch(f"+{ref}:{kept}")
+        return self._repo.resolve(kept)
+
+    def push(self, commit: str, branch: str, expected: str | None) -> None:
+        """Only if the branch is still at `expected`, or still missing."""
+        ref = f"refs/heads/{branch}"
+        with self._lock:
+            options = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+            self._git("push", "-q", *options, f"--force-with-lease={ref}:{expected or ''}", REMOTE, f"{commit}:{ref}")
+            self._repo.set_refs({self._kept(branch): commit})
+
+    def _fetch(self, *refspecs: str) -> None:
+        options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
+        self._git("fetch", "-q", *options, REMOTE, *refspecs)
+
+    def _kept(self, branch: str) -> str:
+        return self._loop.kept_ref(f"{REMOTE}/{branch and digest(branch)}")
+
+    def _git(self, *args: str) -> str:
+        """With the user's own credentials if git has any; else with the forge's token, which is never stored."""
+        git, options = self._repo.git, []
+        if self._with_token:
+            git = git.with_env(TREADLE_FORGE_TOKEN=self._forge.token)
+            options = ["-c", "credential.helper=", "-c", f"credential.{self._forge.address.site}.helper={_HELPER}"]
+        done = git.attempt(*options, *args)
+        if done.exit_code and not self._with_token and _REFUSED.search(done.stderr):
+            self._with_token = True
+            return self._git(*args)
+        if done.exit_code:
+            said = one_line(Mask().text(done.stderr.decode(errors="replace")), 600)
+            raise TreadleError(
+                f"git {args[0]} failed on `{REMOTE}`: {said}", "mend that and run again; no work is lost"
+            )
+        return done.stdout.decode(errors="replace")
