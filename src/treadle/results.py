@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from treadle.git.objects import Objects
 from treadle.model.attempt import Finding, Order, Result, Snapshot
+from treadle.sources.sweeps import schema
 from treadle.text import listed, one_line
 
+MOST_FINDINGS = 1000
 _MOST_PROBLEMS = 5
 
 
@@ -41,13 +43,28 @@ def problem_with(objects: Objects, order: Order, result: Result) -> str:
         )
     if order.role == "reviewer" and result.status == "fail" and not result.findings:
         return "`fail` needs at least one entry in `findings`"
+    if len(result.findings) > MOST_FINDINGS:
+        return f"it has {len(result.findings):,} findings; give at most the {MOST_FINDINGS:,} that matter most"
+    if order.role == "worker" and (problem := schema_problem(order, result)):
+        return problem
+    if order.role == "worker" and _source_is(order, "iterator"):
+        return ""  # the places are in the other program's files, and for it to judge
     problems = _misplaced(objects, order, result.findings)
     return "; ".join(problem for problem, _ in zip(problems, range(_MOST_PROBLEMS), strict=False))
 
 
 def schema_problem(order: Order, result: Result | None) -> str:
     """How a worker's `data` differs from the loop's `schema`, or nothing."""
-    return ""
+    if not order.loop.schema_text:
+        return ""
+    if result is None:
+        return "there is none, but the loop's schema asks for its `data`"
+    # An editing worker that gives up is judged by that.
+    return "" if order.edits and result.status != "pass" else schema.problem_with(order.loop, result.data)
+
+
+def _source_is(order: Order, kind: str) -> bool:
+    return isinstance(order.loop.tasks, dict) and kind in order.loop.tasks
 
 
 def _misplaced(objects: Objects, order: Order, findings: tuple[Finding, ...]) -> Iterator[str]:
@@ -56,6 +73,8 @@ def _misplaced(objects: Objects, order: Order, findings: tuple[Finding, ...]) ->
         file, line = finding.file, finding.line
         if not finding.message.strip():
             yield f"finding {number} has no `message`"
+        if not (file and line is not None) and order.role == "worker" and _source_is(order, "files"):
+            yield f"finding {number} needs a `file` and a `line` (1 for the file as a whole)"
         if not file:
             continue
         if file not in lengths:

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Callable
 
+from treadle.ledger.answers import Answers
 from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Database
+from treadle.ledger.findings import Findings
 from treadle.ledger.journal import Decision, Facts, Journal
 from treadle.ledger.runs import Runs
 from treadle.ledger.tasks import Tasks
@@ -20,6 +22,8 @@ class Ledger:
         self.tasks = Tasks(database, loop, self.journal)
         self.attempts = Attempts(database, loop, now)
         self.runs = Runs(database, loop, now)
+        self.answers = Answers(database, loop)
+        self.findings = Findings(database, loop, now)
 
 
 def loops_with(database: Database, fact: str) -> list[str]:
@@ -55,6 +59,9 @@ _INVARIANTS = {
         SELECT state FROM counts c
         WHERE n != (SELECT count(*) FROM tasks WHERE loop = c.loop AND state = c.state AND NOT gone)""",
     "wrong count of calls": "SELECT id FROM runs r WHERE calls != (SELECT count(*) FROM attempts WHERE run = r.id)",
+    "a sighting of no finding": """
+        SELECT finding FROM sightings s
+        WHERE NOT EXISTS (SELECT 1 FROM findings WHERE loop = s.loop AND id = s.finding)""",
     "done without evidence": """
         SELECT id FROM tasks t WHERE done_by = 'gates' AND NOT EXISTS (
             SELECT 1 FROM attempts WHERE loop = t.loop AND task = t.id AND verdict ->> 'kind' = 'pass'

@@ -1,10 +1,10 @@
 """Which tasks there are, in what order, and what each waits for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from treadle.ledger.database import Database, to_json
-from treadle.model.task import Entry, History, State, Task
+from treadle.model.task import Entry, History, Reason, State, Task
 
 _NO_PRIORITY = 1e300  # after every task that has one
 _QUEUE_STARTS = 10**9  # after every task of the source
@@ -14,6 +14,23 @@ class Known(NamedTuple):
     state: State
     listed_as: State | None
     queued: bool
+    gone: bool
+    edition: str
+
+
+class Standing(NamedTuple):
+    id: str
+    title: str
+    state: State
+    reason: Reason | None
+    stale: bool
+    detail: str
+    # The fields that reports lay out. `expected` is JSON.
+    file: object
+    rule: object
+    case: object
+    variant: object
+    expected: str | None
 
 
 class Listing:
@@ -23,8 +40,8 @@ class Listing:
 
     def known(self) -> dict[str, Known]:
         """Every task ever seen, those that have left the source too."""
-        rows = self._db.rows("SELECT id, state, listed_as, queued FROM tasks WHERE loop = ?", self._loop)
-        return {task: Known(state, listed_as, bool(queued)) for task, state, listed_as, queued in rows}
+        rows = self._db.rows("SELECT id, state, listed_as, queued, gone, edition FROM tasks WHERE loop = ?", self._loop)
+        return {row[0]: Known(*row[1:]) for row in rows}
 
     def queued_waits(self) -> dict[str, list[str]]:
         rows = self._db.rows(
@@ -36,19 +53,52 @@ class Listing:
             waits.setdefault(task, []).append(after)
         return waits
 
-    def replace(self, entries: Sequence[Entry], waits: Mapping[str, Sequence[str]], *, open_only: bool = False) -> None:
-        """Make these the source's tasks. One that is known already keeps its state and its history.
+    def titles(self) -> dict[str, str]:
+        return dict(self._db.rows("SELECT id, task ->> 'title' FROM tasks WHERE loop = ?", self._loop))
 
-        A source that lists `open_only` what is still to do does not take away what has been delivered.
-        """
+    def landed(self) -> list[str]:
+        rows = self._db.rows("SELECT landed FROM tasks WHERE loop = ? AND landed IS NOT NULL", self._loop)
+        return [commit for (commit,) in rows]
+
+    def standings(self) -> list[Standing]:
+        """The tasks that there are now, without the weight of their bodies and histories."""
+        rows = self._db.rows(
+            """SELECT id, task ->> 'title', state, reason, stale, iif(state = 'done', '', detail),
+                task ->> '$.fields.file', task ->> '$.fields.rule', task ->> '$.fields.case',
+                task ->> '$.fields.variant', task -> '$.fields.expected'
+            FROM tasks WHERE loop = ? AND NOT gone ORDER BY position""",
+            self._loop,
+        )
+        return [Standing(*row) for row in rows]
+
+    def mark_stale(self, task: str) -> None:
+        self._db.rows("UPDATE tasks SET stale = 1 WHERE loop = ? AND id = ?", self._loop, task)
+
+    def replace(
+        self,
+        entries: Sequence[Entry],
+        waits: Mapping[str, Sequence[str]],
+        *,
+        kept: Collection[str] = (),
+        editions: Mapping[str, str] = {},
+    ) -> None:
+        """Make these the source's tasks, beside those that are `kept`. A known one keeps its state and its history."""
         with self._db.transaction():
-            self._db.rows(
-                "UPDATE tasks SET gone = 1 WHERE loop = ? AND NOT queued AND NOT gone"
-                " AND NOT (? AND state IN ('done', 'in_review'))",
-                *(self._loop, open_only),
+            listed = {entry.task.id for entry in entries}
+            rows = self._db.rows(
+                "SELECT id, position FROM tasks WHERE loop = ? AND NOT queued AND NOT gone", self._loop
             )
-            self._db.each(_UPSERT, (self._row(entry, position) for position, entry in enumerate(entries)))
-            self._db.rows("DELETE FROM dependencies WHERE loop = ?", self._loop)
+            gone = ((self._loop, task) for task, _ in rows if task not in listed and task not in kept)
+            self._db.each("UPDATE tasks SET gone = 1 WHERE loop = ? AND id = ?", gone)
+            first = 1 + max((position for task, position in rows if task in kept), default=-1)
+            self._db.each(
+                _UPSERT,
+                (self._row(entry, n, editions.get(entry.task.id, "")) for n, entry in enumerate(entries, first)),
+            )
+            self._db.rows(
+                "DELETE FROM dependencies WHERE loop = ? AND task NOT IN (SELECT value FROM json_each(?))",
+                *(self._loop, to_json(list(kept))),
+            )
             self._db.each(_DEPEND, ((self._loop, after, task) for task in waits for after in waits[task]))
             self._db.rows("UPDATE tasks SET unmet = 0 WHERE loop = ? AND unmet", self._loop)
             self._db.rows(
@@ -73,19 +123,23 @@ class Listing:
                 *(self._loop, task.id, to_json(task.after)),
             )
 
-    def _row(self, entry: Entry, position: int) -> tuple[object, ...]:
+    def _row(self, entry: Entry, position: int, edition: str = "") -> tuple[object, ...]:
         task, state = entry.task, entry.state
         history = History(failures=entry.attempts, feedback=entry.last_error)
         return (
             *(self._loop, task.id, to_json(task), position, _NO_PRIORITY if task.priority is None else task.priority),
             *(state, state, entry.last_error, entry.attempts, to_json(history)),
-            *("source" if state == "done" else None, state in ("done", "skipped")),
+            *("source" if state == "done" else None, state in ("done", "skipped"), edition),
         )
 
 
 _DEPEND = "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?)"
 _UPSERT = """
-    INSERT INTO tasks (loop, id, task, position, priority, state, listed_as, detail, attempts, history, done_by, clears)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO tasks (
+        loop, id, task, position, priority, state, listed_as, detail, attempts, history, done_by, clears, edition)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET task = excluded.task, position = excluded.position, priority = excluded.priority,
-        listed_as = iif(state = 'running', listed_as, excluded.listed_as), gone = 0, queued = 0"""
+        listed_as = iif(state = 'running', listed_as, excluded.listed_as), gone = 0, queued = 0,
+        edition = iif(state = 'running', edition, excluded.edition)
+    WHERE gone OR queued OR (task, position, listed_as, edition)
+        IS NOT (excluded.task, excluded.position, excluded.listed_as, excluded.edition)"""

@@ -11,6 +11,8 @@ MIGRATIONS: tuple[str, ...] = (
         queued INTEGER NOT NULL DEFAULT 0,  -- added by a command, not read from the source
         gone INTEGER NOT NULL DEFAULT 0,    -- no longer in the source
         listed_as TEXT,                     -- the state that the source last gave it
+        edition TEXT NOT NULL DEFAULT '',   -- what it is about, such as a file's and a rule's content
+        stale INTEGER NOT NULL DEFAULT 0,   -- it was done for another edition
         state TEXT NOT NULL
             CHECK (state IN ('pending', 'running', 'in_review', 'done', 'failed', 'needs_human', 'skipped')),
         reason TEXT,
@@ -29,6 +31,9 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE INDEX ready ON tasks (loop, priority, position) WHERE state = 'pending' AND unmet = 0 AND gone = 0;
     CREATE INDEX by_state ON tasks (loop, state, position);
     CREATE INDEX unmerged ON tasks (loop) WHERE unmerged;
+    CREATE TRIGGER freshen AFTER UPDATE OF state ON tasks WHEN new.stale AND new.state = 'done' BEGIN
+        UPDATE tasks SET stale = 0 WHERE loop = new.loop AND id = new.id;
+    END;
 
     CREATE TABLE dependencies (
         loop TEXT NOT NULL,
@@ -136,6 +141,41 @@ MIGRATIONS: tuple[str, ...] = (
         note TEXT NOT NULL
     );
     CREATE INDEX decisions_by_task ON decisions (loop, task);
+
+    CREATE TABLE answers (                  -- the last accepted result of each task that only reads
+        loop TEXT NOT NULL,
+        task TEXT NOT NULL,
+        answer TEXT NOT NULL,
+        PRIMARY KEY (loop, task)
+    );
+
+    CREATE TABLE findings (
+        loop TEXT NOT NULL,
+        id TEXT NOT NULL,
+        task TEXT NOT NULL,                 -- the last to report it
+        file TEXT NOT NULL,
+        line INTEGER,
+        rule TEXT,
+        severity TEXT NOT NULL,
+        message TEXT NOT NULL,
+        suggestion TEXT NOT NULL,
+        point TEXT NOT NULL,                -- its words, whatever their case and punctuation
+        openings INTEGER NOT NULL,          -- how often it has come, or come back
+        first_seen REAL NOT NULL,
+        last_seen REAL NOT NULL,
+        dismissal TEXT,                     -- a person's reason
+        PRIMARY KEY (loop, id)
+    );
+    CREATE INDEX findings_by_point ON findings (loop, file, point);
+
+    CREATE TABLE sightings (                -- a finding is open for as long as a task's last answer has it
+        loop TEXT NOT NULL,
+        task TEXT NOT NULL,
+        finding TEXT NOT NULL,
+        retired INTEGER NOT NULL DEFAULT 0, -- the task's file or rule is gone
+        PRIMARY KEY (loop, task, finding)
+    ) WITHOUT ROWID;
+    CREATE INDEX sightings_by_finding ON sightings (loop, finding, retired);
 
     CREATE TABLE facts (
         loop TEXT NOT NULL,

@@ -11,6 +11,11 @@ from treadle.sources.file import open_path
 ENTRY_POINTS = "treadle.sources"
 # A key under `tasks:`, and the class that is made from the repository's root and the loop.
 _KINDS = {
+    "files": "treadle.sources.sweeps.kinds:Files",
+    "command": "treadle.sources.sweeps.kinds:Command",
+    "failures": "treadle.sources.sweeps.kinds:Failures",
+    "iterator": "treadle.sources.sweeps.kinds:Iterator",
+    "findings": "treadle.sources.sweeps.kinds:Findings",
     "github": "treadle.sources.issues:Issues",
     "gitea": "treadle.sources.issues:Issues",
 }

@@ -1,5 +1,7 @@
 """The mapping under `tasks:`, for sources that are not one path."""
 
+import re
+import unicodedata
 from collections.abc import Collection
 
 from treadle.errors import TreadleError, nearest
@@ -32,6 +34,15 @@ class Settings:
             fix = "put text that holds `: ` or begins with * or a bracket in single quotes"
             raise self.error(f"`{key}` must be text, or a list of texts", fix)
         return values
+
+    def raw(self, key: str) -> object:
+        return self._given.get(key)
+
+    def count(self, key: str, default: int) -> int:
+        word = unicodedata.normalize("NFKC", self.text(key, str(default))).replace(",", "").replace("_", "")
+        if not re.fullmatch(r"[1-9][0-9]{0,14}", word):
+            raise self.error(f"`{key}` cannot be {word!r:.80}", "write a whole number, 1 or more")
+        return int(word)
 
     def is_list(self, key: str) -> bool:
         return isinstance(self._given.get(key), list)

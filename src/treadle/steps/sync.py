@@ -1,7 +1,7 @@
 """Bringing what the source lists into the ledger."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -10,11 +10,15 @@ from treadle.errors import TreadleError
 from treadle.ledger import Ledger
 from treadle.ledger.listing import Known
 from treadle.model.loop import Loop
-from treadle.model.task import Entry, Task
+from treadle.model.task import Entry, State, Task
 from treadle.prompts.template import instructions_for, role_instructions
+from treadle.sources.base import Reading, Source
+from treadle.sources.sweeps import Sweep, schema
 from treadle.steps.context import Context
+from treadle.steps.editions import edition_of, follow_edition
 from treadle.steps.graph import waits_of
 
+DELIVERED: tuple[State, ...] = ("done", "in_review")
 _STAMP = "source"
 _MOST_WARNINGS = 20
 
@@ -22,35 +26,62 @@ _MOST_WARNINGS = 20
 def sync(context: Context, *, to_run: bool = False) -> list[str]:
     """Read the source if it has changed, and return its warnings. On an error the ledger is as it was.
 
-    `to_run` also refuses tasks that can be listed but not attempted.
+    `to_run` also refuses tasks that can be listed but not attempted. This never runs a source's command.
     """
-    loop, exists = context.loop, context.project.has_ledger
-    settings = msgspec.json.encode(
-        [loop.check, loop.edit, loop.ordered, loop.instructions, loop.planner, loop.reviewer]
-    )
-    stamp = f"{context.source.stamp()} {zlib.crc32(settings)}"
-    if exists:
-        if context.ledger.facts.get(_STAMP, str) in (f"{stamp} runnable", stamp if not to_run else ""):
-            return []
-        # An agent in the checkout may have ticked every box.
-        if any(attempt.order.here for attempt in context.ledger.attempts.open()):
-            return []
-    reading = context.source.read()
+    loop, source = context.loop, context.source
+    if to_run:
+        _require_rounds(loop, source)
+    if isinstance(source, Sweep):
+        from treadle.steps.sweeps import lister_for
+
+        if to_run:
+            schema.require_valid(loop)
+        return lister_for(context).look(to_run=to_run)
+    stamp = source.stamp()
+    if is_current(context, stamp, to_run=to_run):
+        return []
+    # An agent in the checkout may have ticked every box.
+    if context.project.has_ledger and any(attempt.order.here for attempt in context.ledger.attempts.open()):
+        return []
+    if to_run:
+        schema.require_valid(loop)
+    keep = DELIVERED if getattr(source, "open_only", False) else ()
+    return take_in(context, source.read(), stamp, to_run=to_run, keep=keep)
+
+
+def is_current(context: Context, stamp: str, *, to_run: bool) -> bool:
+    """Whether the ledger has the listing with this stamp."""
+    stamp = _with_settings(context.loop, stamp)
+    good = (f"{stamp} runnable", "" if to_run else stamp)
+    return context.project.has_ledger and context.ledger.facts.get(_STAMP, str) in good
+
+
+def take_in(context: Context, reading: Reading, stamp: str, *, to_run: bool, keep: Collection[State] = ()) -> list[str]:
+    """Make this the listing, and return its warnings. Tasks in a state to `keep` stay, though it lacks them."""
+    loop = context.loop
     ordered = reading.ordered if loop.ordered is None else loop.ordered
     entries = [_within_limit(entry, loop) for entry in reading.entries]
-    if not exists:  # so that bad input leaves no ledger behind
+    if not context.project.has_ledger:  # so that bad input leaves no ledger behind
         waits_of(entries, (), {}, ordered=ordered)
         _require_runnable(loop, entries if to_run else (), {})
-    ledger = context.ledger
+    ledger, listed = context.ledger, {entry.task.id: entry.task for entry in entries}
+    editions = {task: edition_of(listed[task]) for task in listed} if isinstance(context.source, Sweep) else {}
     with ledger.transaction():
         listing = ledger.tasks.listing
         known = listing.known()
-        unlisted = {task for task, was in known.items() if was.queued or was.state in ("done", "in_review")}
+        absent = {task: was for task, was in known.items() if task not in listed}
+        kept = {task for task, was in absent.items() if was.state in keep and not (was.gone or was.queued)}
+        unlisted = kept | {task for task, was in absent.items() if was.queued or was.state in DELIVERED}
         waits = waits_of(entries, unlisted, listing.queued_waits(), ordered=ordered)
         _require_runnable(loop, entries if to_run else (), known)
-        reopen_contracts(ledger, {entry.task.id: entry.task for entry in entries})
-        listing.replace(entries, waits, open_only=getattr(context.source, "open_only", False))
-        settled = _follow_source(ledger, entries, known)
+        reopen_contracts(ledger, listed)
+        listing.replace(entries, waits, kept=kept, editions=editions)
+        renewed = {task for task in editions if task in known and known[task].edition != editions[task]}
+        settled = _follow_source(ledger, [entry for entry in entries if entry.task.id not in renewed], known)
+        for entry in entries:
+            if entry.task.id in renewed:
+                settled &= follow_edition(context, entry, known[entry.task.id])
+        stamp = _with_settings(loop, stamp)
         ledger.facts.set(_STAMP, None if not settled else f"{stamp} runnable" if to_run else stamp)
     warnings = reading.warnings[:_MOST_WARNINGS]
     more = len(reading.warnings) - len(warnings)
@@ -72,6 +103,20 @@ def reopen_contracts(ledger: Ledger, now: Mapping[str, Task] | None = None) -> N
     for record in ledger.tasks.with_reason("contract"):
         if now is None or now.get(record.task.id, record.task) != record.task:
             ledger.tasks.move(record.task.id, ["needs_human"], "pending", ("reopened", "its contract is read again"))
+
+
+def _with_settings(loop: Loop, stamp: str) -> str:
+    settings = [loop.check, loop.edit, loop.ordered, loop.instructions, loop.planner, loop.reviewer, loop.schema_text]
+    return f"{stamp} {zlib.crc32(msgspec.json.encode(settings))}"
+
+
+def _require_rounds(loop: Loop, source: Source) -> None:
+    sweep = source if isinstance(source, Sweep) else None
+    if loop.until_dry and not (sweep.dries(loop) if sweep else not loop.edit):
+        fix = "use it with `tasks: {command: CMD}`, or for tasks with `edit: false`; or remove it"
+        raise loop.error("until_dry", "`until_dry` has nothing to repeat here", fix)
+    if loop.repeat and sweep and not sweep.repeats:
+        raise loop.error("repeat", "this source's tasks cannot be repeated", "remove `repeat`: each run asks it anew")
 
 
 def _within_limit(entry: Entry, loop: Loop) -> Entry:

@@ -1,0 +1,103 @@
+"""How much of what a loop covers is done: "all 412 of 412", or exactly what is missing."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from treadle.ledger.answers import Answer
+from treadle.ledger.listing import Standing
+from treadle.model.task import Reason, State
+from treadle.steps.context import Context
+
+Covered = Literal["done", "pending", "stale", "failed", "skipped"]
+COVERED: tuple[Covered, ...] = get_args(Covered)
+_BY_STATE: dict[State, Covered] = {"done": "done", "failed": "failed", "skipped": "skipped"}
+
+
+class Cell(msgspec.Struct, frozen=True):
+    """One task. It has a row and a column where it has a file and a rule, or a case and a variant."""
+
+    id: str
+    title: str
+    coverage: Covered
+    state: State
+    reason: Reason | None
+    detail: str  # why it failed, waits or was skipped
+    row: str | None
+    column: str | None
+    findings: int  # those that are open
+    summary: str
+    data: Any
+    score: float | None
+
+
+class Coverage(msgspec.Struct, frozen=True):
+    counts: dict[Covered, int]
+    total: int
+    rows: list[str]
+    columns: list[str]  # one empty name where there are files but no rules
+    cells: list[Cell]
+
+    @property
+    def sentence(self) -> str:
+        done, others = self.counts["done"], [f"{n:,} {name}" for name, n in self.counts.items() if n and name != "done"]
+        if not self.total:
+            return "There are no tasks"
+        return f"{done:,} of {self.total:,} done; {', '.join(others)}" if others else f"All {done:,} of {done:,} done"
+
+    @property
+    def figures(self) -> dict[str, int]:
+        return {"total": self.total} | {str(name): n for name, n in self.counts.items()}
+
+    def grid(self) -> dict[tuple[str, str], Cell]:
+        return {(cell.row, cell.column or ""): cell for cell in self.cells if cell.row is not None}
+
+
+def coverage_of(context: Context) -> Coverage:
+    """As the ledger has it, so `sync` comes first. A stale task was done before its file or its rule changed."""
+    ledger = context.ledger
+    answers, found = ledger.answers.all(), Counter(finding.task for finding in ledger.findings.all("open"))
+    cells = [_cell(standing, answers, found[standing.id]) for standing in ledger.tasks.listing.standings()]
+    placed = [(cell.row, cell.column or "") for cell in cells if cell.row is not None]
+    if len(set(placed)) < len(placed):  # several tasks about one file, such as findings to fix, make no grid
+        cells, placed = [msgspec.structs.replace(cell, row=None, column=None) for cell in cells], []
+    counts = Counter(cell.coverage for cell in cells)
+    rows, columns = (list(dict.fromkeys(place[axis] for place in placed)) for axis in (0, 1))
+    return Coverage({name: counts[name] for name in COVERED}, len(cells), rows, columns, cells)
+
+
+def _cell(task: Standing, answers: Mapping[str, Answer], findings: int) -> Cell:
+    answer = answers.get(task.id) or Answer()
+    row, column = (task.file, task.rule) if task.case is None else (task.case, task.variant)
+    return Cell(
+        id=task.id,
+        title=task.title,
+        coverage=_BY_STATE.get(task.state) or ("stale" if task.stale else "pending"),
+        state=task.state,
+        reason=task.reason,
+        detail=task.detail,
+        row=None if row in (None, "") else str(row),
+        column=None if column is None else str(column),
+        findings=findings,
+        summary=answer.summary,
+        data=answer.data,
+        score=_score(task.expected, answer.data) if task.state == "done" else None,
+    )
+
+
+def _score(expected: str | None, data: Any) -> float | None:
+    """Where the task says what is `expected`, the agent's own opinion of its answer does not count."""
+    given = data if isinstance(data, dict) else {}
+    if expected is not None:
+        return float("answer" in given and _plain(given["answer"]) == _plain(msgspec.json.decode(expected)))
+    score = given.get("score")
+    return float(score) if isinstance(score, int | float) and abs(score) < 1e300 else None
+
+
+def _plain(value: Any) -> str:
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    text = value if isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,0 +1,93 @@
+"""What every lister provides, and running a source's command."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from treadle.errors import Halted, TreadleError
+from treadle.steps.context import Context
+from treadle.text import MAX_FILE_BYTES, excerpt, one_line
+
+if TYPE_CHECKING:
+    from treadle.steps.delivery import Delivery
+
+_KEPT_ERRORS = 2**16
+
+
+class Lister:
+    """`look` and `lap` return warnings. Only `lap`, `another`, `concluded` and `foresee` may run a command."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def look(self, *, to_run: bool) -> list[str]:
+        """Bring the ledger up to date for a command that may only be looking."""
+        context = self.context
+        if to_run or (context.project.has_ledger and context.ledger.runs.latest()):
+            return []
+        return [f"the tasks of `{context.loop.name}` come from a command, which only `run` and `next` call"]
+
+    def open_round(self) -> None:
+        """A new run begins."""
+
+    def lap(self, delivery: "Delivery") -> list[str]:
+        """Before each choice of a run."""
+        return []
+
+    def another(self, delivery: "Delivery") -> bool:
+        """Nothing is left to do. True if there may be more after the next lap."""
+        return False
+
+    def concluded(self) -> None:
+        """An attempt has been recorded."""
+
+    def foresee(self, *, here: bool) -> None:
+        """List into a scratch ledger what a run would, as far as that changes nothing."""
+
+
+class Said(NamedTuple):
+    exit_code: int
+    stdout: bytes
+    stderr: str
+
+
+def ask(
+    context: Context, command: str, halt: Callable[[], bool], variables: Mapping[str, str] = {}, stdin: bytes = b""
+) -> Said:
+    """Run one of the source's commands in the user's checkout, within `limits.check_time`."""
+    from treadle.process.output import Tail
+    from treadle.process.secrets import child_environment
+    from treadle.process.supervisor import Job, Supervisor, shell
+
+    loop, root = context.loop, context.repo.root
+    stdout, stderr = Tail(MAX_FILE_BYTES), Tail(_KEPT_ERRORS)
+    environment = {name: value for name, value in child_environment().items() if name not in loop.secret_names}
+    job = Job(
+        *(shell(command), root, environment | {"PWD": str(root), **variables}, loop.limits.check_time),
+        *(stdout.write, stderr.write, stdin),
+        halt=lambda: halt() or stdout.total > MAX_FILE_BYTES,
+    )
+    with closing(Supervisor()) as supervisor:
+        ended = supervisor.run(job)
+    said = Said(ended.exit_code, stdout.value(), context.site.mask.text(stderr.text()))
+    if stdout.total > MAX_FILE_BYTES:
+        raise failed(context, command, f"printed more than {MAX_FILE_BYTES // 2**20} MB", "", "have it print less")
+    if ended.ending == "halted":
+        raise Halted
+    if ended.ending != "exit":
+        raise failed(context, command, "ran out of time", said.stderr, "mend it, or raise `limits.check_time`")
+    return said
+
+
+def failed(context: Context, command: str, problem: str, output: str, fix: str) -> TreadleError:
+    return context.loop.error("tasks", f"`{one_line(command)}` {problem}\n{excerpt(output, 2000)}".strip(), fix)
+
+
+def likely_tip(context: Context, *, here: bool) -> str:
+    """The commit that a run would begin on, short of merging the base into the loop's branch."""
+    from treadle.landing.branch import find_base
+
+    repo, loop = context.repo, context.loop
+    base = find_base(repo, loop, context.ledger).commit
+    tip = repo.resolve("HEAD" if here else loop.ref)
+    return tip if tip and (here or not repo.contains(base, tip)) else base
