@@ -89,6 +89,11 @@ def test_checks_that_only_look_so(check):
     assert demands_of(check).can_fail
 
 
+def test_a_pattern_never_becomes_an_option():
+    (fact,) = demands_of("! rg -g '' -e --files").facts
+    assert fact.about.arguments() == ["-g", "", "-e", "--files"]
+
+
 def test_a_check_too_tangled_to_follow_demands_nothing():
     assert not demands_of("; ".join(f"test -e f{n}" for n in range(40))).facts
     assert not demands_of("(" * 3000 + "true" + " )" * 3000).facts

@@ -125,6 +125,7 @@ def test_the_other_rules(sample, lint, task, rule, level):
     "task",
     [
         item("t", "./scripts/verify.sh", "scripts/"),
+        item("t", "git grep -q 'session[s]' HEAD", "app/"),
         item("t", "command -v no-such-tool && no-such-tool || test -e made"),
         item("t", ["grep -q Clerk config/clerk.rb", "! grep -rq Clerk app"]),
         item("t", ["grep -q new_name app/a.rb", "! grep -qw name app/a.rb"]),

@@ -95,7 +95,9 @@ class Contract:
         return found
 
     def in_scope(self, path: str) -> bool:
-        return not self.scope or self.scope[-1] == path or patterns.matcher(self.scope)(path)
+        # The usual cases spare `next` the import of the matcher.
+        spelt_out = patterns.under(self.scope)(path) and not any(pattern[0] == "!" for pattern in self.scope)
+        return not self.scope or spelt_out or patterns.matcher(self.scope)(path)
 
     def is_treadles(self, path: str) -> bool:
         """No scope opens these to an agent."""

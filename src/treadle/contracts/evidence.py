@@ -56,6 +56,8 @@ class Evidence:
 
     def matching(self, pattern: str) -> Iterator[str]:
         """The tracked files that one pattern of a scope matches."""
+        if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)+", pattern, re.ASCII) and pattern not in self.folders:
+            return iter([pattern] if pattern in self.files else [])
         piece = max(re.split(r"\[.*\]|[*?/\\]|[^ -~]", pattern.removeprefix("./")), key=len).strip(". ")
         return filter(patterns.matcher((pattern,)), (path for path in self.files if piece in path))
 

@@ -11,10 +11,10 @@ from treadle.contracts.wording import CODE, MARK, OTHER
 from treadle.text import one_line
 
 _LONGEST_TEXT, _LONGEST_SENTENCE = 50_000, 1000
-_FENCE = re.compile(r"\s*^[ \t]*(```+|~~~+)[^\n]*\n(.*?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
-_QUOTE = r"`[^`]+`|\"[^\"]+\"|「[^」]+」|“[^”]+”"
+_FENCE = re.compile(r"\s*^[ \t]*(```+|~~~+)[^\n]{0,80}\n(.{0,2000}?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
+_QUOTE = r"`[^`]{1,900}`|\"[^\"]{1,200}\"|「[^「」]{1,200}」|“[^“”]{1,200}”"
 _TOKEN = re.compile(rf"{_QUOTE}|[\w./@-]*[\w/]", re.ASCII)
-_SENTENCE = re.compile(rf"(?:{_QUOTE}|[^.!?。．！？]|[.!?](?!\s|$))+[.!?。．！？]?")
+_SENTENCE = re.compile(rf"(?:{_QUOTE}|[^.!?。．！？]|[.!?](?!\s|$)){{1,1000}}[.!?。．！？]?")
 _EXTENSIONS = (
     "md|rst|txt|py|rb|[cm]?[jt]sx?|go|rs|java|kt|php|c|h|cpp|sh|ya?ml|toml|json|ini|cfg|conf|xml|properties|html"
 )
@@ -46,12 +46,14 @@ def _against(contract: Contract, demand: Demand, search: Search, forbidden: re.P
     for sentence in _sentences(text):
         marked, paths = _marked(sentence, forbidden)
         named |= MARK in marked
-        for clause in wording.clauses_of(marked):
+        clauses = wording.clauses_of(marked)
+        opening = "".join(clause for clause in clauses[:1] if re.match(r"(?i)in [^,]*,?$", clause))  # "In the README,"
+        for clause in clauses:
             unsaid = "unclear" if named and not silent and wording.asks_for_a_note(clause) else None
             sense = wording.sense_of(clause) if MARK in clause else unsaid
-            if not sense or _NO_FILE.search(clause):
+            if not sense or _NO_FILE.search(f"{opening} {clause}"):
                 continue
-            seen = _is_seen(contract, search, marked, paths, comment=bool(re.search("(?i)comment|コメント", clause)))
+            seen = _is_seen(contract, search, f"{opening} {clause}", paths)
             if seen is False:
                 continue
             certain = seen and (sense == "plain" or (sense == "said" and paths)) and not silent
@@ -64,6 +66,7 @@ def _against(contract: Contract, demand: Demand, search: Search, forbidden: re.P
 
 def _sentences(text: str) -> Iterator[str]:
     """A code block belongs to the sentence that leads up to it."""
+    text = re.sub(r"(\s)\s{20,}|(.)\2{20,}", lambda run: run[0][:2] + run[0][-2:], text)  # long runs slow what follows
     text = _FENCE.sub(lambda found: f" `{' '.join(found[2].replace('`', ' ').split())}`\n\n", text)
     text = text.replace("**", "").replace("’", "'").replace("\u3000", " ")
     for paragraph in re.split(r"\n\s*(?:\n|[-*+・] ?|\d+[.)] |#+ )|\n(?=\s*[A-Z])|(?<=[^\x00-\x7f])\n", text):
@@ -93,12 +96,13 @@ def _marked(sentence: str, forbidden: re.Pattern[str]) -> tuple[str, list[str]]:
     return rest[2:], paths
 
 
-def _is_seen(contract: Contract, search: Search, sentence: str, paths: list[str], *, comment: bool) -> bool | None:
-    """Whether the search would read what this sentence has written. None if that is not known."""
+def _is_seen(contract: Contract, search: Search, clause: str, paths: list[str]) -> bool | None:
+    """Whether the search would read what this clause has written. None if that is not known."""
     files, everywhere = contract.evidence.files, search.roots == ["."] and not search.is_narrowed
+    comment = re.search("(?i)comment|コメント", clause)
     if paths:
         places = [place for path in paths for place in _resolved(contract, path)]
-    elif kinds := [place for words, place in _KINDS.items() if re.search(words, sentence, re.IGNORECASE)]:
+    elif kinds := [place for words, place in _KINDS.items() if re.search(words, clause, re.IGNORECASE)]:
         if everywhere or all(place in files and search.covers(place) for place in kinds):
             return True
         return None if any(map(search.covers, kinds)) else False

@@ -45,7 +45,7 @@ def _must_not_be_found(contract: Contract, demand: Demand, search: Search) -> It
     others = [path for path in hits.files if not contract.is_treadles(path)]
     yield from _held(contract, demand, others)
     yield from _blocked(
-        contract, demand, others, f"{wants}, and there are matches in", certain, ", or narrow the search"
+        contract, demand, others, f"{wants}, and there are matches in", certain, "; or narrow the search"
     )
 
 
@@ -66,7 +66,8 @@ def _must_be_found(contract: Contract, demand: Demand, search: Search) -> Iterat
     evidence = contract.evidence
     known = all(root in evidence.files or root in evidence.folders for root in roots)
     covered = (path for pattern in contract.scope for path in evidence.matching(pattern))
-    if any(map(evidence.is_opaque, roots)) or (not known and _has_untracked_files(contract)):
+    maybe_a_revision = search.tool == "git grep" and not search.dashes
+    if any(map(evidence.is_opaque, roots)) or (not known and (maybe_a_revision or _has_untracked_files(contract))):
         return
     if any(search.covers(path) is not False for path in covered) or evidence.hits(search).files:
         return

@@ -45,6 +45,7 @@ _LONG = {
     "git grep": ("cached", "untracked"),  # on a clean checkout these change nothing
     "rg": ("hidden", "no-ignore", "no-messages", "no-heading"),
 }
+_VALUED = ("-e", "-g", "-t", "-T", "--include", "--exclude", "--exclude-dir", "--binary-files")
 _SHOWING = ("-q", "-l", "-n", "-N", "-H", "-h", "-c", "-o", "-m", "--cached", "--untracked")
 _CLASSES = {"space": r"\s", "blank": r" \t", "digit": "0-9", "alpha": "A-Za-z", "alnum": "A-Za-z0-9", "upper": "A-Z"}
 _EXCLUDING = re.compile(r":(?:[!^]|\(exclude\))")
@@ -86,8 +87,9 @@ class Search:
         return [posixpath.normpath(posixpath.join(self.folder, path)) for path in paths]
 
     def arguments(self) -> list[str]:
-        options = [f"{name}={value}" if name[1] == "-" and value else name + value for name, value in self.options]
-        return [*options, *(word for pattern in self.patterns for word in ("-e", pattern))]
+        """Each value, even an empty one, follows its option, so that none can be read as an option."""
+        options = (*self.options, *(("-e", pattern) for pattern in self.patterns))
+        return [word for name, value in options for word in ((name, value) if name in _VALUED else (name,))]
 
     def covers(self, path: str) -> bool | None:
         """Whether it would read this file, which need not exist. None if that is not known."""
