@@ -8,6 +8,7 @@ from treadle.agents.base import Launch, Request
 from treadle.agents.prices import Counts
 from treadle.agents.stream import Client, Event, EventReader, describe
 from treadle.errors import TreadleError
+from treadle.model.attempt import Call
 from treadle.process.output import Lines
 
 # Without a title it pays for one more request. Only its log says that it is waiting to retry.
@@ -15,6 +16,7 @@ _RUN = ("run", "--format", "json", "--title", "Treadle", "--auto", "--print-logs
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _READER = "treadle-reader"
 _RETRYING = re.compile(r'^timestamp=\S+ level=ERROR \S+ message="stream error" .*mode=primary error\.error="(.*)"')
+_FAILED = re.compile(r'^timestamp=\S+ level=ERROR \S+ message=failed \S+ error="([^"]*)')
 _DENIED = re.compile(r"rejected permission|rule which prevents|unavailable tool")
 PATIENCE = 120.0  # its own retries take 70 seconds, but it also sleeps through a `Retry-After` of hours
 
@@ -56,6 +58,7 @@ class _Events(EventReader):
         super().__init__(client, request)
         self._log = Lines(self._read_log)
         self._retrying_since: float | None = None
+        self._cause = ""  # of an error that its output only calls unknown
 
     def read_event(self, event: Event) -> bool:
         match event["type"]:
@@ -84,6 +87,12 @@ class _Events(EventReader):
         if self.trouble and self._retrying_since and time.monotonic() - self._retrying_since > PATIENCE:
             self.hopeless = True
 
+    def conclude(self, exit_code: int, stderr: str) -> Call:
+        if self._cause and self.error.startswith("UnknownError"):
+            self.refused(self._cause)
+            self.fail(self._cause)
+        return super().conclude(exit_code, stderr)
+
     def _step(self, part: Event) -> None:
         tokens, cache = part["tokens"], part["tokens"]["cache"]
         inputs, outputs = tokens["input"] + cache["read"] + cache["write"], tokens["output"] + tokens["reasoning"]
@@ -104,7 +113,10 @@ class _Events(EventReader):
         self.fail(words)
 
     def _read_log(self, line: bytes) -> None:
-        if not self.finished and (retrying := _RETRYING.match(line[:2000].decode(errors="replace"))):
+        text = line[:2000].decode(errors="replace")
+        if failed := _FAILED.match(text):
+            self._cause = failed[1]
+        elif not self.finished and (retrying := _RETRYING.match(text)):
             self.doing(f"{retrying[1]}; retrying")
             self.refused(retrying[1])
             self._retrying_since = self._retrying_since or time.monotonic()

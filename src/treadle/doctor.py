@@ -1,0 +1,199 @@
+"""Whether a run could start here: the agents, the sandbox, git, and each loop's set-up. No model is called."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from treadle import agents, sandbox
+from treadle.agents.stream import Client
+from treadle.errors import TreadleError
+from treadle.gates.checks import Checker, explained
+from treadle.git.detached import require_whole
+from treadle.git.repo import OLDEST_GIT, Repo
+from treadle.landing.branch import find_base
+from treadle.model.loop import AgentSpec, Loop
+from treadle.process.secrets import child_environment
+from treadle.process.supervisor import never
+from treadle.process.tool import run_tool
+from treadle.steps.context import Context, Project
+from treadle.steps.sync import sync
+from treadle.text import counted, excerpt, one_line
+from treadle.workspace.slot import Slot
+
+Level = Literal["ok", "absent", "warning", "error"]
+_VERSION = re.compile(r"\d+\.\d+[\w.+-]*")
+
+
+class Diagnosis(Struct, frozen=True):
+    subject: str
+    level: Level
+    message: str
+    fix: str = ""
+    loop: str | None = None
+
+
+def examine(folder: Path, only: str | None = None, *, trial: bool = True) -> Iterator[Diagnosis]:
+    """`trial` runs each loop's set-up and checks, in a workspace. The ledger and the checkout are left as they are."""
+    with ThreadPoolExecutor() as threads:
+        yield from threads.map(_client, agents.CLIENTS)
+    yield from (Diagnosis(name, "ok", f"added by {place}") for name, place in agents.added().items())
+    yield _sandbox()
+    yield (git := _git())
+    if git.level == "error":
+        return
+    try:
+        project = Project(folder, scratch=True)
+        project.repo.require_usable()
+    except TreadleError as error:
+        yield _failure("repository", error)
+        return
+    yield _identity(project.repo)
+    yield _signing(project.repo)
+    names = [project.loop_name(only)] if only else project.file_loops()
+    if not names:
+        yield Diagnosis("loops", "absent", "this repository has none", "write one with `treadle init`")
+    for name in names:
+        try:
+            context = project.open(name)
+        except TreadleError as error:
+            yield _failure("loop file", error, name)
+            continue
+        for subject, look in _LOOKS.items():
+            try:
+                if trial or look is not _base:
+                    yield from look(context)
+            except TreadleError as error:
+                yield _failure(subject, error, name)
+                if look is _protection:
+                    break  # there is no workspace to try the checks in
+
+
+def _client(name: str) -> Diagnosis:
+    client = agents.agent_for(AgentSpec(name))
+    assert isinstance(client, Client)
+    if trouble := client.problem(Path()):
+        return Diagnosis(name, "absent", "not installed", trouble.fix)
+    try:
+        return Diagnosis(name, "ok", f"{_version_of(name)} at {shutil.which(name)}")
+    except TreadleError as error:
+        # Only a loop that names it is held up, and the first call would say so.
+        return Diagnosis(name, "warning", error.message, f"install it again: `npm install -g {client.package}`")
+
+
+def _version_of(program: str) -> str:
+    answer = run_tool([program, "--version"], env=child_environment(), timeout=120)
+    version = _VERSION.search(answer.stdout.decode(errors="replace"))
+    if answer.exit_code or not version:
+        said = one_line((answer.stderr or answer.stdout).decode(errors="replace"))
+        raise TreadleError(f"`{program} --version` exited {answer.exit_code} and gave no version: {said}")
+    return version[0]
+
+
+def _sandbox() -> Diagnosis:
+    found = sandbox.Sandbox.choose("auto")
+    return Diagnosis(
+        "sandbox", "ok" if found.program else "warning", found.describe(), "" if found.program else sandbox.FIX
+    )
+
+
+def _git() -> Diagnosis:
+    fix = "install git {}.{} or later".format(*OLDEST_GIT)
+    try:
+        version = _version_of("git")
+    except TreadleError as error:
+        return Diagnosis("git", "error", error.message, fix)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        return Diagnosis("git", "error", f"{version} is too old", fix)
+    return Diagnosis("git", "ok", version)
+
+
+def _identity(repo: Repo) -> Diagnosis:
+    answer = repo.git.attempt("var", "GIT_COMMITTER_IDENT")
+    if answer.exit_code:
+        fix = "set `user.name` and `user.email` with `git config`"
+        return Diagnosis("author", "warning", "git knows no name, so commits are made in Treadle's", fix)
+    return Diagnosis("author", "ok", answer.stdout.decode(errors="replace").rpartition(">")[0] + ">")
+
+
+def _signing(repo: Repo) -> Diagnosis:
+    if not repo.signs:
+        return Diagnosis("signing", "ok", "off, as `commit.gpgsign` is")
+    try:
+        repo.commit(repo.objects.tree_of("HEAD"), [], "A trial of signing, on no branch")
+    except TreadleError as error:
+        fix = "make the key usable without a prompt (`user.signingkey`, a key agent), or unset `commit.gpgsign`"
+        return Diagnosis("signing", "error", f"a commit cannot be signed: {error.message}", fix)
+    return Diagnosis("signing", "ok", "a trial commit was signed")
+
+
+def _agents_of(loop: Loop) -> list[tuple[str, AgentSpec]]:
+    roles = {"agent": loop.agent, "planner": loop.planner, "reviewer": loop.reviewer}
+    return [(key, spec) for key, spec in (*roles.items(), *(("fallback", spec) for spec in loop.fallback)) if spec]
+
+
+def _agents(context: Context) -> Iterator[Diagnosis]:
+    loop = context.loop
+    if not loop.agent:
+        fix = "add a line such as `agent: claude`"
+        yield Diagnosis("agent", "warning", "none, so only `next` and `ingest` can drive this loop", fix, loop.name)
+    for key, spec in _agents_of(loop):
+        if trouble := agents.agent_for(spec).problem(context.repo.root):
+            yield _failure(key, loop.error(key, trouble.message, trouble.fix), loop.name)
+        else:
+            yield Diagnosis(key, "ok", one_line(spec.label), loop=loop.name)
+
+
+def _tasks(context: Context) -> Iterator[Diagnosis]:
+    name = context.loop.name
+    yield from (Diagnosis("tasks", "warning", warning, loop=name) for warning in sync(context, to_run=True))
+    counts = context.ledger.tasks.counts()
+    yield Diagnosis("tasks", "ok", f"{counted(sum(counts.values()), 'task')}, {counts['pending']:,} pending", loop=name)
+
+
+def _protection(context: Context) -> Iterator[Diagnosis]:
+    loop, in_force = context.loop, context.site.sandbox
+    if in_force != sandbox.Sandbox.choose("auto"):
+        yield Diagnosis("sandbox", "ok", in_force.describe(), loop=loop.name)
+    for key, spec in _agents_of(loop):
+        if spec.herdr:
+            message = f"the {key} in {spec.label} runs outside it, and nothing keeps that agent from writing"
+            yield Diagnosis("sandbox", "warning", message, "limit it in its own settings", loop.name)
+
+
+def _base(context: Context) -> Iterator[Diagnosis]:
+    loop = context.loop
+    base = find_base(context.repo, loop, context.ledger)
+    require_whole(context.repo, base.commit)
+    with Slot.take(context.site) as slot, tempfile.TemporaryDirectory() as logs:
+        runs = Checker(slot, Path(logs), never).run(base.commit, loop.standing_checks, "base")
+    if loop.setup and not any(run.setup for run in runs):
+        yield Diagnosis("setup", "ok", f"passes on {base.name}", loop=loop.name)
+    for run in runs:
+        subject = "setup" if run.setup else "check"
+        if run.passed:
+            yield Diagnosis(subject, "ok", f"`{one_line(run.command)}` passes on {base.name}", loop=loop.name)
+            continue
+        message = excerpt(explained(run, f"exited {run.exit_code} on a clean checkout of {base.name}"), 1200)
+        if loop.allow_red:
+            yield Diagnosis(subject, "warning", message, "`allow_red` lets a run start all the same", loop.name)
+        else:
+            needs = (
+                "mend the command" if run.setup else "if it needs dependencies or ignored files, add `setup` or `copy`"
+            )
+            fix = f"{needs}; if the tasks are meant to mend it, set `allow_red: true`"
+            yield Diagnosis(subject, "error", message, fix, loop.name)
+
+
+_LOOKS = {"agent": _agents, "tasks": _tasks, "workspace": _protection, "base": _base}
+
+
+def _failure(subject: str, error: TreadleError, loop: str | None = None) -> Diagnosis:
+    return Diagnosis(
+        subject, "error", str(TreadleError(error.message, file=error.file, line=error.line)), error.fix, loop
+    )
