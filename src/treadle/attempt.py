@@ -78,8 +78,10 @@ def collect(order: Order, ended: Call, place: Place, site: Site) -> Work:
     return Work(brief, snapshot, result, result_error)
 
 
-def judge(order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Outcome:
-    """Run the gates, where the call left something to judge."""
+def judge(
+    order: Order, work: Work, slot: Slot, halt: Callable[[], bool], gates: Callable[[], Verdict] | None = None
+) -> Outcome:
+    """Run the gates, where the call left something to judge. `gates` runs them somewhere else than on the base."""
     ended, result, objects = work.call, work.result, slot.site.repo.objects
     if ended.trouble or ended.ending != "exit" or ended.error:
         return Outcome(work)
@@ -99,4 +101,6 @@ def judge(order: Order, work: Work, slot: Slot, halt: Callable[[], bool]) -> Out
         return Outcome(work, Verdict("fail", "invalid_result", f"the result is not valid: {problem}"))
     if order.role != "worker":
         return Outcome(work, Verdict("pass"))
+    if gates:
+        return Outcome(work, gates())
     return Outcome(work, verify(order, work.snapshot if order.edits else None, result, slot, halt))

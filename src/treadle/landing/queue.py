@@ -1,6 +1,6 @@
 """Landing one change: combine it with the tip, check again if that differs, and swap the ref."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from treadle.git.repo import Branch
 from treadle.landing import baseline, messages
 from treadle.ledger import Ledger
 from treadle.ledger.tasks import DoneBy
-from treadle.model.attempt import Order, Snapshot, Verdict, Work
+from treadle.model.attempt import CheckRun, Order, Snapshot, Verdict, Work
 from treadle.model.task import STATES, History, Proof
 from treadle.process.lock import Lock
 from treadle.text import listed, one_line
@@ -85,7 +85,8 @@ class Queue:
                 name = order.target.removeprefix("refs/heads/")
                 raise TreadleError(f"the branch {name} is gone. The work is kept on {order.kept_ref}", "run again")
             if verdict is None or verdict.base != branch.commit:
-                verdict = self._verify_on(branch.commit, order, work, slot, halt, approved)
+                combined = self.combined(branch.commit, order, work)
+                verdict = self.check(branch.commit, order, work, combined, slot, halt, approved=approved)
                 if verdict.kind != "pass":
                     return verdict
                 continue  # the checks took time, in which a person may have committed
@@ -118,20 +119,36 @@ class Queue:
             ) from None
         self._record(intent)
 
-    def _verify_on(
-        self, tip: str, order: Order, work: Work, slot: Slot, halt: Callable[[], bool], approved: bool
-    ) -> Verdict:
+    def combined(self, tip: str, order: Order, work: Work) -> Snapshot | Verdict:
+        """The change made to `tip` instead of to its base, or the conflict that prevents that."""
         assert work.snapshot
+        if tip == order.base:
+            return work.snapshot
         objects = self._repo.objects
         merged = objects.apply(order.base, work.snapshot.commit, tip)
         if merged.conflicts:
             return Verdict(
                 "fail", "conflict", f"other work changed the same lines of {listed(merged.conflicts)}", base=tip
             )
-        snapshot = Snapshot(work.snapshot.commit, merged.tree, merged.tree != objects.tree_of(tip))
+        return replace(work.snapshot, tree=merged.tree, changed=merged.tree != objects.tree_of(tip))
+
+    def check(
+        self,
+        tip: str,
+        order: Order,
+        work: Work,
+        combined: Snapshot | Verdict,
+        slot: Slot,
+        halt: Callable[[], bool],
+        *,
+        approved: bool = False,
+        before: Callable[[], Sequence[CheckRun]] = tuple,
+    ) -> Verdict:
+        if isinstance(combined, Verdict):
+            return combined
         on_tip = replace(order, base=tip, start=tip, before=baseline.known(self.ledger, tip))
-        verdict = verify(on_tip, snapshot, work.result, slot, halt, approved=approved)
-        if verdict.kind == "fail" and tip != order.base:
+        verdict = verify(on_tip, combined, work.result, slot, halt, approved=approved, before=before)
+        if verdict.reason == "check_failed" and tip != order.base:
             return replace(verdict, detail=f"together with the work that has landed since, {verdict.detail}")
         return verdict
 

@@ -1,11 +1,14 @@
 """The end of an attempt: judge the work, decide what follows, and land or record it."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
+
 from msgspec.structs import replace
 
 from treadle import attempt
 from treadle.decide import Step, decide
 from treadle.ledger import Ledger
-from treadle.model.attempt import Order, Outcome, Work
+from treadle.model.attempt import Order, Outcome, Verdict, Work
 from treadle.model.task import History, State
 from treadle.steps import here, rounds
 from treadle.steps.begin import Orders
@@ -33,12 +36,14 @@ def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot, judged: O
     context, ledger = delivery.context, delivery.context.ledger
     history = ledger.tasks[order.task.id].history
     try:
-        outcome = judged or attempt.judge(order, work, slot, delivery.halt)
-        step = decide(history, order, outcome, overruled(context))
-        if step.kind == "land":
-            if not (refused := _land(delivery, order, outcome, step.history, slot)):
-                return step
-            step = refused
+        with ExitStack() as turn:
+            gates = None if judged else _in_the_train(delivery, order, work, slot, turn)
+            outcome = judged or attempt.judge(order, work, slot, delivery.halt, gates)
+            step = decide(history, order, outcome, overruled(context))
+            if step.kind == "land":
+                if not (refused := _land(delivery, order, outcome, step.history, slot, None if gates else turn)):
+                    return step
+                step = refused
     except BaseException:
         set_aside(ledger, order, "the gates were cut short", unjudged=True)
         raise
@@ -47,8 +52,26 @@ def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot, judged: O
     return step
 
 
-def _land(delivery: Delivery, order: Order, outcome: Outcome, history: History, slot: Slot) -> Step | None:
-    """The step that follows if the work cannot land after all."""
+def _in_the_train(
+    delivery: Delivery, order: Order, work: Work, slot: Slot, turn: ExitStack
+) -> Callable[[], Verdict] | None:
+    """Work that lands as soon as it passes is checked just once, on what the tip is about to be."""
+    train, loop = delivery.train, order.loop
+    gave_up = work.result is not None and work.result.status != "pass"
+    if (
+        not (train and order.edits and work.snapshot and work.snapshot.changed)
+        or gave_up
+        or loop.reviewer
+        or loop.level == 1
+    ):
+        return None
+    return lambda: turn.enter_context(train.at_the_front(order, work, slot, delivery.halt))
+
+
+def _land(
+    delivery: Delivery, order: Order, outcome: Outcome, history: History, slot: Slot, turn: ExitStack | None
+) -> Step | None:
+    """The step that follows if the work cannot land after all. With a `turn`, it has yet to join the train."""
     context, work, verdict = delivery.context, outcome.work, outcome.verdict
     if order.role == "reviewer":
         assert history.work
@@ -58,8 +81,11 @@ def _land(delivery: Delivery, order: Order, outcome: Outcome, history: History, 
         verdict = worked.verdict if (worked.order.checks, worked.order.tick) == (order.checks, order.tick) else None
     if why := delivery.tracker.withdrawn(order):
         return Step("pause", history, detail=why)
-    with context.queue.turn():
-        verdict = delivery.land(order, work, verdict, slot)
+    if delivery.train and turn:
+        verdict = turn.enter_context(delivery.train.at_the_front(order, work, slot, delivery.halt, verdict))
+    if not verdict or verdict.kind == "pass":
+        with context.queue.turn():
+            verdict = delivery.land(order, work, verdict, slot)
     if verdict.kind == "pass":
         return None
     context.ledger.attempts.save_verdict(order.id, verdict)

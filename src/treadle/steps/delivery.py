@@ -7,6 +7,7 @@ from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
 from treadle.landing import baseline
 from treadle.landing.branch import BASE, LoopBranch, find_base
+from treadle.landing.train import Train
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.steps import here
@@ -39,6 +40,7 @@ class Delivery(ABC):
         self.slots = slots
         self.halt = halt
         self.tracker = Tracker()
+        self.train: Train | None = None  # where several workers land on one ref
 
     def open(self, *, to_work: bool = True) -> None:
         """Get ready, in the queue's `turn`. `to_work`: agents will be called, so the base's checks must pass."""
@@ -97,6 +99,8 @@ class ToBranch(Delivery):
         if to_work:
             branch.require_earned_level()
         branch.bring_in_base(lambda: not to_work or any(tasks.ready()), checked=to_work)
+        if to_work and self.context.loop.parallel > 1:
+            self.train = Train(self.context.queue, self.context.loop.ref)
 
     def target(self, record: TaskRecord) -> str:
         return self.context.loop.ref
