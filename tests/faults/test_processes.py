@@ -9,7 +9,8 @@ import pytest
 from support.sample import wait_for
 from support.scenes import task
 
-from treadle.process.output import LOG_HALF
+from treadle.process.output import LOG_HALF, MAX_LINE, Lines, Log
+from treadle.process.secrets import Mask
 
 # A child, one in a session of its own, and a daemon with no environment but HOME, by which the test finds it.
 BROOD = """
@@ -55,6 +56,21 @@ def test_after_any_output_the_logs_are_bounded_and_the_result_is_read(scene, noi
     script = f"""{noise}; {noise} >&2; echo '{{"status": "needs_human", "question": "どちら?"}}'"""
     assert (scene.one_try(script), scene.detail()) == ("needs_human:question", "どちら?")
     assert max(log.stat().st_size for log in scene.logs()) < 2 * LOG_HALF + 2**19
+
+
+def test_a_log_is_bounded_however_large_one_piece_is(tmp_path):
+    with Log(tmp_path / "log", Mask()) as log:
+        log.write(b"start\n" + b"x" * 5 * LOG_HALF + b"\nend")
+    kept = (tmp_path / "log").read_bytes()
+    assert kept.startswith(b"start") and kept.endswith(b"end") and len(kept) <= 2 * LOG_HALF
+
+
+def test_a_line_past_the_limit_is_cut_and_the_next_is_whole():
+    seen = []
+    lines = Lines(seen.append)
+    for chunk in (b"x" * 5_000_000, b"\n", b"y" * MAX_LINE, b"z", b"z\nnext\n"):
+        lines.write(chunk)
+    assert [(len(line), line[-1:]) for line in seen] == [(5_000_000, b"x"), (2**16, b"y"), (4, b"t")]
 
 
 def test_a_checks_output_is_trimmed_so_that_the_failure_stays(scene):

@@ -8,7 +8,8 @@ from typing import Self
 from treadle.process.secrets import Mask
 
 LOG_HALF = 2 * 2**20
-MAX_LINE = 16 * 2**20
+MAX_LINE = 8 * 2**20
+_STUB = 2**16
 _LONGEST_SECRET = 4096
 
 
@@ -20,8 +21,8 @@ class Tail:
         self._held = bytearray()
         self.total = 0
 
-    def write(self, chunk: bytes) -> None:
-        self._held += chunk
+    def write(self, chunk: bytes | memoryview) -> None:
+        self._held += memoryview(chunk)[-self._size :]
         self.total += len(chunk)
         del self._held[: -self._size]
 
@@ -44,11 +45,12 @@ class Log:
         self._tail = Tail(LOG_HALF)
 
     def write(self, chunk: bytes) -> None:
-        if self._room <= 0:
-            self._tail.write(chunk)
+        start = chunk[: self._room]
+        self._room -= len(start)
+        self._tail.write(memoryview(chunk)[len(start) :])
+        if not start:
             return
-        self._room -= len(chunk)
-        lines, newline, self._unfinished = (self._unfinished + chunk).rpartition(b"\n")
+        lines, newline, self._unfinished = (self._unfinished + start).rpartition(b"\n")
         if newline:
             self._file.write(self._mask.data(lines + newline))
 
@@ -69,11 +71,12 @@ class Log:
 
 
 class Lines:
-    """Cuts a stream into lines. One longer than MAX_LINE is cut short."""
+    """Cuts a stream into lines. Of one that reaches MAX_LINE, only the start is passed on."""
 
     def __init__(self, on_line: Callable[[bytes], None]) -> None:
         self._on_line = on_line
         self._unfinished = bytearray()
+        self._too_long = False
 
     def write(self, chunk: bytes) -> None:
         *whole, rest = chunk.split(b"\n")
@@ -86,7 +89,12 @@ class Lines:
         if self._unfinished:
             line = bytes(self._unfinished)
             self._unfinished.clear()
+            self._too_long = False
             self._on_line(line)
 
     def _extend(self, piece: bytes) -> None:
-        self._unfinished += piece[: MAX_LINE - len(self._unfinished)]
+        if not self._too_long:
+            self._unfinished += piece
+        if len(self._unfinished) >= MAX_LINE:
+            self._too_long = True
+            del self._unfinished[_STUB:]
