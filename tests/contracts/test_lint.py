@@ -148,6 +148,15 @@ def test_what_is_wrong_with_the_loop_is_said_once(sample, lint):
     assert found(lint()) == [(None, "check-cannot-run", "error")]
 
 
+def test_a_sweep_is_linted_and_a_sources_command_is_not_run(sample, lint):
+    mark = sample.notes / "ran"
+    sample.start_with([], files=FILES)
+    sample.loop(tasks={"files": "app/*.rb"}, agent="cat", check="make || true")
+    assert found(lint()) == [(None, "check-cannot-fail", "warning")]
+    sample.loop(tasks={"command": f"touch {mark}"}, agent="cat", check="test ! -e broken")
+    assert lint() == [] and not mark.exists()
+
+
 def test_what_the_set_up_makes_is_not_missing(sample, lint):
     task = item("t", "test -f deps/lib && test -f app/b", "app/")
     sample.start_with(task, files={**FILES, ".gitignore": "deps/\n"}, setup="mkdir deps; touch deps/lib")

@@ -52,7 +52,7 @@ def _mended(context: Context, task: Task, problems: Sequence[Problem]) -> dict[s
 def amended(context: Context, task: Task, fields: Mapping[str, Sequence[str]]) -> tuple[bytes, bytes]:
     """The task's file as it is, and with these fields. For a task that is in no file, the error says what to type."""
     file = context.repo.root / task.file
-    if task.file and file.is_file():
+    if context.source.owns(task.file) and file.is_file():
         return file.read_bytes(), amend(context.repo.root, task.file, task.id, fields)
     known = context.ledger.tasks.listing.known().get(task.id)
     if not (known and known.queued):

@@ -12,6 +12,7 @@ from treadle.contracts.problem import Problem
 from treadle.landing.branch import find_base
 from treadle.model.task import Task
 from treadle.process.supervisor import never
+from treadle.sources.sweeps import Sweep
 from treadle.steps.context import Context, Project
 from treadle.steps.slots import Slots
 from treadle.steps.sync import sync
@@ -48,6 +49,7 @@ def _start(context: Context) -> str:
 def open_tasks(context: Context) -> tuple[list[Task], set[str]]:
     """In the order that they would run if each passed; and those that a person has approved as they are."""
     scratch = Context(Project(context.repo.root, scratch=True), context.loop)
+    scratch.source = context.source  # which may remember what a forge answered
     sync(scratch)
     tasks, step = scratch.ledger.tasks, ("linted", "")
     for state in ("running", "failed", "needs_human", "in_review"):
@@ -78,6 +80,8 @@ def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
 
 
 def _in_the_source(context: Context, open_ids: set[str]) -> Iterator[Problem]:
+    if isinstance(context.source, Sweep):  # nobody wrote its tasks
+        return
     reading = context.source.read()
     for warning in reading.warnings:
         placed = _PLACED.fullmatch(warning)
