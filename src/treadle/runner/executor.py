@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from treadle.budget import Budget
 from treadle.model.attempt import Order
+from treadle.remote import require_temporal
 from treadle.runner.control import Control
 from treadle.runner.worker import Worker
 from treadle.steps.context import Context
@@ -31,4 +32,9 @@ class Executor:
 
 
 def executor_for(context: Context, control: Control, stack: ExitStack, *, here: bool) -> Executor:
-    return Executor(context, control)
+    if here or not context.loop.executor:
+        return Executor(context, control)
+    require_temporal()
+    from treadle.runner.coordinator import Coordinator
+
+    return Coordinator(context, control, stack)
