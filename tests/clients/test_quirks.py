@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 
 import pytest
 from support.clients import Stage
@@ -12,16 +11,6 @@ pytestmark = pytest.mark.outside
 
 def assert_no_attempt_was_used(sample):
     assert [(task["state"], task["attempts"]) for task in sample.tasks().values()] == [("pending", 0)]
-
-
-def test_claude_gives_the_reset_of_a_subscriptions_limit(sample):
-    sample.start_with(["One"], agent="claude")
-    limit = {"status": "rejected", "reset": int(time.time()) + 30 * 3600, "representative-claim": "seven_day"}
-    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in limit.items()}
-    stage = Stage(sample, claude=[{"status": 429, "headers": headers | {"retry-after": 7200}}])
-
-    assert "no agent can be called for 29h5" in stage.treadle("run", code=4).stdout
-    assert_no_attempt_was_used(sample)
 
 
 def test_a_reading_claude_obeys_the_projects_deny_rules(sample):

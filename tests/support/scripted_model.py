@@ -18,11 +18,13 @@ the prompt is followed. In any step, `$RESULT_FILE` and `$RESULT_FOLDER` stand f
 Every reply reports 1,000 fresh and 200 cached input tokens, and 50 output tokens.
 """
 
+import ctypes
 import itertools
 import json
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import threading
@@ -279,8 +281,16 @@ class Server(ThreadingHTTPServer):
             super().handle_error(request, address)
 
 
+def _end_with_parent():
+    """A test that times out kills only this process, and the command must not run on without it."""
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+
+
 if __name__ == "__main__":
     with open(sys.argv[1]) as file:
-        for served in json.load(file):
-            threading.Thread(target=Server(**served).serve_forever, daemon=True).start()
-    sys.exit(subprocess.call(sys.argv[2:]))
+        servers = [Server(**served) for served in json.load(file)]
+    command = subprocess.Popen(sys.argv[2:], preexec_fn=_end_with_parent)  # before there are threads
+    for server in servers:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+    sys.exit(command.wait())
