@@ -60,6 +60,13 @@ def test_an_alert_that_cannot_be_sent_is_kept_and_no_url_gets_it_twice(sample, r
     assert b"s3cr3t" not in stored and "s3cr3t" not in str(outputs)
 
 
+def test_no_agent_sees_the_secret_of_any_loop(sample, receiver):
+    sample.loop("other", ping="${THEIRS}")
+    sample.start_with(["a"], 'echo "[$OURS$THEIRS]" > seen', notify="${OURS}", schedule="every 1h")
+    sample.treadle("tick", env={"OURS": receiver.notify, "THEIRS": receiver.ping})
+    assert (sample.show("seen"), receiver.titles()) == ("[]", ["1 task landed"])
+
+
 def test_a_long_outage_keeps_a_count_of_what_no_longer_fits(sample, world, receiver):
     sample.start_with(["a"], notify=receiver.notify)
     context = world.project().open()

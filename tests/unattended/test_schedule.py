@@ -64,6 +64,28 @@ def test_a_week_with_the_clocks_going_back_and_a_day_asleep(sample, world):
     assert world.problems() == []
 
 
+def test_a_scheduled_review_feeds_a_fixing_loop_with_no_person(sample, world):
+    review = """
+        file=$(grep -o "[ab].py" "$PROMPT" | head -1)
+        if grep -q BUG $file
+        then result '{"status": "fail", "findings": [{"file": "'$file'", "line": 1, "message": "a bug"}]}'
+        else result '{"status": "pass"}'; fi"""
+    mend = 'echo fine > $(grep -o "[ab].py" "$PROMPT" | head -1)'
+    sample.loop("review", tasks={"files": "*.py"}, agent=sample.agent(review), edit=False, schedule="0 3 * * *")
+    sample.loop("fix", tasks={"findings": "review"}, agent=sample.agent(mend, "mend"), check="true", follows="review")
+    sample.commit({"a.py": "BUG", "b.py": "fine"})
+    assert world.tick() == []
+    world.set("2030-06-04 03:00")
+    assert world.tick() == ["review:done", "fix:done"]
+    assert (sample.show("a.py", "treadle/fix"), len(sample.landed("treadle/fix"))) == ("fine", 1)
+
+    sample.commit({"b.py": "BUG"})
+    world.set("2030-06-05 03:00")
+    assert world.tick() == ["review:done", "fix:done"]
+    assert (sample.show("b.py", "treadle/fix"), len(sample.landed("treadle/fix"))) == ("fine", 2)
+    assert (sample.json("inbox"), sample.json("decisions"), world.problems()) == ([], [], [])
+
+
 def test_a_time_that_the_clocks_jump_over_still_runs(sample, world):
     idle_loop(sample, "nightly", schedule="30 2 * * *")
     sample.commit()

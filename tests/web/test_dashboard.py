@@ -123,6 +123,21 @@ def test_long_lists_are_paged_without_a_gap(sample, serve):
     assert re.findall(r'name="id" value="(\w+)"', pages) == [f"{name}{n}" for name in "ab" for n in range(60)]
 
 
+def test_the_coverage_grid_has_a_cell_for_each_file_and_rule(sample, serve):
+    finding = '{"status": "fail", "findings": [{"file": "<script>.py", "line": 1, "message": "<script>x"}]}'
+    agent = sample.agent(
+        f"""case $TREADLE_TASK in "<script>"*) result '{finding}';; *) result '{{"status": "pass"}}';; esac"""
+    )
+    sample.loop(tasks={"files": "*.py", "rules": ["<script>one", "two"]}, agent=agent, edit=False)
+    sample.commit({"<script>.py": "1", "b.py": "2"})
+    sample.treadle("run", "--max-tasks", "3", code=4)
+    visitor = Visitor(serve())
+    assert "coverage?loop=work" in html.unescape(visitor.get("").text)
+    page = visitor.get("coverage?loop=work").text
+    assert "3 of 4 done; 1 pending" in page and "<script>" not in page
+    assert re.findall(r'<a class="cell.*>(.)</a>', page) == ["1", "1", "✓", "·"]
+
+
 def test_live_output_shows_what_the_agent_says(sample, serve):
     event = '{"type": "assistant", "message": {"id": "m1", "content": [{"type": "text", "text": "Reading it"}]}}'
     sample.start_with(["a"], f"echo plain; echo '{event}'; await go; touch a")

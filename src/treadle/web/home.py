@@ -31,10 +31,10 @@ def _feeds(loops: list[Loop]) -> list[dict[str, str]]:
     ways: dict[tuple[str, str], list[str]] = {}
     for loop in loops:
         if isinstance(loop.tasks, dict) and isinstance(source := loop.tasks.get("findings"), str):
-            ways.setdefault((source, loop.name), []).append("gives its findings to")
+            ways.setdefault((source, loop.name), []).append("gives findings")
         for leader in loop.follows:
             ways.setdefault((leader, loop.name), []).insert(0, "starts")
-    return [{"leader": leader, "follower": to, "how": " and ".join(how)} for (leader, to), how in ways.items()]
+    return [{"leader": leader, "follower": to, "how": ", ".join(how)} for (leader, to), how in ways.items()]
 
 
 def _spend(project: Project, names: Collection[str]) -> dict[str, Any]:

@@ -24,7 +24,15 @@ def summary(each: Planned) -> dict[str, Any]:
         if count := status.counts[state]:
             shares.append({"state": state, "count": count, "x": round(left, 2), "width": 100 * count / total})
             left += 100 * count / total
-    return {"name": status.loop, "status": status, "health": health.overview(each), "shares": shares, "total": total}
+    loop = each.context.loop
+    return {
+        "name": loop.name,
+        "status": status,
+        "health": health.overview(each),
+        "shares": shares,
+        "total": total,
+        "sweeps": bool(total) and (not loop.edit or (isinstance(loop.tasks, dict) and "files" in loop.tasks)),
+    }
 
 
 def page(project: Project, query: Query) -> Page:

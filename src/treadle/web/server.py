@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 
 from treadle.errors import TreadleError
 from treadle.steps.context import Project
-from treadle.web import home, inbox, live, loops, tasks
+from treadle.web import coverage, home, inbox, live, loops, tasks
 from treadle.web.guard import Guard, prefix_for
 from treadle.web.render import Missing, Page, Query, Renderer
 
@@ -28,6 +28,7 @@ _VIEWS: dict[str, View] = {
     "/": home.page,
     "/inbox": inbox.page,
     "/loop": loops.page,
+    "/coverage": coverage.page,
     "/task": tasks.page,
     "/live": live.page,
     "/live/part": live.part,
