@@ -1,5 +1,10 @@
 """The figures say what really ran."""
 
+import os
+
+from support import github
+from support.team import CONTRACT, Team
+
 from treadle.inbox import done
 from treadle.model.attempt import Usage
 from treadle.reports.figures import Stretch, figure_rows, figures_of
@@ -50,3 +55,17 @@ def test_the_longest_stretch_counts_running_time_only(sample, world):
         ledger.runs.end(run.id, "done")
         world.time += 86400
     assert figures_of(context).longest_stretch == Stretch(80 + 60, 2)
+
+
+def test_a_pull_request_is_announced_and_counts_once_it_is_merged(sample, world, receiver):
+    with github.serving(sample) as forge:
+        os.environ.update(forge.env)
+        Team(sample, forge).start(notify=receiver.notify)
+        forge.file_issue("First", CONTRACT)
+        sample.treadle("run", code=3)
+        assert figures_of(world.project().open()).landed == 0
+        forge.merge(forge.pulls()[0]["number"])
+        sample.treadle("run")
+        figures = figures_of(world.project().open())
+    assert (figures.landed, figures.proofs) == (1, {"proved": 1})
+    assert receiver.titles() == ["1 has a pull request for you", "1 task landed"]
