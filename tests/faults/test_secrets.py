@@ -26,7 +26,7 @@ def test_whatever_variable_any_loops_alerts_are_made_of_is_withheld(scene, monke
     scene.treadle("run", "work")
     assert scene.show("seen") == f"made-up-value{Path.home()}"
     scene.loop("work", ping="${MY_OTHER}")
-    assert Project(scene.root).open("work").site.withheld >= {"MY_OTHER"}
+    assert "MY_OTHER" in Project(scene.root).open("work").loop.secret_names
 
 
 def test_no_log_prompt_or_report_shows_a_secret(scene, monkeypatch):

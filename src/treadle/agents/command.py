@@ -14,7 +14,7 @@ from treadle.process.supervisor import shell
 from treadle.process.tool import run_tool
 from treadle.text import one_line, words_of
 
-_KEPT_OUTPUT = 8 * 2**20
+_KEPT_OUTPUT = 6 * 2**20
 _NOT_RUNNABLE = (126, 127)
 
 

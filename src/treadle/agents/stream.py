@@ -112,7 +112,7 @@ class EventReader(Reader):
         if not line.lstrip().startswith(b"{"):
             return
         with suppress(*_MISSHAPEN):
-            if self.read_event(json.loads(line.decode(errors="replace"))):
+            if self.read_event(_decoded(line)):
                 self._understood = True
                 return
         self._unreadable = one_line(line[:400].decode(errors="replace"))
@@ -156,3 +156,11 @@ class SessionFile:
 def describe(tool: str, arguments: Mapping[str, Any]) -> str:
     subject = next((arguments[key] for key in _SUBJECTS if key in arguments), "")
     return one_line(f"{tool} {subject}", 300)
+
+
+def _decoded(line: bytes) -> Any:
+    """msgspec needs a fraction of the memory, but refuses the half emoji that a client leaves where it cuts text."""
+    try:
+        return msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return json.loads(line.decode(errors="replace"))

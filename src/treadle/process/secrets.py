@@ -33,9 +33,9 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not _GIT_LOCATION.fullmatch(name)}
 
 
-def child_environment(loop: Loop | None = None, withheld: Iterable[str] = ()) -> dict[str, str]:
-    """Without the tokens of forges and alerts, the variables of this loop's alerts, and any others `withheld`."""
-    own = {*(loop.secret_names if loop else ()), *withheld} - _NEEDED
+def child_environment(loop: Loop | None = None) -> dict[str, str]:
+    """Without the tokens of forges and alerts, and the variables that the loops' alerts are made of."""
+    own = set(loop.secret_names if loop else ()) - _NEEDED
     return {name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in own)}
 
 

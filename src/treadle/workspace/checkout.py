@@ -16,7 +16,6 @@ from treadle.git.detached import remove
 from treadle.git.objects import SUBMODULE
 from treadle.git.worktree import Worktree
 from treadle.model.attempt import Order, Snapshot
-from treadle.process.secrets import child_environment
 from treadle.sources import open_source
 from treadle.text import listed
 from treadle.workspace.pool import Site
@@ -139,9 +138,7 @@ class Checkout:
         self._repo.git.attempt("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return child_environment(withheld=self._site.withheld) | dict.fromkeys(
-            ("PWD", "TREADLE_CHECKOUT"), str(self.folder)
-        )
+        return self._site.environment | {"PWD": str(self.folder)}
 
     def sandbox_arguments(self, *, read_only: bool) -> list[str]:
         return self._site.sandbox.wrapper(

@@ -10,13 +10,11 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from treadle import config
-from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.lock import Lock
-from treadle.process.secrets import Mask
+from treadle.process.secrets import Mask, child_environment
 from treadle.sandbox import Sandbox
 
 UNUSED_DAYS = 30
@@ -39,19 +37,15 @@ class Site:
     copy: Sequence[str]
     mask: Mask
 
-    @property
+    @cached_property
     def slots(self) -> Path:
         digest = hashlib.sha256(os.fsencode(self.repo.common)).hexdigest()[:12]
         return all_slots() / digest / self.loop.name
 
     @cached_property
-    def withheld(self) -> set[str]:
-        """The variables of every loop's alerts, since `watch` runs all loops in one environment."""
-        names = set(self.loop.secret_names)
-        for other in set(config.loop_names(self.repo.root)) - {self.loop.name}:
-            with suppress(TreadleError):
-                names.update(config.load_loop(self.repo.root, other).secret_names)
-        return names
+    def environment(self) -> dict[str, str]:
+        """What agents and checks start from."""
+        return child_environment(self.loop) | {"TREADLE_CHECKOUT": str(self.repo.root)}
 
     def attempt_folder(self, attempt: str) -> Path:
         return attempt_folder(self.state, attempt)

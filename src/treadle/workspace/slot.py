@@ -18,7 +18,6 @@ from treadle.git.detached import remove
 from treadle.model.attempt import CheckRun, Order, Snapshot
 from treadle.process.lock import Lock
 from treadle.process.output import Log
-from treadle.process.secrets import child_environment
 from treadle.process.supervisor import Job, Supervisor, shell
 from treadle.sources import open_source
 from treadle.text import excerpt, words_of
@@ -80,9 +79,7 @@ class Slot:
         failed = self.check_out(order.start, log, halt, head=order.base)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
-        require_redirected(
-            order.checks, self.folder, self.site.worktrees, child_environment(withheld=self.site.withheld)
-        )
+        require_redirected(order.checks, self.folder, self.site.worktrees, self.site.environment)
         for path in self._documents:
             if not os.path.lexists(self.folder / path):
                 copy_in(self.site.repo.root, [path], self.folder)
@@ -138,6 +135,7 @@ class Slot:
     def run(self, command: str, variables: Mapping[str, str], log: Path, halt: Callable[[], bool]) -> CheckRun:
         """Run a check or a set-up command."""
         limit = self.site.loop.limits.check_time
+        self._tree.disturbed()
         with Log(log, self.site.mask) as output:
             wrapper = self.sandbox_arguments(read_only=False)
             environment = {**self.environment(), **variables}
@@ -157,7 +155,7 @@ class Slot:
         remove(self.junit_file)
 
     def environment(self) -> dict[str, str]:
-        environment = child_environment(withheld=self.site.withheld)
+        environment = dict(self.site.environment)
         environment.pop("PYTHONPYCACHEPREFIX", None)  # compiled files out there would outlive the clean
         imports = str(Path(__file__).with_name("imports"))
         checkouts = sorted(map(str, self.site.worktrees), key=len, reverse=True)
@@ -165,7 +163,6 @@ class Slot:
         return environment | {
             "PWD": str(self.folder),
             "PYTHONPATH": os.pathsep.join(filter(None, (imports, environment.get("PYTHONPATH")))),
-            "TREADLE_CHECKOUT": str(self.site.repo.root),
             "TREADLE_WORKSPACE": str(self.folder),
             "TREADLE_ELSEWHERE": "|".join(others),
         }

@@ -30,15 +30,24 @@ class Tree:
         self._submodules: dict[str, Tree] = {}
         self._empty_submodules: list[str] = []
         self._recorded: list[str] = []
+        self._current: str | None = None
+        self._intact = False
+
+    def disturbed(self) -> None:
+        """Something is about to run here."""
+        self._intact = False
 
     def reset(self, commit: str, spare: Sequence[str], head: str | None = None) -> None:
         """Leave exactly this commit's files, and what `spare` matches. With a `head`, they are edits to that."""
-        folder = self.files.folder
+        folder, tree = self.files.folder, self._repo.objects.tree_of(commit)
+        # What has just landed is where the next agent starts. A check, which has no `head`, never relies on this.
+        as_it_is = self._intact and (commit, tree) == (head, self._current)
+        self._current, self._intact = tree, False
         if folder.is_symlink() or not folder.is_dir():
             remove(folder)
             folder.mkdir(parents=True)
         try:
-            self._set(commit, spare, head or commit)
+            self._set(commit, spare, head or commit, as_it_is=as_it_is)
         except (GitError, PermissionError):
             make_writable(folder)  # some tools leave read-only folders
             (self._control / "index").unlink(missing_ok=True)  # a power cut can leave half of one
@@ -54,6 +63,7 @@ class Tree:
         status = self.files.status(untracked=new_files)
         present = [path for path in (*status.modified, *status.untracked) if not dropped(path)]
         deleted = [path for path in status.deleted if not dropped(path)]
+        self._intact = not new_files and not any(status)
         forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
         present = self._recorded = sorted(set(present) - set(forbidden))
         if new_files:
@@ -62,12 +72,13 @@ class Tree:
             forbidden += self._changed_submodules(dropped)
         return (self.files.record(present, deleted) if present or deleted else None), forbidden
 
-    def _set(self, commit: str, spare: Sequence[str], head: str) -> None:
+    def _set(self, commit: str, spare: Sequence[str], head: str, *, as_it_is: bool = False) -> None:
         # Git may have stored other bytes than these, such as other line ends. Checks must see what a clone would.
         while self._recorded:
             with suppress(FileNotFoundError, NotADirectoryError):
                 (self.files.folder / self._recorded.pop()).unlink()
-        self.files.reset(head)
+        if not as_it_is:
+            self.files.reset(head)
         self.files.set_head(head)
         if commit != head:
             self.files.reset(commit)
