@@ -11,6 +11,7 @@ from treadle.cli.parser import command, flag, option
 from treadle.cli.running import follow
 from treadle.runner.run import Runner
 from treadle.starter.init import init
+from treadle.starter.recipes import RECIPES
 from treadle.steps.context import Project
 from treadle.steps.ending import exit_code
 
@@ -18,16 +19,21 @@ _KEYS = ("tasks", "agent", "check", "setup")
 
 
 @command(
-    option("recipe", nargs="?", default="backlog", choices=["backlog"], metavar="RECIPE", help="backlog"),
+    option("recipe", nargs="?", default="backlog", choices=list(RECIPES), metavar="RECIPE", help=", ".join(RECIPES)),
+    flag("--list", help="say what each recipe is for"),
     option("--name", help="the loop's name; by default the recipe's"),
-    *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS),
+    option("--tasks", metavar="VALUE", help="the task file; or the recipe's glob, command, label, loop or old text"),
+    *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS[1:]),
     flag("--no-trial", help="do not run the check to see whether it passes today"),
     example="treadle init",
 )
 def init_command(arguments: Namespace) -> int:
-    project = Project(arguments.folder)
+    if arguments.list:
+        say(*(f"{name:<14} {purpose}" for name, purpose in RECIPES.items()))
+        return 0
+    project, recipe = Project(arguments.folder), arguments.recipe
     given = {key: value for key in _KEYS if (value := getattr(arguments, key))}
-    loop = init(project, arguments.name or arguments.recipe, given, say, trial=not arguments.no_trial)
+    loop = init(project, arguments.name or recipe, given, say, trial=not arguments.no_trial, recipe=recipe)
     name = f" {loop.name}" if len(project.file_loops()) > 1 else ""
     say(f"Wrote {loop.file}:", indented((project.repo.root / loop.file).read_text(encoding="utf-8").strip()))
     say(f"Next: treadle run{name}" if loop.tasks else 'Next: treadle add "TITLE"')

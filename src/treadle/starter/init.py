@@ -1,7 +1,9 @@
 """`treadle init`."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import yaml
 from msgspec.structs import replace
@@ -15,32 +17,54 @@ from treadle.model.attempt import CheckRun
 from treadle.model.loop import Loop
 from treadle.process.supervisor import never
 from treadle.sources import open_source
-from treadle.sources.discover import find_task_files
-from treadle.starter.detect import commit_hook, testing_of
+from treadle.starter.detect import commit_hook
+from treadle.starter.recipes import files_of
+from treadle.starter.tailor import Tailor
 from treadle.steps.context import Context, Project
 from treadle.text import excerpt, listed
 from treadle.workspace.copies import untracked_among
 from treadle.workspace.slot import Slot
 
 _EXAMPLES = {"tasks": "TODO.md", "check": "make test"}
+# The keys that are written in the place of each line such as <tasks>.
+_PLACES = {"tasks": ("tasks", "deliver"), "check": ("check", "setup", "copy", "allow_red")}
 
 
-def init(project: Project, name: str, given: dict[str, str], tell: Callable[[str], None], *, trial: bool) -> Loop:
+def init(
+    project: Project,
+    name: str,
+    given: dict[str, str],
+    tell: Callable[[str], None],
+    *,
+    trial: bool,
+    recipe: str = "backlog",
+) -> Loop:
     """Write a loop. `given` are keys that the person chose; `tell` hears what they should know."""
-    repo, file = project.repo, config.loop_file(name)
+    repo, file, home = project.repo, config.loop_file(name), f".treadle/{name}"
     repo.require_usable()
     if (repo.root / file).exists():
         raise TreadleError("this loop exists already", "edit it, or give another name with --name", file=file)
-    keys = _found(project, given, tell)
-    loop = parse_loop(_text(keys), name, file)
-    open_source(repo.root, loop).read()
-    if trial and (loop.check or loop.setup):
-        tell(f"Trying `{keys['check'] or keys['setup']}` on a clean checkout ...")
+    files = {f"{home}/{path}": content for path, content in files_of(recipe).items()}
+    template = files.pop(f"{home}/loop.md")
+    if files and home == config.FOLDER:
+        raise TreadleError(f"this recipe keeps its files in {home}/, where the loops are", "give another --name")
+    if not (agent := given.get("agent") or default_agent()):
+        tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}). Install one, or set `agent` to any command.")
+    tailor = Tailor(project, home, given, tell, tracked_files(project), files, {"agent": agent or "claude"})
+    getattr(tailor, recipe.replace("-", "_"))()
+    keys, words = tailor.keys, {"home": home, **tailor.words}
+    loop = parse_loop(_text(template, keys, words), name, file)
+    source = open_source(repo.root, loop)
+    if isinstance(loop.tasks, str) and loop.tasks not in tailor.files:
+        source.read()
+    if trial and loop.edit and (loop.standing_checks or loop.setup):
+        tell(f"Trying `{(loop.standing_checks or loop.setup)[0]}` on a clean checkout ...")
         keys |= _what_it_needs(project, loop, tell)
-    hook = commit_hook(repo.root, repo.root / repo.git.text("rev-parse", "--git-path", "hooks"))
+    hook = commit_hook(repo.root, repo.root / repo.git.text("rev-parse", "--git-path", "hooks")) if loop.edit else ""
     offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n" if hook else ""
-    (repo.root / file).parent.mkdir(parents=True, exist_ok=True)
-    (repo.root / file).write_text(_text(keys, offer), encoding="utf-8")
+    for path, content in tailor.files.items():
+        tell(f"Wrote {path}" if _write_new(repo.root / path, content) else f"Kept your {path}")
+    _write_new(repo.root / file, _text(template, keys, words, offer))
     return config.load_loop(repo.root, name)
 
 
@@ -52,19 +76,12 @@ def tracked_files(project: Project) -> list[str]:
     return project.repo.git.records("ls-files", "-z")
 
 
-def _found(project: Project, given: dict[str, str], tell: Callable[[str], None]) -> dict[str, str | bool]:
-    root: Path = project.repo.root
-    files = [given["tasks"]] if "tasks" in given else find_task_files(root)
-    testing, agent = testing_of(root, tracked_files(project)), given.get("agent") or default_agent()
-    if len(files) > 1:
-        tell(f"Also found {listed(files[1:])}; --tasks chooses another.")
-    if not files:
-        tell('No task file with an open task was found. Queue work with `treadle add "TITLE"`, or set `tasks`.')
-    if not agent:
-        tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}). Install one, or set `agent` to any command.")
-    if not testing.check and "check" not in given:
-        tell("No test command was found. Set `check`, or give each task its own.")
-    return {"tasks": files[0] if files else "", "agent": agent or "claude", **testing._asdict(), **given}
+def _write_new(path: Path, content: str) -> bool:
+    if path.exists():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content, encoding="utf-8")
+    return True
 
 
 def _what_it_needs(project: Project, loop: Loop, tell: Callable[[str], None]) -> dict[str, str | bool]:
@@ -86,10 +103,15 @@ def _first_failure(project: Project, loop: Loop) -> CheckRun | None:
         return next((run for run in baseline.measure(slot, head, never) if not run.passed), None)
 
 
-def _text(keys: dict[str, str | bool], comments: str = "") -> str:
-    lines = [
-        yaml.safe_dump({key: value}, allow_unicode=True, width=10**6) if value else f"# {key}: {_EXAMPLES[key]}\n"
-        for key, value in keys.items()
-        if value or key in _EXAMPLES
-    ]
-    return f"---\n{''.join(lines)}{comments}---\n"
+def _text(template: str, keys: dict[str, Any], words: dict[str, str], offer: str = "") -> str:
+    def line(key: str) -> str:
+        if keys.get(key):
+            return yaml.safe_dump({key: keys[key]}, allow_unicode=True, width=10**6, sort_keys=False)
+        return f"# {key}: {_EXAMPLES[key]}\n" if key in keys and key in _EXAMPLES else ""
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] in words:
+            return words[found[1]] + found[2]
+        return "".join(map(line, _PLACES.get(found[1], (found[1],)))) + (offer if found[1] == "check" else "")
+
+    return re.sub(r"<(\w+)>(\n?)", filled, template)

@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -19,7 +19,7 @@ _OBJECT = re.compile(r'\{\s*["}]')
 _OUTPUT = "the command's output"
 
 
-def read(text: str, titles: Mapping[str, str]) -> Reading:
+def read(text: str, titles: Mapping[str, str], is_file: Callable[[str], bool] = lambda _: False) -> Reading:
     """`titles` are those of earlier tasks, by id: an id never passes to another task, whatever is printed today."""
     ids, taken = Ids(_OUTPUT), dict(titles)
     entries, seen, given_out = [], set(), set()
@@ -39,7 +39,8 @@ def read(text: str, titles: Mapping[str, str]) -> Reading:
         name = given.get("id")
         if name in (None, ""):
             # A path is its own id, so that a check finds it in $TREADLE_TASK.
-            name = title if re.fullmatch(r"[^\s-]\S{0,180}", title) and title.isprintable() else slug(title)
+            plain = len(title) <= 190 and title.isprintable() and (re.fullmatch(r"[^\s-]\S*", title) or is_file(title))
+            name = title if plain else slug(title)
             if taken.setdefault(name, title) != title or name in given_out:
                 name = f"{name}-{zlib.crc32((whole if taken[name] == title else title).encode()):08x}"
             given_out.add(name)

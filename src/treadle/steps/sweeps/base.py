@@ -61,7 +61,7 @@ def ask(
 
     loop, root = context.loop, context.repo.root
     stdout, stderr = Tail(MAX_FILE_BYTES), Tail(_KEPT_ERRORS)
-    environment = {name: value for name, value in child_environment().items() if name not in loop.secret_names}
+    environment = child_environment(loop, context.site.withheld)
     job = Job(
         *(shell(command), root, environment | {"PWD": str(root), **variables}, loop.limits.check_time),
         *(stdout.write, stderr.write, stdin),

@@ -1,5 +1,6 @@
 """Tasks that a command prints. It is asked when a run begins, and with `until_dry` whenever they are done."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,7 @@ class CommandLister(Lister):
             raise failed(context, self._command, f"exited {said.exit_code}", output, fix)
         try:
             text = decode(context.site.mask.data(said.stdout), "the command's output")
-            reading = printed.read(text, ledger.tasks.listing.titles())
+            reading = printed.read(text, ledger.tasks.listing.titles(), lambda path: os.path.isfile(context.repo.root / path))
         except TreadleError as error:
             problem = f"printed something that is no task{f' (at {error.line})' if error.line else ''}: {error.message}"
             raise failed(context, self._command, problem, "", error.fix) from None
