@@ -42,14 +42,22 @@ def test_a_command_that_fails_is_an_error(sample, command, told):
 
 
 def test_a_command_is_repeated_until_dry(sample):
-    command = f'echo >> {sample.notes}/asked; case $TREADLE_ROUND in 1) echo a;; 3) echo b;; *) echo a;; esac'
+    command = f"echo >> {sample.notes}/asked; case $TREADLE_ROUND in 1) echo a;; 3) echo b;; *) echo a;; esac"
     reading(sample, {"command": command}, until_dry=2)
     assert new_calls(sample) == ["a", "b"] and (sample.notes / "asked").read_text() == "\n" * 5
 
 
 def test_a_task_is_repeated_until_dry_and_keeps_every_finding(sample):
-    one, two = (says(f'{{"status": "fail", "findings": [{{"file": "T.md", "line": 1, "message": "{m}"}}]}}') for m in "ab")
-    reading(sample, "T.md", f"case $TREADLE_ATTEMPT in 1|2) {one};; 3) {two};; *) {PASS};; esac", {"T.md": "- [ ] hunt\n"}, until_dry=2)
+    one, two = (
+        says(f'{{"status": "fail", "findings": [{{"file": "T.md", "line": 1, "message": "{m}"}}]}}') for m in "ab"
+    )
+    reading(
+        sample,
+        "T.md",
+        f"case $TREADLE_ATTEMPT in 1|2) {one};; 3) {two};; *) {PASS};; esac",
+        {"T.md": "- [ ] hunt\n"},
+        until_dry=2,
+    )
     assert len(new_calls(sample, "--max-calls", "4", code=4)) == 4
     assert len(new_calls(sample)) == 1 and places(sample) == [("T.md", 1, "open")] * 2
 

@@ -1,6 +1,7 @@
 """Each recipe, from `init` to its end, with a scripted agent."""
 
 import json
+import os
 import sys
 import threading
 from datetime import date, timedelta
@@ -9,7 +10,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from support import gitea
 from support.sweeps import coverage, new_calls, says
+from support.team import AGENT, CONTRACT, Team
 
 from treadle.starter.recipes import RECIPES, files_of
 
@@ -35,10 +38,29 @@ def test_backlog(sample):
     assert sample.landed("treadle/backlog") == ["one"]
 
 
+@pytest.mark.outside
+def test_issues(sample):
+    with gitea.serving() as server:
+        forge = gitea.Repository(server, sample)
+        os.environ.update(forge.env)
+        sample.commit(MAKE)
+        init(sample, "issues", AGENT)
+        Team(sample, forge).push()
+        forge.settle()
+        forge.file_issue("First", CONTRACT)
+        sample.treadle("run", code=3)
+        (pull,) = forge.pulls()
+        forge.merge(pull["number"])
+        sample.treadle("run")
+        assert sample.outcomes() == {"1": "done"} and (sample.root / ".gitea/ISSUE_TEMPLATE/treadle.yml").exists()
+
+
 def test_design_review(sample):
     sample.commit({"TODO.md": "- [ ] one\n", **MAKE})
     plan = says('{"status": "pass", "data": {"plan": "Write one.txt"}}')
-    init(sample, "design-review", f"case $TREADLE_ROLE in planner) {plan};; worker) echo 1 > one.txt;; *) {PASS};; esac")
+    init(
+        sample, "design-review", f"case $TREADLE_ROLE in planner) {plan};; worker) echo 1 > one.txt;; *) {PASS};; esac"
+    )
     sample.treadle("run", code=3)
     sample.treadle("approve", "one")
     sample.treadle("run")

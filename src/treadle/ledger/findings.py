@@ -73,7 +73,8 @@ class Findings:
             now: set[str] = set()
             for (file, point), by_line in alike.items():
                 earlier = self._select("file = ? AND point = ? AND rule IS ?", file, point, rule)
-                movable = {r.id for r in earlier if r.id in before} if whole else set()
+                # One that another task has seen too stays where that task saw it.
+                movable = {r.id for r in earlier if whole and r.id in before and not self._shared(r.id, task)}
                 pairs = _paired(sorted(by_line), earlier, movable)
                 for line, finding in by_line.items():
                     now.add(self._save(pairs.get(line) or self._new_id(point, rule, line), task, rule, point, finding))
@@ -100,6 +101,10 @@ class Findings:
         with self._db.transaction():
             self._db.rows("UPDATE findings SET dismissal = ? WHERE loop = ? AND id = ?", reason, self._loop, finding)
             self._changed()
+
+    def _shared(self, finding: str, task: str) -> bool:
+        sql = "SELECT 1 FROM sightings WHERE loop = ? AND finding = ? AND task != ? AND NOT retired"
+        return bool(self._db.value(sql, self._loop, finding, task))
 
     def _save(self, name: str, task: str, rule: str | None, point: str, finding: Finding) -> str:
         self._db.rows(
@@ -131,7 +136,8 @@ class Findings:
 def _paired(lines: list[int], earlier: list[FindingRecord], movable: set[str]) -> dict[int, str]:
     """Which earlier finding each line's is, among findings with the same words. The `movable` may have changed line."""
     own = sorted((record.line or 0, record.id) for record in earlier if record.id in movable)
-    if len(own) == len(lines):  # an edit shifts them, but keeps their order
+    others = {record.line or 0 for record in earlier if record.id not in movable and record.state == "open"}
+    if len(own) == len(lines) and others.isdisjoint(lines):  # an edit shifts them, but keeps their order
         return {line: name for line, (_, name) in zip(lines, own, strict=True)}
     choices = sorted(
         (record.state == "closed", abs(line - (record.line or 0)), line, record.id)

@@ -37,7 +37,9 @@ class Tailor:
         if len(files) > 1:
             self.tell(f"Also found {listed(files[1:])}; --tasks chooses another.")
         if not files:
-            self.tell('No task file with an open task was found. Queue work with `treadle add "TITLE"`, or set `tasks`.')
+            self.tell(
+                'No task file with an open task was found. Queue work with `treadle add "TITLE"`, or set `tasks`.'
+            )
         self.keys["tasks"] = files[0] if files else ""
         self._tested()
 
@@ -55,7 +57,10 @@ class Tailor:
         self.backlog()
         agent = self.keys["agent"]
         others = [] if "agent" in self.given else [name for name in agents.installed() if name != agent]
-        self.keys |= {"planner": agent, "reviewer": others[0] if others else agent}  # another model has other blind spots
+        self.keys |= {
+            "planner": agent,
+            "reviewer": others[0] if others else agent,
+        }  # another model has other blind spots
 
     def review(self) -> None:
         suffixes = Counter(s for path in self.tracked if (s := PurePosixPath(path).suffix) and s in _CODE.split())

@@ -1,5 +1,6 @@
 """The keys of each source under `tasks:`."""
 
+import os
 from pathlib import Path
 
 from treadle import patterns
@@ -7,7 +8,7 @@ from treadle.model.loop import Loop
 from treadle.sources.file import TaskFile
 from treadle.sources.settings import Settings
 from treadle.sources.sweeps import Sweep
-from treadle.sources.sweeps.rules import Rule, rules_in_file, rules_in_settings
+from treadle.sources.sweeps.rules import Rule, rules_in_data, rules_in_file, rules_in_list
 from treadle.text import read_text
 
 MAX_BYTES = 500_000  # about 125,000 tokens
@@ -32,12 +33,14 @@ class Files(Sweep):
 
     def rules(self) -> list[Rule]:
         if not self._rules_file:
-            return rules_in_settings(self._settings) if "rules" in self._settings else []
+            given = self._settings.raw("rules")
+            return [] if given is None else rules_in_list(given, self._settings.error)
         path = self._root / Path(self._rules_file).expanduser()
-        if len(self._rules_file) > 250 or not path.exists():
+        if not os.path.exists(path):
             fix = "create it, or write the rules as a list, as in `rules: [No print calls]`"
             raise self._settings.error(f"`rules` names the file {self._rules_file:.100}, which does not exist", fix)
-        return rules_in_file(read_text(path, self._rules_file, _MAX_RULES_BYTES), self._rules_file)
+        read = rules_in_data if path.suffix.lower() in (".json", ".yaml", ".yml") else rules_in_file
+        return read(read_text(path, self._rules_file, _MAX_RULES_BYTES), self._rules_file)
 
 
 class Command(Sweep):

@@ -67,7 +67,9 @@ class CommandLister(Lister):
             raise failed(context, self._command, f"exited {said.exit_code}", output, fix)
         try:
             text = decode(context.site.mask.data(said.stdout), "the command's output")
-            reading = printed.read(text, ledger.tasks.listing.titles(), lambda path: os.path.isfile(context.repo.root / path))
+            reading = printed.read(
+                text, ledger.tasks.listing.titles(), lambda path: os.path.isfile(context.repo.root / path)
+            )
         except TreadleError as error:
             problem = f"printed something that is no task{f' (at {error.line})' if error.line else ''}: {error.message}"
             raise failed(context, self._command, problem, "", error.fix) from None
