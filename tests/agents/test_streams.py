@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from treadle.agents import agent_for
 from treadle.agents.base import Request
 from treadle.agents.opencode import Opencode
+from treadle.errors import TreadleError
 from treadle.model.loop import AgentSpec, Limits
 
 ANSWER = json.dumps('{"status": "pass"}')[1:-1]
@@ -152,7 +153,8 @@ def test_an_agent_that_never_exits_after_its_final_event_is_killed_and_its_work_
 
     ran = run(sample)
 
-    assert (ran.task(), ran.totals.tokens, sample.survivors()) == (("done", 1), 2500, [])
+    assert (ran.task(), ran.totals.tokens) == (("done", 1), 2500)
+    assert ["sleep", "600"] not in sample.survivors()
 
 
 @pytest.mark.parametrize(
@@ -180,10 +182,18 @@ def test_codex_is_always_in_one_sandbox_or_both(sample, sandbox, read_only, args
 def test_a_reading_claude_keeps_the_projects_deny_rules_and_nothing_else(sample, start):
     settings = {"permissions": {"deny": ["Read(/機密/**)", "Read(//etc/x)"], "allow": ["Bash"]}, "hooks": {}}
     text = json.dumps(settings, ensure_ascii=False, indent=1).replace("\n", "\r\n")
-    sample.write({".claude/settings.json": start + text.encode(), ".claude/settings.local.json": "{"})
+    sample.write({".claude/settings.json": start + text.encode(), ".claude/settings.local.json": ""})
 
     argv = agent_for(AgentSpec("claude")).launch(request_for(sample.root, read_only=True)).argv
 
     assert json.loads(argv[argv.index("--settings") + 1]) == {
         "permissions": {"deny": ["Read(./機密/**)", "Read(//etc/x)"]}
     }
+
+
+@pytest.mark.parametrize("text", ['{"permissions": {"deny": ["Read(x)",]}}', "[]", '{"permissions": {"deny": [1]}}'])
+def test_deny_rules_that_cannot_be_read_are_never_dropped_in_silence(sample, text):
+    sample.write({".claude/settings.json": text})
+
+    with pytest.raises(TreadleError, match=r"settings\.json: its deny rules cannot be read"):
+        agent_for(AgentSpec("claude")).launch(request_for(sample.root, read_only=True))

@@ -40,11 +40,13 @@ def _denied(folder: Path) -> list[str]:
     """The one part of the project's settings that a reader keeps: what it may not read."""
     rules: list[str] = []
     for name in (".claude/settings.json", ".claude/settings.local.json"):
+        text = read_text(folder / name, name) if (folder / name).exists() else ""
         try:
-            listed = json.loads(read_text(folder / name, name))["permissions"]["deny"]
+            listed = json.loads(text.strip() or "{}").get("permissions", {}).get("deny", [])
             rules += [re.sub(r"^(\w+)\(/(?!/)", r"\1(./", rule) for rule in listed]  # `/` meant the project's root
-        except (TreadleError, ValueError, LookupError, TypeError, RecursionError):
-            continue  # the client too goes on without settings that it cannot read
+        except (ValueError, AttributeError, TypeError, RecursionError) as error:
+            fix = "write it as plain JSON, with a list of rules under `permissions.deny`, and commit it"
+            raise TreadleError(f"its deny rules cannot be read: {error}", fix, file=name) from None
     return ["--settings", json.dumps({"permissions": {"deny": rules}})] if rules else []
 
 
