@@ -134,6 +134,15 @@ def test_in_an_organisation_gitea_must_itself_say_who_can_write(server):
         server.forge((403, {}, {}), (200, {"id": 1}, {}), kind="gitea").can_write("someone")
 
 
+def test_gitea_is_given_time_to_see_that_it_can_merge(server):
+    side = {"ref": "b", "sha": "abc"}
+    pull = (200, {"number": 1, "html_url": "", "state": "open", "head": side, "base": side}, {})
+    forge = server.forge(
+        pull, (200, {"id": 1}, {}), (405, {"message": "Please try again later"}, {}), pull, (200, b"", {}), kind="gitea"
+    )
+    assert (forge.merge(forge.pull(1)), server.slept) == ("", [1])
+
+
 def test_the_token_comes_from_the_environment_and_then_from_gh(server, tmp_path):
     os.environ["GITHUB_TOKEN"] = "second\n"
     assert server.forge().token == "secret-one"

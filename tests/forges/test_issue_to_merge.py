@@ -5,6 +5,9 @@ from support.gitea import STRANGER
 from support.sample import wait_for
 from support.team import AGENT, CONTRACT, next_second
 
+from treadle.starter.issues import issue_recipe
+from treadle.steps.context import Project
+
 pytestmark = pytest.mark.outside
 BRANCH = "treadle/work--1"
 
@@ -128,6 +131,18 @@ def test_a_stop_is_explained_once_and_a_maintainers_reply_reopens_the_task(team)
     assert "Which word?" not in comment
 
 
+def test_a_limit_that_cuts_a_task_short_is_explained(on_github):
+    forge = on_github.forge
+    on_github.start('test "$TREADLE_ATTEMPT" = 1 && exit 1\n' + AGENT, limits={"calls": 1})
+    forge.file_issue("Second time lucky", CONTRACT)
+    forge.file_issue("Never begun", CONTRACT)
+    assert on_github.run() == "calls"
+    assert "`limits.calls` was reached" in forge.comments(1)[0] and not forge.comments(2)
+    on_github.run()
+    (comment,) = forge.comments(1)
+    assert "has opened pull request" in comment
+
+
 def test_no_issue_can_stop_the_others_and_they_go_by_priority_then_age(team):
     forge = team.forge
     team.start(check=None, limits={"open_prs": 5})
@@ -188,3 +203,11 @@ def test_issues_can_go_to_the_loops_branch(on_github):
     assert on_github.run() == "done"
     assert on_github.sample.landed() == ["1"]
     assert on_github.sample.git("rev-parse", "--short=10", "treadle/work") in on_github.forge.comments(1)[0]
+
+
+def test_gitea_accepts_the_recipes_form(on_gitea):
+    keys, files = issue_recipe(Project(on_gitea.sample.root))
+    on_gitea.start(files=files)
+    assert keys["tasks"] == on_gitea.forge.tasks
+    (form,) = on_gitea.forge.forms()
+    assert (form["labels"], [field["id"] for field in form["body"]]) == (["treadle"], ["goal", "scope", "checks"])

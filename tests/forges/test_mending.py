@@ -134,7 +134,6 @@ def test_level_3_merges_only_a_checked_tree_whose_checks_on_the_forge_pass(team)
     assert (team.states(), team.show(BRANCH, "other")) == ({"1": "in_review"}, "moved on")
 
     forge.report(team.tip(BRANCH), "success")
-    forge.settle(PULL)
     assert team.run() == "done"
     assert (forge.pulls()[0]["state"], team.show("main", "1.txt"), team.sample.calls()) == ("merged", "done", ["1"])
 

@@ -189,13 +189,16 @@ class Repository:
         self._call("POST", f"/statuses/{commit}", {"context": "ci", "state": state, "description": text})
 
     def merge(self, number):
-        self.settle(number)
-        self._call("POST", f"/pulls/{number}/merge", {"Do": "squash", "delete_branch_after_merge": True})
+        """Gitea answers 405 until it has worked out, in the background, that it can."""
+        request = ("POST", f"{self._path}/pulls/{number}/merge", {"Do": "squash", "delete_branch_after_merge": True})
+        wait_for(lambda: self._server.send(MAINTAINER, *request).is_success)
 
-    def settle(self, number=None):
-        """Gitea works out in the background that a repository has commits, and that a pull request can be merged."""
+    def forms(self):
+        return self._call("GET", "/issue_templates")
+
+    def settle(self):
+        """Gitea works out in the background that a repository has commits."""
         wait_for(lambda: not self._call("GET", "")["empty"])
-        wait_for(lambda: not number or self._call("GET", f"/pulls/{number}")["mergeable"])
 
     def _label_id(self, name):
         if name not in self._labels:

@@ -203,7 +203,7 @@ class Repository:
             self.close(int(closed))
         return commit
 
-    def settle(self, number=None):
+    def settle(self):
         pass
 
     def graphql(self, query, variables):

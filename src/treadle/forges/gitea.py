@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain, islice
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from msgspec import Struct
 from treadle.clock import Clock
 from treadle.forges import wire
 from treadle.forges.address import Address
-from treadle.forges.api import Query
+from treadle.forges.api import PAUSES, Query
 from treadle.forges.base import ForgeError, Issue, Labelling, Past, Pull, Remark, Review, Status
 from treadle.forges.rest import RestForge
 
@@ -27,6 +28,7 @@ _ENDS: dict[str, Literal["passed", "failed"]] = {
     **dict.fromkeys(("failure", "error"), "failed"),
 }
 _LABEL_ADDED = "1"
+_LATEST_PULLS = 1000
 
 
 class _Event(Struct):
@@ -77,7 +79,9 @@ class Gitea(RestForge):
         return Past(tuple(labellings), issue.updated)
 
     def pulls_from(self, branch: str) -> list[Pull]:
-        pulls = (pull.plain() for pull in self._own_pulls({"state": "all"}))
+        # The list cannot be narrowed to a branch, and may be very long.
+        closed = islice(self._own_pulls({"state": "closed", "sort": "recentupdate"}), _LATEST_PULLS)
+        pulls = {pull.number: pull for pull in chain(self.pulls(branch), map(wire.Pull.plain, closed))}.values()
         return sorted((pull for pull in pulls if pull.branch == branch), key=lambda pull: pull.number)
 
     def reviews(self, number: int) -> list[Review]:
@@ -103,7 +107,13 @@ class Gitea(RestForge):
         return ""
 
     def merge(self, pull: Pull) -> str:
-        return self._merge("POST", pull, {"Do": self._repository.default_merge_style, "head_commit_id": pull.head})
+        body = {"Do": self._repository.default_merge_style, "head_commit_id": pull.head}
+        for pause in PAUSES:
+            # For a while after each push, Gitea is still working out whether it can be merged.
+            if "try again later" not in (refusal := self._merge("POST", pull, body)):
+                break
+            self._clock.sleep(pause)
+        return refusal
 
     def _all(self, path: str, page: type[list[T]], query: Query) -> Iterator[T]:
         # Not every list has a Link header, and one that is empty may be null.

@@ -27,10 +27,11 @@ _STOPS: dict[Reason | None, tuple[str, str]] = {
 _WHO_COUNTS = "A reply or an edit from someone with write access reopens the task."
 
 
-def comment_on(desk: Desk, record: TaskRecord) -> list[str]:
+def comment_on(desk: Desk, record: TaskRecord, limit: str | None) -> list[str]:
+    """`limit` is the one that keeps the run from going on with this task."""
     quote, task = desk.quote, record.task
     followed, ended = desk.memory.followed().get(task.id), desk.memory.ended(task.id)
-    if why := desk.held(task):
+    if (why := desk.held(task)) and record.state != "done":
         problem, _, fix = why.partition("\n  fix: ")
         lead = "**Treadle has not taken this issue**, and has called no agent for it as it stands."
         return [lead, quote.block(problem), f"**Fix**\n{quote.block(fix or 'edit the issue')}"]
@@ -43,6 +44,12 @@ def comment_on(desk: Desk, record: TaskRecord) -> list[str]:
             quote.block(record.detail) if record.detail else "",
             f"**Fix:** {fix.format(id=task.id)}",
             _WHO_COUNTS,
+        ]
+    if limit:
+        return [
+            f"**Treadle stopped** before it had finished: `limits.{limit}` was reached.",
+            quote.block(record.detail) if record.detail else "",
+            "**Fix:** run it again, with a higher limit if need be. It goes on from where it was.",
         ]
     if followed and record.state != "skipped":
         doing = "is mending" if followed.mend and record.state != "done" else "has opened"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from treadle.budget import Budget
 from treadle.forges.base import Comment, Issue
 from treadle.forges.posting import marked, notes_in
 from treadle.forges.trust import our_comment, replies, revision
@@ -94,7 +95,8 @@ class IssueThreads(Tracker):
             return  # the comment has the evidence, and the ledger has not
         needs_voucher = issue and not desk.held(task) and not desk.forge.can_write(issue.author)
         vouched = desk.revision(task) if needs_voucher else was.vouched
-        if record.state in ("pending", "running") and vouched == was.vouched:
+        limit = self._limit_on(record)
+        if record.state in ("pending", "running") and vouched == was.vouched and not limit:
             # Each run asks lint again, and may yet find a pull request that a lost ledger knew of.
             unsettled = was.reason == "contract" or (was.state != "pending" and was.state not in (*_STUCK, "skipped"))
             if not thread.shown or (unsettled and record.state == "pending"):
@@ -108,7 +110,15 @@ class IssueThreads(Tracker):
             vouched=vouched,
             pull=desk.memory.ended(task.id).number,
         )
-        self._post(number, thread, told, comment_on(desk, record))
+        self._post(number, thread, told, comment_on(desk, record, limit))
+
+    def _limit_on(self, record: TaskRecord) -> str | None:
+        """The limit that ends this run in the middle of the task."""
+        context, ledger, task = self._desk.context, self._ledger, record.task.id
+        run = ledger.runs.open() if record.state == "pending" else None
+        if not (run and ledger.attempts.started_in(run.id, task)):
+            return None
+        return Budget(ledger, context.loop, run.id, context.clock.now).bars(task)
 
     def _hold(self, record: TaskRecord) -> None:
         why = self._desk.held(record.task)
