@@ -10,10 +10,12 @@ import time
 
 import pytest
 from support.sample import BRANCH, wait_for
+from support.scenes import Scene
 
 ROUNDS = int(os.environ.get("CRASH_ROUNDS", "4"))
 TASKS = ["a", "b", "c"]
 KILLS = 3
+_LENGTH = []
 # Each task is done in two halves, with a daemon left behind. `b` fails its first attempt. Finding that its half is
 # gone, an agent notes the loss: a crash may repeat a call, but must not lose what the call had written.
 AGENT = """
@@ -31,11 +33,26 @@ def rounds():
         yield pytest.param(seed, parallel, sandbox, marks=[pytest.mark.outside] * (sandbox == "require"))
 
 
-def kill_at_random(run, chance, trace):
+def git_calls(trace):
+    return trace.read_bytes().count(b"built-in: git")
+
+
+def length_of_a_run(folder):
+    """How many git calls a run makes when nobody kills it."""
+    if not _LENGTH:
+        folder.mkdir()
+        scene = Scene(folder)
+        scene.start_with(TASKS, AGENT, check=CHECK)
+        scene.treadle("run", env={"GIT_TRACE": str(folder / "trace")})
+        _LENGTH.append(git_calls(folder / "trace"))
+    return _LENGTH[0]
+
+
+def kill_at_random(run, chance, trace, length):
     """Time is counted in the runner's git calls, so that the instants cover a whole run on a machine of any speed."""
     trace.write_bytes(b"")
-    calls = chance.randrange(110)
-    while run.poll() is None and trace.read_bytes().count(b"built-in: git") < calls:
+    calls = chance.randrange(length * 9 // 10)
+    while run.poll() is None and git_calls(trace) < calls:
         time.sleep(0.002)
     time.sleep(chance.uniform(0, 0.02))
     run.kill()
@@ -48,14 +65,15 @@ def kill_at_random(run, chance, trace):
 def test_each_task_lands_once_however_the_runner_dies(scene, record_property, seed, parallel, sandbox):
     start = scene.start_with(TASKS, AGENT, check=CHECK, parallel=parallel, sandbox=sandbox)
     before, chance, trace = scene.checkout_state(), random.Random(seed), scene.folder / "trace"
-    kills = 0
-    while kills < KILLS and kill_at_random(scene.spawn("run", env={"GIT_TRACE": str(trace)}), chance, trace):
+    kills, length = 0, length_of_a_run(scene.folder / "whole")
+    while kills < KILLS and kill_at_random(scene.spawn("run", env={"GIT_TRACE": str(trace)}), chance, trace, length):
         kills += 1
         if chance.random() < 0.5:  # otherwise the next runner starts while this one's children are still ending
             wait_for(lambda: not scene.survivors())
     record_property("kills", kills)
 
-    status = scene.json("run")
+    status = scene.json("run", cwd=scene.root)  # in a process of its own, whose helpers end with it
+    wait_for(lambda: not scene.survivors(), 10)
 
     assert kills and sorted(scene.landed()) == TASKS
     assert [(t["state"], t["attempts"]) for t in scene.tasks().values()] == [("done", 1), ("done", 2), ("done", 1)]
@@ -66,5 +84,4 @@ def test_each_task_lands_once_however_the_runner_dies(scene, record_property, se
     assert 4 <= status["cost_usd"] <= len(scene.calls()) <= status["calls"]
     assert not (scene.notes / "lost").exists()
     assert (scene.ledger_problems(), scene.checkout_state()) == ([], before)
-    wait_for(lambda: not scene.survivors(), 10)
     scene.git("fsck", "--no-dangling")

@@ -113,5 +113,6 @@ def test_a_crash_during_the_checks_does_not_repeat_the_call(scene):
     wait_for((scene.notes / "checking").exists)
     run.kill()
     run.wait()
-    scene.treadle("run")
-    assert (scene.landed(), scene.calls(), scene.survivors()) == (["a"], ["a"], [])
+    scene.treadle("run", cwd=scene.root)  # in a process of its own, whose helpers end with it
+    assert (scene.landed(), scene.calls()) == (["a"], ["a"])
+    wait_for(lambda: not scene.survivors(), 10)

@@ -1,5 +1,6 @@
 """A sample repository for the fault tests: commands run in this process, and the sandbox is off unless asked for."""
 
+import gc
 import io
 import os
 import shlex
@@ -60,6 +61,10 @@ class Scene(Sample):
         assert ran.returncode == (0 if outcome == "done" else 3), ran
         assert self.landed() == (["a"] if outcome == "done" else [])
         return outcome
+
+    def survivors(self):
+        gc.collect()  # a runner in this process keeps its git helpers until it is collected
+        return super().survivors()
 
     def detail(self, name="a"):
         return next(item["detail"] for item in self.json("inbox") if item["id"] == name)
