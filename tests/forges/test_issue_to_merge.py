@@ -211,3 +211,14 @@ def test_gitea_accepts_the_recipes_form(on_gitea):
     assert keys["tasks"] == on_gitea.forge.tasks
     (form,) = on_gitea.forge.forms()
     assert (form["labels"], [field["id"] for field in form["body"]]) == (["treadle"], ["goal", "scope", "checks"])
+
+
+def test_init_issues_writes_a_loop_that_runs(on_github):
+    sample, forge = on_github.sample, on_github.forge
+    sample.commit()
+    sample.treadle("init", "issues", "--agent", sample.agent(AGENT))
+    assert (sample.root / ".github/ISSUE_TEMPLATE/treadle.yml").exists()
+    on_github.push()
+    forge.file_issue("Write it", CONTRACT)
+    sample.treadle("run", "--once")
+    assert [pull["title"] for pull in forge.pulls()] == ["Write it"]
