@@ -26,6 +26,7 @@ docs: $(UV)
 bench: $(UV)
 	$(RUN) python benchmarks/overhead.py
 	$(RUN) python benchmarks/scale.py
+	$(RUN) python benchmarks/sweep.py
 	$(RUN) python benchmarks/parallel.py
 	$(RUN) python benchmarks/coordinator.py
 	$(RUN) python benchmarks/memory.py

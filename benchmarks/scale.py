@@ -36,14 +36,6 @@ def reading(folder: Path) -> None:
     _compare("first reading of 100,000 tasks", small, large)
 
 
-def sweep(folder: Path) -> None:
-    tasks = {"files": "src/", "rules": [f"Rule number {number}" for number in range(10)]}
-    small, large = (
-        repository(folder / f"sweep-{n}", todo=0, files=n, tasks=tasks, edit=False) for n in (1_000, 10_000)
-    )
-    _compare("listing 10,000 files by 10 rules", small, large)
-
-
 def long_run(folder: Path, tasks: int = 5_000, window: int = 300) -> None:
     # One file is edited throughout, so that the repository's own growth is not what is measured.
     root = repository(folder / "long", todo=tasks, agent='cat > /dev/null; echo "$TREADLE_TASK" > state.txt')
@@ -63,7 +55,7 @@ def _compare(what: str, small: Path, large: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (commands, reading, sweep, long_run)}
+    parts = {part.__name__: part for part in (commands, reading, long_run)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default all")
     for name in parser.parse_args().parts or parts:

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from treadle import iterator
 from treadle.config.values import with_limits
+from treadle.iterator.handing import Handed, next_prompt
+from treadle.iterator.taking import ingest
 from treadle.reports.status import Status, TaskRow, row_of, status_of
 from treadle.runner.run import Runner
 from treadle.steps.context import Context, Project
@@ -34,14 +35,14 @@ class OpenLoop:
         Runner(context, once=once, here=here).run()
         return status_of(context)
 
-    def next(self) -> iterator.Handed | None:
+    def next(self) -> Handed | None:
         """The next prompt, for an agent that works in the checkout. With None, `status().stopped` says why."""
-        return iterator.next_prompt(Project(self.root), self.name).handed
+        return next_prompt(Project(self.root), self.name).handed
 
     def ingest(self, result: Mapping[str, Any] | str | None = None) -> TaskRow:
         """Judge what the agent left. `result` is its result or final message; by default, the result file."""
         said = json.dumps(dict(result)) if isinstance(result, Mapping) else result
-        return row_of(iterator.ingest(Project(self.root), self.name, said)[1])
+        return row_of(ingest(Project(self.root), self.name, said)[1])
 
     def tasks(self) -> list[TaskRow]:
         return [row_of(record) for record in self._read().ledger.tasks.all()]

@@ -1,4 +1,4 @@
-"""One attempt: the prompt, the call, the snapshot and the gates. Nothing here touches the ledger."""
+"""One attempt, once its place is prepared: the call, the snapshot and the gates. Nothing here touches the ledger."""
 
 from collections.abc import Callable
 
@@ -10,25 +10,11 @@ from treadle.agents.base import Request, Watcher
 from treadle.agents.result import find_result
 from treadle.gates.verify import verify
 from treadle.model.attempt import Call, Order, Outcome, Verdict, Work
-from treadle.prompts import prompt_for
 from treadle.workspace import Place
 from treadle.workspace.pool import Site
 from treadle.workspace.slot import Slot
 
-PROMPT_FILE = "prompt.md"
 _KEPT_TEXT = 4000
-
-
-def prepare(order: Order, place: Place, site: Site, halt: Callable[[], bool]) -> str:
-    """The half before the agent. Returns the prompt."""
-    prompt, attachments = prompt_for(order, place.result_file)
-    folder = site.attempt_folder(order.id)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / PROMPT_FILE).write_text(site.mask.text(prompt), encoding="utf-8")
-    place.prepare(order, halt)
-    for file, content in attachments.items():
-        file.write_text(content, encoding="utf-8", errors="replace")
-    return prompt
 
 
 def call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher) -> Call:

@@ -16,7 +16,7 @@ from treadle.errors import TreadleError
 from treadle.gates.checks import Checker, explained
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
-from treadle.landing.branch import find_base
+from treadle.landing.base import find_base
 from treadle.model.loop import AgentSpec, Loop
 from treadle.process.secrets import child_environment
 from treadle.process.supervisor import never

@@ -154,3 +154,15 @@ def test_a_result_file_in_the_checkout_is_not_part_of_the_change(sample):
     sample.write({"one.txt": "x", "said.json": '{"status": "pass"}'})
     assert sample.json("ingest", "--result", "said.json")["state"] == "done"
     assert sample.git("status", "--porcelain") == "?? said.json"
+
+
+def test_next_loads_nothing_that_it_does_not_need(sample):
+    sample.start_with(["one", "two"])
+    sample.treadle("next")
+    sample.treadle("skip", "one")
+    listing = sample.treadle("next", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in listing.splitlines()}
+    libraries = "rich httpx apprise minijinja jsonschema pathspec psutil tree_sitter temporalio starlette xml tomllib"
+    ours = "agents attempt decide gates.verify landing.queue runner pulls"
+    assert "treadle.iterator.handing" in loaded
+    assert loaded & {*libraries.split(), *(f"treadle.{name}" for name in ours.split())} == set()

@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -15,9 +16,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         for stream in (sys.stdout, sys.stderr):
             stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        gc.disable()  # loading makes no garbage, and looking for some is a tenth of a short command
         from treadle.cli.parser import parse
 
         arguments = parse(sys.argv[1:] if argv is None else argv)
+        gc.freeze()
+        gc.enable()
         code: int = arguments.handler(arguments)
         sys.stdout.flush()
         return code
@@ -29,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         _explain(error)
         return _ERROR
+    finally:
+        gc.enable()
 
 
 def _explain(error: Exception) -> None:

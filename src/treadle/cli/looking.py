@@ -7,11 +7,11 @@ from treadle.cli import summary
 from treadle.cli.output import event_line, say, say_json, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
 from treadle.errors import TreadleError
+from treadle.inbox.lookup import refresh
 from treadle.model.task import STATES
 from treadle.reports.status import Status, row_of, status_of
 from treadle.reports.waiting import waiting_in
 from treadle.steps.context import Context, Project
-from treadle.steps.sync import sync
 from treadle.text import counted, one_line
 
 _FOLLOW_EVERY = 0.3
@@ -108,7 +108,7 @@ def _names(project: Project, given: str | None) -> list[str]:
 
 def _read(project: Project, name: str | None) -> Context:
     context = project.open(name)
-    warn(sync(context))
+    warn(refresh(context))
     return context
 
 

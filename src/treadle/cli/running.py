@@ -15,7 +15,7 @@ from treadle.inbox import decisions
 from treadle.model.loop import AgentSpec
 from treadle.model.task import Task
 from treadle.prompts import prompt_for
-from treadle.reports.status import row_of, status_of
+from treadle.reports.status import row_of, spending_of, status_of
 from treadle.runner.preview import preview
 from treadle.runner.run import Runner
 from treadle.steps import rounds
@@ -95,9 +95,7 @@ def follow(runner: Runner, *, json: bool = False, prefix: str = "treadle") -> st
         say_json(status)
         return stopped
     run = context.ledger.runs[runner.run_id]
-    spent = replace(
-        status, calls=run.calls, cost_usd=run.cost_usd, tokens=run.tokens, unpriced_calls=run.calls - run.priced
-    )
+    spent = spending_of(status, run)
     say(
         "",
         f"Stopped: {summary.why_stopped(stopped)}.",

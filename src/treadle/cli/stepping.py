@@ -6,11 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from treadle import iterator
-from treadle.agents.result import MAX_BYTES
 from treadle.cli import summary
 from treadle.cli.output import aside, indented, say, say_exactly, say_json, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
+from treadle.iterator.handing import next_prompt, peek
 from treadle.reports.status import row_of, status_of
 from treadle.steps.context import Project
 from treadle.steps.ending import exit_code
@@ -27,9 +26,7 @@ _NOTHING_LEFT = 1
 )
 def next_command(arguments: Namespace) -> int:
     project = Project(arguments.folder, scratch=arguments.peek)
-    context, handed, stopped, warnings = (iterator.peek if arguments.peek else iterator.next_prompt)(
-        project, arguments.loop
-    )
+    context, handed, stopped, warnings = (peek if arguments.peek else next_prompt)(project, arguments.loop)
     warn(warnings)
     if arguments.json:
         say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
@@ -53,13 +50,16 @@ def next_command(arguments: Namespace) -> int:
     example="claude -p < prompt.md | treadle ingest --result -",
 )
 def ingest_command(arguments: Namespace) -> int:
+    from treadle.agents.result import MAX_BYTES
+    from treadle.iterator.taking import ingest
+
     said, file = None, None
     if arguments.result == "-":
         said = sys.stdin.buffer.read()[-MAX_BYTES:].decode("utf-8-sig", errors="replace")
     elif arguments.result:
         file = (arguments.folder / Path(arguments.result)).resolve()
         said = read_text(file, arguments.result, MAX_BYTES)
-    _, record = iterator.ingest(Project(arguments.folder), arguments.loop, said, file)
+    _, record = ingest(Project(arguments.folder), arguments.loop, said, file)
     if arguments.json:
         say_json({**msgspec.structs.asdict(row_of(record)), "detail": record.detail})
     elif record.commit:

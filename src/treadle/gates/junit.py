@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from xml.etree import ElementTree
 
 from treadle.model.attempt import TestStatus
 
@@ -21,6 +20,10 @@ def read_report(path: Path, root: Path | None = None) -> dict[str, TestStatus] |
     """
     files = [file for file in (sorted(path.rglob("*.xml")) if path.is_dir() else [path]) if file.is_file()]
     tests: dict[str, TestStatus] = {}
+    if not files:
+        return None
+    from xml.etree import ElementTree
+
     try:
         for file in files:
             for _, case in ElementTree.iterparse(file):
@@ -33,7 +36,7 @@ def read_report(path: Path, root: Path | None = None) -> dict[str, TestStatus] |
                     case.clear()
     except (ElementTree.ParseError, OSError, LookupError, ValueError):
         return None
-    return tests if files else None
+    return tests
 
 
 def failing(tests: Tests | None) -> list[str]:

@@ -101,6 +101,10 @@ def _overrule(context: Context, review: str | None, note: str) -> None:
 def _land(context: Context, record: TaskRecord, note: str, slots: Slots) -> None:
     delivery, target = destination(context, record, slots)
     order, work = _held_work(context, record, target)
+    if why := delivery.tracker.withdrawn(order):
+        raise TreadleError(
+            f"the work of `{record.task.id}` is no longer wanted: {why}", f"use `treadle reject {record.task.id}`"
+        )
     verdict = delivery.land(order, work, None, slots.spare(), note)
     if verdict.kind == "unchanged":
         _finish(context, record, note, "its work is on the branch already")

@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 
 from treadle.errors import TreadleError, nearest
+from treadle.forges.base import ForgeError
 from treadle.model.task import State, TaskRecord
 from treadle.steps.context import Context, Project
 from treadle.steps.sync import sync
 from treadle.text import listed
+
+
+def refresh(context: Context) -> list[str]:
+    """Read the source, and return the warnings. While a forge cannot be asked, what was last read is worth showing."""
+    try:
+        return sync(context)
+    except ForgeError as error:
+        if not (context.project.has_ledger and any(context.ledger.tasks.counts().values())):
+            raise
+        return [f"the tasks are as last read, because {error}"]
 
 
 def find_task(project: Project, reference: str) -> tuple[Context, TaskRecord]:
@@ -21,7 +32,7 @@ def find_task(project: Project, reference: str) -> tuple[Context, TaskRecord]:
         for name, task in candidates:
             try:
                 context = project.open(name)
-                sync(context)
+                refresh(context)
             except TreadleError as error:  # the task may be another loop's
                 errors.append(error)
                 continue

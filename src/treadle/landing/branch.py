@@ -1,44 +1,24 @@
 """The loop's branch: bringing the base into it, and at level 3 the base up to it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from treadle.errors import TreadleError
 from treadle.gates.checks import first_fault
 from treadle.gates.ticks import ticked
 from treadle.git.detached import require_whole
 from treadle.git.objects import Merged
-from treadle.git.repo import Logged, Repo
-from treadle.landing import baseline, messages
+from treadle.git.repo import Logged
+from treadle.landing import TIP, baseline, messages
+from treadle.landing.base import BASE, Base, find_base
 from treadle.landing.merged import Merges
-from treadle.landing.queue import TIP, Intent, Queue
-from treadle.ledger import Ledger
+from treadle.landing.queue import Intent, Queue
 from treadle.model.attempt import CheckRun
-from treadle.model.loop import Loop
 from treadle.sources import open_source
 from treadle.text import listed
 from treadle.workspace.slot import Slot
 
-BASE = "base"
 _ADOPTED = "adopted"
 _BASE_COMMIT = "base commit"
-
-
-class Base(NamedTuple):
-    name: str
-    commit: str
-
-
-def find_base(repo: Repo, loop: Loop, ledger: Ledger) -> Base:
-    head = (repo.head_ref() or "").removeprefix("refs/heads/")
-    name = loop.base or ledger.facts.get(BASE, str) or head or repo.resolve("HEAD") or "HEAD"
-    commit = repo.resolve(f"refs/heads/{name}") or repo.resolve(name)
-    if not commit or name == loop.branch:
-        problem = "is the loop's own branch" if commit else "does not exist"
-        raise TreadleError(
-            f"the base `{name}` {problem}", "name the branch to build on, as in `base: main`", file=loop.file
-        )
-    return Base(name, commit)
 
 
 class LoopBranch:

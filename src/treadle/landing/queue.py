@@ -10,7 +10,7 @@ from treadle.errors import TreadleError
 from treadle.gates.verify import verify
 from treadle.git.command import GitError
 from treadle.git.repo import Branch
-from treadle.landing import baseline, messages
+from treadle.landing import LANDING, TIP, baseline, messages
 from treadle.ledger import Ledger
 from treadle.ledger.tasks import DoneBy
 from treadle.model.attempt import CheckRun, Order, Snapshot, Verdict, Work
@@ -19,9 +19,6 @@ from treadle.process.lock import Lock
 from treadle.text import listed, one_line
 from treadle.workspace.pool import Site
 from treadle.workspace.slot import Slot
-
-TIP = "tip"  # the kept ref that follows the loop's branch, and outlives it
-_INTENT = "landing"
 
 
 class Intent(Struct, frozen=True):
@@ -50,11 +47,11 @@ class Queue:
         """Wait until nobody else is landing, and finish what a dead process left half done."""
         with Lock.take(self.site.state / "locks" / f"{self._loop.name}.landing") as lock:
             self._holding = [lock.descriptor]
-            if intent := self.ledger.facts.get(_INTENT, Intent):
+            if intent := self.ledger.facts.get(LANDING, Intent):
                 tips = filter(None, map(self._repo.resolve, (intent.target, self._loop.kept_ref(TIP))))
                 if self._repo.resolve(intent.commit) and any(self._repo.contains(tip, intent.commit) for tip in tips):
                     self._record(intent)
-                self.ledger.facts.set(_INTENT, None)
+                self.ledger.facts.set(LANDING, None)
             yield
 
     def branch(self, target: str) -> Branch:
@@ -103,7 +100,7 @@ class Queue:
 
     def move(self, branch: Branch, intent: Intent) -> None:
         """Move a branch from where it was seen, together with the checkout that holds it, if one does."""
-        self.ledger.facts.set(_INTENT, intent)
+        self.ledger.facts.set(LANDING, intent)
         try:
             if branch.worktree:
                 self._repo.fast_forward(branch.worktree, intent.commit, self._holding)
@@ -155,7 +152,7 @@ class Queue:
     def _record(self, intent: Intent) -> None:
         tasks, journal = self.ledger.tasks, self.ledger.journal
         with self.ledger.transaction():
-            self.ledger.facts.set(_INTENT, None)
+            self.ledger.facts.set(LANDING, None)
             for task, why in intent.dropped.items():
                 history = History(feedback=f"conflict: {why}", work=tasks[task].history.work)
                 tasks.move(

@@ -26,6 +26,10 @@ class AttemptRecord(msgspec.Struct, frozen=True):
     tokens: int | None
     estimated: bool
 
+    @property
+    def awaits_ingest(self) -> bool:
+        return self.order.agent is None and self.work is None
+
 
 class Attempts:
     def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:

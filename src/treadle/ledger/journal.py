@@ -71,6 +71,9 @@ class Facts:
         value = self._db.value("SELECT value FROM facts WHERE loop = ? AND key = ?", self._loop, key)
         return None if value is None else msgspec.json.decode(value, type=kind)
 
+    def has(self, key: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM facts WHERE loop = ? AND key = ?", self._loop, key))
+
     def set(self, key: str, value: object) -> None:
         if value is None:
             self._db.rows("DELETE FROM facts WHERE loop = ? AND key = ?", self._loop, key)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
-from treadle.landing import baseline, messages
+from treadle.landing import messages
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.pulls.desk import Desk
@@ -60,7 +60,7 @@ class PullRequests(Delivery):
     def base(self, record: TaskRecord) -> str:
         commit = self._publisher.basis(record.task, self.target(record))
         if record.task.id not in self._desk.memory.followed():
-            self._require_green(commit)
+            self.require_green(commit, f"origin/{self._desk.base}")
         return commit
 
     def land(
@@ -75,12 +75,3 @@ class PullRequests(Delivery):
     def close(self) -> bool:
         self._watch.lap()
         return True
-
-    def _require_green(self, commit: str) -> None:
-        loop, ledger = self.context.loop, self.context.ledger
-        known = baseline.known(ledger, commit)
-        usable = {run.command for run in known if run.passed or loop.allow_red}
-        if not usable.issuperset(loop.standing_checks):
-            runs = baseline.measure(self.slots.spare(), commit, self.halt)
-            baseline.require_green(loop, runs, f"origin/{self._desk.base}")
-            baseline.remember(ledger, loop, commit, runs)

@@ -13,7 +13,7 @@ from treadle.forges.trust import is_ours
 from treadle.gates.ticks import ticked
 from treadle.git.objects import Merged
 from treadle.landing import messages
-from treadle.landing.branch import BASE
+from treadle.landing.base import BASE
 from treadle.model.task import Task
 from treadle.pulls.memory import Memory, Notes
 from treadle.pulls.remote import Remote, branch_of

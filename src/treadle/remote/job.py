@@ -22,6 +22,7 @@ from treadle.remote.workplace import Furnished, WorkerSite, logs_of, state_of
 from treadle.text import listed, one_line
 from treadle.workspace import watch
 from treadle.workspace.pool import attempt_folder
+from treadle.workspace.prepare import prepare
 from treadle.workspace.slot import Slot
 
 
@@ -95,7 +96,7 @@ class Job:
         assert order.agent
         self.doing("preparing the workspace")
         try:
-            prompt = attempt.prepare(order, place, self._site, self.halt.is_set)
+            prompt = prepare(order, place, self._site, self.halt.is_set)
         except Halted:
             return Work(Call(ending="halted"))
         if trouble := agent_for(order.agent).problem(slot.folder):

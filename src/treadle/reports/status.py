@@ -1,7 +1,9 @@
 """How a loop stands."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from treadle.ledger.runs import Run
 from treadle.model.task import Proof, Reason, State, TaskRecord
 from treadle.steps.context import Context
 
@@ -45,6 +47,12 @@ def status_of(context: Context) -> Status:
         unpriced_calls=totals.calls - totals.priced,
         cost_is_estimate=totals.estimated > 0,
     )
+
+
+def spending_of(status: Status, run: Run) -> Status:
+    """The status with one run's figures in place of the loop's."""
+    figures = {"cost_usd": run.cost_usd, "tokens": run.tokens, "cost_is_estimate": run.estimated > 0}
+    return replace(status, calls=run.calls, unpriced_calls=run.calls - run.priced, **figures)
 
 
 def row_of(record: TaskRecord) -> TaskRow:

@@ -4,13 +4,13 @@ from typing import Any
 
 import msgspec
 
-from treadle.attempt import PROMPT_FILE
 from treadle.errors import TreadleError
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.task import TaskRecord
 from treadle.reports.status import row_of
 from treadle.steps.context import Context
 from treadle.workspace.pool import attempt_folder
+from treadle.workspace.prepare import PROMPT_FILE
 
 
 def details(context: Context, record: TaskRecord) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What a run would do next, with nothing changed."""
 
-from treadle.landing.branch import find_base
+from treadle.landing.base import find_base
 from treadle.model.attempt import Order
 from treadle.model.task import TaskRecord
 from treadle.process.supervisor import never

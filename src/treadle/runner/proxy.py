@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from treadle.attempt import PROMPT_FILE
 from treadle.budget import Budget
 from treadle.errors import TreadleError
 from treadle.gates.ticks import ticked
@@ -23,6 +22,7 @@ from treadle.runner.outbox import Outbox
 from treadle.runner.worker import Worker
 from treadle.steps.conclude import conclude, keep, set_aside
 from treadle.steps.delivery import Delivery
+from treadle.workspace.prepare import PROMPT_FILE
 from treadle.workspace.slot import Slot
 
 _POLL = 0.1

@@ -16,7 +16,6 @@ from treadle.steps.context import Context
 from treadle.steps.ending import standing
 from treadle.steps.opening import open_run, require_agents
 from treadle.steps.prune import prune
-from treadle.steps.recover import awaits_ingest
 from treadle.steps.slots import Slots
 from treadle.steps.sync import sync
 
@@ -28,6 +27,10 @@ class Runner:
         require_agents(context, here=here)
         alerts.require_valid(context.loop)
         self.protection = context.site.sandbox.describe(here=here)
+        if context.loop.agent and context.loop.agent.herdr:
+            self.protection = (
+                "herdr's agent is outside any sandbox: the gates hold, and a change to your checkout is reported"
+            )
         if (executor := context.loop.executor) and not here:
             self.protection = f"attempts go to the workers of {executor.temporal}, queue {executor.queue}"
         self._warnings = sync(context, to_run=True)
@@ -89,7 +92,7 @@ class Runner:
         return "needs_human"
 
     def _refuse_open_prompt(self) -> None:
-        for attempt in filter(awaits_ingest, self.context.ledger.attempts.open()):
+        for attempt in (out for out in self.context.ledger.attempts.open() if out.awaits_ingest):
             task = attempt.order.task.id
             fix = f"finish it with `treadle ingest`, or drop it with `treadle retry {task}`"
             raise TreadleError(f"`treadle next` has handed out `{task}`, and its work has not come back", fix)

@@ -16,6 +16,7 @@ from treadle.steps.recover import salvage_from
 from treadle.text import listed, one_line
 from treadle.workspace import Place, watch
 from treadle.workspace.checkout import Checkout
+from treadle.workspace.prepare import prepare
 from treadle.workspace.slot import Slot
 
 _BUDGET_POLL = 0.1
@@ -69,7 +70,7 @@ class Worker:
 
     def _call(self) -> Work:
         order, site = self.order, self._context.site
-        prompt = attempt.prepare(order, self.place, site, self._control.halted)
+        prompt = prepare(order, self.place, site, self._control.halted)
         self.activity = f"the {order.role} is at work"
         with self._reporting_changes():
             call = attempt.call(order, prompt, self.place, self.slot, self)
@@ -81,7 +82,8 @@ class Worker:
     @contextmanager
     def _reporting_changes(self) -> Iterator[None]:
         context = self._context
-        if context.site.sandbox.program or (self.order.here and self.order.edits):
+        confined = context.site.sandbox.program and not (self.order.agent and self.order.agent.herdr)
+        if confined or (self.order.here and self.order.edits):
             yield
             return
         before = watch.fingerprint(context.repo, list(context.site.copy))

@@ -10,7 +10,6 @@ from treadle.process.lock import Lock
 from treadle.runner.run import Runner
 from treadle.schedule import due
 from treadle.steps.context import Context
-from treadle.steps.recover import awaits_ingest
 
 
 class Ran(Struct, frozen=True):
@@ -26,7 +25,7 @@ def take_turn(context: Context, halt: Callable[[], bool], *, again: bool, condit
     if not (lock := Lock.try_take(project.state / "locks" / f"{name}.turn")):
         return []
     with lock:
-        if project.is_running(name) or any(map(awaits_ingest, context.ledger.attempts.open())):
+        if project.is_running(name) or any(attempt.awaits_ingest for attempt in context.ledger.attempts.open()):
             return []  # it stays due
         served = due.served_of(context)
         due.store(context, served)

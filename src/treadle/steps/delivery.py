@@ -2,18 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
 from treadle.landing import baseline
-from treadle.landing.branch import BASE, LoopBranch, find_base
-from treadle.landing.train import Train
+from treadle.landing.base import BASE, find_base
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.steps import here
 from treadle.steps.context import Context
 from treadle.steps.slots import Slots
 from treadle.workspace.slot import Slot
+
+if TYPE_CHECKING:
+    from treadle.landing.branch import LoopBranch
+    from treadle.landing.train import Train
 
 
 class Tracker:
@@ -90,6 +94,16 @@ class Delivery(ABC):
         """After a run's last task, unless it ended in an error or an interrupt. False if a person is needed."""
         return True
 
+    def require_green(self, commit: str, called: str) -> None:
+        """Refuse a base whose checks fail. Each commit is measured once."""
+        loop, ledger = self.context.loop, self.context.ledger
+        usable = {run.command for run in baseline.known(ledger, commit) if run.passed or loop.allow_red}
+        if not usable.issuperset(loop.standing_checks):
+            require_whole(self.context.repo, commit)
+            runs = baseline.measure(self.slots.spare(), commit, self.halt)
+            baseline.require_green(loop, runs, called)
+            baseline.remember(ledger, loop, commit, runs)
+
 
 class ToBranch(Delivery):
     """One commit a task on the loop's own branch; at level 3, on to the base."""
@@ -100,6 +114,8 @@ class ToBranch(Delivery):
             branch.require_earned_level()
         branch.bring_in_base(lambda: not to_work or any(tasks.ready()), checked=to_work)
         if to_work and self.context.loop.parallel > 1:
+            from treadle.landing.train import Train
+
             self.train = Train(self.context.queue, self.context.loop.ref)
 
     def target(self, record: TaskRecord) -> str:
@@ -122,7 +138,9 @@ class ToBranch(Delivery):
                 return False
         return True
 
-    def _branch(self) -> LoopBranch:
+    def _branch(self) -> "LoopBranch":
+        from treadle.landing.branch import LoopBranch
+
         return LoopBranch(self.context.queue, self.slots.spare(), self.halt)
 
 
@@ -145,7 +163,7 @@ class ToCheckout(Delivery):
     def base(self, record: TaskRecord) -> str:
         here.make_room(self.context, record)
         commit = super().base(record)
-        self._require_green(commit)
+        self.require_green(commit, "HEAD")
         return commit
 
     def land(
@@ -155,17 +173,6 @@ class ToCheckout(Delivery):
             here.clear(self.context, order.task.id)
 
         return self.context.queue.land(order, work, verdict, slot, self.halt, approval=approval, make_way=make_way)
-
-    def _require_green(self, commit: str) -> None:
-        """Each commit is measured once."""
-        loop, ledger = self.context.loop, self.context.ledger
-        known = baseline.known(ledger, commit)
-        measured = set(loop.standing_checks) <= {run.command for run in known}
-        if not (measured and (loop.allow_red or all(run.passed for run in known))):
-            require_whole(self.context.repo, commit)
-            runs = baseline.measure(self.slots.spare(), commit, self.halt)
-            baseline.require_green(loop, runs, "HEAD")
-            baseline.remember(ledger, loop, commit, runs)
 
 
 class Nowhere(Delivery):

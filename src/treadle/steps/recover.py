@@ -22,13 +22,9 @@ def recover(context: Context, leaving: Collection[str] = ()) -> None:
     with context.queue.turn():
         pass  # taking a turn records a landing that git has and the ledger lacks
     for open_attempt in context.ledger.attempts.open():
-        if not awaits_ingest(open_attempt) and open_attempt.order.id not in leaving:
+        if not open_attempt.awaits_ingest and open_attempt.order.id not in leaving:
             salvage(context, open_attempt)
     context.site.free_slots({still_open.order.id for still_open in context.ledger.attempts.open()})
-
-
-def awaits_ingest(open_attempt: AttemptRecord) -> bool:
-    return open_attempt.order.agent is None and open_attempt.work is None
 
 
 def salvage(context: Context, open_attempt: AttemptRecord) -> None:

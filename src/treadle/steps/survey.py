@@ -9,7 +9,7 @@ from treadle.contracts.contract import Earlier
 from treadle.contracts.evidence import Evidence
 from treadle.contracts.linter import Linter
 from treadle.contracts.problem import Problem
-from treadle.landing.branch import find_base
+from treadle.landing.base import find_base
 from treadle.model.task import Task
 from treadle.process.supervisor import never
 from treadle.sources.sweeps import Sweep

@@ -61,7 +61,7 @@ def ask(
 
     loop, root = context.loop, context.repo.root
     stdout, stderr = Tail(MAX_FILE_BYTES), Tail(_KEPT_ERRORS)
-    environment = child_environment(loop, context.site.withheld)
+    environment = child_environment(loop)
     job = Job(
         *(shell(command), root, environment | {"PWD": str(root), **variables}, loop.limits.check_time),
         *(stdout.write, stderr.write, stdin),
@@ -85,7 +85,7 @@ def failed(context: Context, command: str, problem: str, output: str, fix: str) 
 
 def likely_tip(context: Context, *, here: bool) -> str:
     """The commit that a run would begin on, short of merging the base into the loop's branch."""
-    from treadle.landing.branch import find_base
+    from treadle.landing.base import find_base
 
     repo, loop = context.repo, context.loop
     base = find_base(repo, loop, context.ledger).commit

@@ -66,7 +66,7 @@ class FilesLister(Lister):
 
     @cached_property
     def _base(self) -> str:
-        from treadle.landing.branch import find_base
+        from treadle.landing.base import find_base
 
         return find_base(self.context.repo, self.context.loop, self.context.ledger).commit
 

@@ -1,4 +1,4 @@
-"""`next` and `ingest`: the two halves of an attempt, for a caller that runs the agent itself."""
+"""`next`: choosing a task and handing out its prompt. It starts once a task, so it loads only what it needs."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,29 +7,28 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle import alerts, attempt
+from treadle import alerts
 from treadle.budget import Budget
 from treadle.deliveries import delivery_for
-from treadle.errors import TreadleError
-from treadle.ledger import loops_at_work
+from treadle.iterator.outstanding import handed_out
+from treadle.landing import LANDING
 from treadle.ledger.attempts import AttemptRecord
-from treadle.model.attempt import Call, Order
+from treadle.model.attempt import Order
 from treadle.model.task import TaskRecord
 from treadle.process.supervisor import never
 from treadle.prompts import prompt_for
 from treadle.steps import here, rounds
 from treadle.steps.begin import Orders, begin, resume
 from treadle.steps.choose import Chooser, why_chosen
-from treadle.steps.conclude import conclude, keep, set_aside
 from treadle.steps.context import Context, Project
 from treadle.steps.ending import standing
 from treadle.steps.opening import open_run
 from treadle.steps.prune import prune
-from treadle.steps.recover import awaits_ingest, recover
 from treadle.steps.slots import Slots
 from treadle.steps.sync import sync
 from treadle.steps.vet import Vetter
-from treadle.workspace.checkout import Checkout, MovedOn
+from treadle.workspace.checkout import Checkout
+from treadle.workspace.prepare import prepare
 
 MOST_PRINTS = 3
 _HANDED = "handed out"
@@ -55,19 +54,22 @@ class Next(NamedTuple):
 
 
 def next_prompt(project: Project, name: str | None) -> Next:
-    if out := _handed_out(project, name):
+    if out := handed_out(project, name):
         with project.lock(out.order.loop.name, "next"):
             return _again(Context(project, out.order.loop), out)
     context = project.open(name)
     context.repo.require_usable()
     warnings = sync(context, to_run=True)
     with project.lock(context.loop.name, "next"), ExitStack() as stack:
-        if out := _handed_out(project, context.loop.name):
+        if out := handed_out(project, context.loop.name):
             return _again(context, out)
         run = open_run(context, "next")
         if not run.calls:
             alerts.run_started(context)
-        recover(context)
+        if context.ledger.attempts.open() or context.ledger.facts.has(LANDING):
+            from treadle.steps.recover import recover
+
+            recover(context)
         here.tidy(context)
         handed = "requested" if run.request else _hand_out(context, run.id, Slots(context, stack))
         if isinstance(handed, Handed):
@@ -80,7 +82,7 @@ def next_prompt(project: Project, name: str | None) -> Next:
 
 def peek(project: Project, name: str | None) -> Next:
     """What `next` would print. The project must be a scratch copy."""
-    if out := _handed_out(project, name):
+    if out := handed_out(project, name):
         context = Context(project, out.order.loop)
         return Next(context, context.ledger.facts.get(_HANDED, Handed))
     context = project.open(name)
@@ -98,44 +100,6 @@ def peek(project: Project, name: str | None) -> Next:
     return Next(context, _handed(order, record, prompt_for(order, file)[0], file), None, warnings)
 
 
-def ingest(
-    project: Project, name: str | None, said: str | None, said_in: Path | None = None
-) -> tuple[Context, TaskRecord]:
-    """Judge what the caller's agent left. `said` is its result or final message, and `said_in` the file of that."""
-    if not (out := _handed_out(project, name, resumable=True)):
-        project.loop_name(name)
-        raise TreadleError("no task has been handed out, so there is nothing to take in", "run `treadle next` first")
-    # The loop as it was when the prompt was printed: the agent may have changed the file since.
-    context = Context(project, out.order.loop)
-    ledger = context.ledger
-    with project.lock(context.loop.name, "ingest"), ExitStack() as stack:
-        out = ledger.attempts[out.order.id]
-        if out.ended:
-            raise TreadleError(f"`{out.order.task.id}` has just been taken in", "run `treadle next`")
-        order = Orders(context, here=True).renewed(out, out.order.task, out.order.target)
-        order, work = replace(order, tick=out.order.tick), out.work
-        if not work:
-            checkout = Checkout(context.site)
-            if said is not None:
-                checkout.result_file.unlink(missing_ok=True)
-            if said_in and said_in.is_relative_to(checkout.folder) and order.records_files:
-                checkout.spare(order, str(said_in.relative_to(checkout.folder)))
-            try:
-                work = attempt.collect(order, Call(said or ""), checkout, context.site)
-            except MovedOn:
-                set_aside(ledger, order, "the checkout has moved on")
-                raise
-            keep(context, order, work)
-            ledger.runs.add_seconds(out.run, context.clock.now() - out.started)
-        slots = Slots(context, stack)
-        delivery = delivery_for(context, slots, never, here=True)
-        conclude(delivery, order, work, slots.spare())
-        rounds.concluded(context, order.task.id)
-        delivery.tracker.lap()
-    alerts.announce(context, None)
-    return context, ledger.tasks[order.task.id]
-
-
 def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
     """A prompt, or why there is none."""
     ledger, chooser, vetter = context.ledger, Chooser(context, never), Vetter(context, never)
@@ -151,6 +115,8 @@ def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
                 continue
             return standing(ledger)
         if record.history.unjudged:
+            from treadle.steps.conclude import conclude
+
             earlier = resume(context, record)
             assert earlier.work
             conclude(
@@ -170,7 +136,7 @@ def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
             replace(orders.make(record, delivery.target(record), base), agent=None),
             Checkout(context.site),
         )
-        handed = _handed(order, record, attempt.prepare(order, checkout, context.site, never), checkout.result_file)
+        handed = _handed(order, record, prepare(order, checkout, context.site, never), checkout.result_file)
         with ledger.transaction():
             begin(context, order, run, str(checkout.folder))
             ledger.facts.set(_HANDED, handed)
@@ -195,17 +161,3 @@ def _again(context: Context, out: AttemptRecord) -> Next:
 
 def _handed(order: Order, record: TaskRecord, prompt: str, result_file: Path) -> Handed:
     return Handed(order.task.id, order.role, order.number, prompt, why_chosen(record), str(result_file))
-
-
-def _handed_out(project: Project, name: str | None, *, resumable: bool = False) -> AttemptRecord | None:
-    """The attempt that waits for `ingest`. The ledger alone names it: the agent may delete the loop file."""
-    loops = [loop for loop in loops_at_work(project.database) if name in (None, loop)] if project.has_ledger else []
-    attempts = [out for loop in loops for out in project.ledger(loop).attempts.open()]
-    waiting = [out for out in attempts if awaits_ingest(out) or (resumable and out.order.agent is None)]
-    for out in waiting:
-        if out.place != str(project.repo.root):
-            fix = f"go there, or drop it with `treadle retry {out.order.task.id}`"
-            raise TreadleError(f"`{out.order.task.id}` was handed out in {out.place}", fix)
-    if len(waiting) > 1:
-        raise TreadleError("more than one loop has handed out a task", f"name one of {', '.join(loops)}")
-    return waiting[0] if waiting else None

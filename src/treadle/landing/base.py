@@ -1,0 +1,27 @@
+"""The commit that a loop's work builds on."""
+
+from typing import NamedTuple
+
+from treadle.errors import TreadleError
+from treadle.git.repo import Repo
+from treadle.ledger import Ledger
+from treadle.model.loop import Loop
+
+BASE = "base"  # the fact that holds the branch of the first run
+
+
+class Base(NamedTuple):
+    name: str
+    commit: str
+
+
+def find_base(repo: Repo, loop: Loop, ledger: Ledger) -> Base:
+    head = (repo.head_ref() or "").removeprefix("refs/heads/")
+    name = loop.base or ledger.facts.get(BASE, str) or head or repo.resolve("HEAD") or "HEAD"
+    commit = repo.resolve(f"refs/heads/{name}") or repo.resolve(name)
+    if not commit or name == loop.branch:
+        problem = "is the loop's own branch" if commit else "does not exist"
+        raise TreadleError(
+            f"the base `{name}` {problem}", "name the branch to build on, as in `base: main`", file=loop.file
+        )
+    return Base(name, commit)
