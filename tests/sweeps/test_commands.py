@@ -114,6 +114,16 @@ def test_failures_are_mended_file_by_file_and_none_may_be_added(sample):
     assert sample.ledger_problems() == []
 
 
+def test_failures_in_parallel_all_end_mended(sample):
+    files = {
+        f"test_{n}.py": f"import os\n\ndef test_{n}():\n    assert os.path.exists('test_{n}.py.ok')\n" for n in "abc"
+    }
+    sample.loop(tasks={"failures": PYTEST}, agent=sample.agent('touch "$TREADLE_TASK.ok"'), parallel=3)
+    sample.commit(files)
+    assert sorted(new_calls(sample)) == sorted(sample.landed()) == list(files)
+    assert new_calls(sample) == [] and sample.ledger_problems() == []
+
+
 def test_deleting_a_failing_test_is_held_for_a_person(sample):
     failing(sample, "rm test_a.py")
     sample.treadle("run", "--once", code=3)

@@ -32,9 +32,15 @@ def test_a_change_that_is_taken_back_costs_no_call(sample):
 
 def test_what_cannot_be_read_is_reported_as_skipped(sample):
     (sample.root / "link.py").symlink_to("a.py")
-    files = {"a.py": "a\n", "blob.py": b"\x7fELF\0", "big.py": "x" * 101, "new\nline.py": "x", "日本 語.py": "x"}
+    files = {
+        "a.py": "a\n",
+        "blob.py": b"\x7fELF\0",
+        "big.py": "x" * 101,
+        "new\nline.py": "x",
+        "日本\u3000語\xa0.py": "x",
+    }
     review(sample, files, CLEAN, rules=None, max_bytes=100)
-    assert new_calls(sample) == ["a.py", "日本 語.py"]
+    assert new_calls(sample) == ["a.py", "日本\u3000語\xa0.py"]
     why = {task["id"]: task["detail"] for task in sample.json("report")["tasks"] if task["coverage"] == "skipped"}
     assert {name: text.split(":")[0] for name, text in why.items()} == {
         "blob.py": "binary",
@@ -69,6 +75,14 @@ def test_findings_are_known_again_close_and_stay_dismissed(sample):
     listing = sample.treadle("findings").stdout
     assert second["id"] in listing and first["id"] not in listing and "1 open finding; 2 closed; 1 dismissed" in listing
     assert sample.json("dismiss", first["id"], "--undo")["state"] == "open"
+
+
+def test_a_fail_that_lists_nothing_is_no_clean_bill(sample):
+    review(sample, {"a.py": "print\n"}, rules=["No print"])
+    sample.treadle("run")
+    review(sample, {"a.py": "print\nmore\n"}, says('{"status": "fail", "summary": "Still bad"}'), rules=["No print"])
+    sample.treadle("run")
+    assert places(sample) == [("a.py", 1, "open")] and "Still bad" in sample.treadle("report").stdout
 
 
 def test_since_covers_only_what_changed_and_keeps_other_findings(sample):

@@ -26,6 +26,7 @@ from treadle.sources.sweeps.rules import rules_in_file
         "# Rules\r\n\r\nFor Python:\r\n1. No print\r\n2. No eval\r\n",
         "## Rules\n* [ ] No print\n* [ ] No eval\n",
         "---\ntitle: x\n---\n# Rules\n## No print\n- a\n- b\n```\n## code\n```\n### Why\n## No eval\n",
+        "##\xa0No\xa0print\n##\u3000No eval\n",
         "# No print\ntext\n# No eval\ntext\n",
         "・No print\n・No eval\n・No eval\n",
         "１．No print\n２．No eval\n",
@@ -63,6 +64,7 @@ def test_a_rules_file_may_hold_what_the_key_would(tmp_path, name):
     [
         "a\r\n\r\n  b  \r\na\r\n",
         "a\0b\0",
+        '```json\n["a", "b"]\n```\n',
         "\x1b[32ma\x1b[0m\nb",
         '{"id": "a"}\n{"Title": "b"}\n',
         '{\n "title": "a"\n}\n{\n "title": "b"\n}',
@@ -74,6 +76,10 @@ def test_what_a_command_prints(text):
         ("a", "a", ""),
         ("b", "b", ""),
     ]
+
+
+def test_a_stray_line_among_objects_is_pointed_out():
+    assert "Loading" in printed.read('Loading\n{"title": "a"}', {}).warnings[0]
 
 
 @given(st.lists(st.lists(st.text("aA -/", min_size=1, max_size=4), max_size=6), max_size=4))

@@ -13,6 +13,7 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     summary: str = ""
     data: Any = None  # with `until_dry`, that of all its rounds
     rounds: int = 1
+    unlisted: bool = False  # it said that it found something, and listed nothing
     dry: int = 0  # how many of the last rounds brought nothing new
 
 

@@ -32,6 +32,7 @@ class Cell(msgspec.Struct, frozen=True):
     summary: str
     data: Any
     score: float | None
+    unlisted: bool = False  # the agent found something, but listed no finding
 
 
 class Coverage(msgspec.Struct, frozen=True):
@@ -85,6 +86,7 @@ def _cell(task: Standing, answers: Mapping[str, Answer], findings: int) -> Cell:
         summary=answer.summary,
         data=answer.data,
         score=_score(task.expected, answer.data) if task.state == "done" else None,
+        unlisted=answer.unlisted,
     )
 
 

@@ -18,11 +18,10 @@ def accept(context: Context, order: Order, result: Result) -> None:
     ledger, task, goal = context.ledger, order.task, _dry_rounds(context.loop)
     last, edition = ledger.answers.get(task.id), edition_of(task)
     goes_on = last if last and last.edition == edition and last.dry < goal else None
-    new = 0
+    new, unlisted = 0, result.status == "fail" and not result.findings
     if not _source_is(context.loop, "iterator"):  # whose findings are about the other program's files
         rule = task.fields.get("rule")
-        # A `fail` that lists nothing is not a clean bill.
-        whole = not goes_on and bool(result.findings or result.status == "pass")
+        whole = not goes_on and not unlisted
         new = ledger.findings.record(task.id, rule if isinstance(rule, str) else None, result.findings, whole=whole)
     data, rounds, dry = result.data, 1, 0
     if goal:
@@ -30,7 +29,7 @@ def accept(context: Context, order: Order, result: Result) -> None:
         new += added
         rounds = goes_on.rounds + 1 if goes_on else 1
         dry = 0 if new else goes_on.dry + 1 if goes_on else 1
-    ledger.answers.set(task.id, Answer(order.id, edition, excerpt(result.summary), data, rounds, dry))
+    ledger.answers.set(task.id, Answer(order.id, edition, excerpt(result.summary), data, rounds, unlisted, dry))
     if dry < goal:
         brought = counted(new, "new item") if new else f"nothing new ({dry} of {goal} in a row)"
         ledger.tasks.move(

@@ -73,7 +73,7 @@ def _grid(results: Results) -> Iterator[str]:
     title, corner = ("Scores by case", "Case") if results.scores else ("Files by rules", "File")
     yield f"<h2>{title if any(coverage.columns) else 'Files'}</h2>"
     if not results.scores:
-        yield "<p>✓ is done and clean; a number counts open findings.</p>"
+        yield "<p>✓ is done and clean; a number counts open findings; ! found something, but listed nothing.</p>"
     yield f'<div class="scroll" tabindex="0"><table class="grid">{_head([corner, *coverage.columns])}<tbody>'
     for row in coverage.rows:
         cells = "".join(_cell(grid.get((row, column)), first) for column in coverage.columns)
@@ -84,7 +84,7 @@ def _grid(results: Results) -> Iterator[str]:
 def _cell(cell: Cell | None, first_findings: dict[str, str]) -> str:
     if not cell:
         return "<td></td>"
-    found = cell.coverage == "done" and (cell.findings or cell.score == 0)
+    found = cell.coverage == "done" and (cell.findings or cell.unlisted or cell.score == 0)
     mark, told = tables.mark(cell), gist(cell.detail or cell.summary) if cell.detail or cell.summary else ""
     linked = f'<a href="#f-{_text(first_findings[cell.id])}">{mark}</a>' if cell.id in first_findings else mark
     title = f' title="{_text(told)}"' if told else ""

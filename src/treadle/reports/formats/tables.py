@@ -52,7 +52,9 @@ def cases(results: Results) -> Table:
 def mark(cell: Cell) -> str:
     if cell.coverage != "done":
         return cell.coverage
-    return f"{cell.score:.3g}" if cell.score is not None else f"{cell.findings:,}" if cell.findings else "✓"
+    if cell.score is not None:
+        return f"{cell.score:.3g}"
+    return f"{cell.findings:,}" if cell.findings else "!" if cell.unlisted else "✓"
 
 
 def findings(results: Results) -> Table:
@@ -83,14 +85,16 @@ def gaps(results: Results) -> Table:
 
 def data(results: Results) -> Table:
     """Objects with few members get a column for each. A summary alone is worth a row, except in a grid."""
-    cells = [c for c in results.coverage.cells if c.data not in (None, {}) or (c.summary and c.column is None)]
+    cells = [
+        c for c in results.coverage.cells if c.data not in (None, {}) or c.unlisted or (c.summary and c.column is None)
+    ]
     objects = [cell.data or {} for cell in cells if isinstance(cell.data, dict | None)]
     keys = list(dict.fromkeys(key for members in objects for key in members))
     spread = len(objects) == len(cells) and len(keys) <= _MOST_DATA_COLUMNS
     rows = [
         [
             cell.id if cell.coverage == "done" else f"{cell.id} ({cell.coverage})",
-            cell.summary,
+            cell.summary or ("It found something, but did not say what." if cell.unlisted else ""),
             *(_text((cell.data or {}).get(key)) for key in (keys if spread else ())),
             *([] if spread else [_text(cell.data)]),
         ]

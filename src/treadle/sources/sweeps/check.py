@@ -80,6 +80,7 @@ def _pass_on(report: Report, path: Path, *, passed: bool) -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         sys.exit(main(*sys.argv[1:]))
     except TreadleError as error:

@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from treadle.errors import TreadleError
 from treadle.sources.base import Ids, Reading
 from treadle.sources.records import Record, canonical
-from treadle.text import one_line, printable, slug
+from treadle.text import listed, one_line, printable, slug
 
 _LINE = re.compile(r"\S[^\n]*")
 _OBJECT = re.compile(r'\{\s*["}]')
+_FENCED = re.compile(r"\A\s*```\w*\r?\n(.*)\n```\s*\Z", re.DOTALL)  # as a model prints it
 _OUTPUT = "the command's output"
 
 
@@ -23,7 +24,8 @@ def read(text: str, titles: Mapping[str, str], is_file: Callable[[str], bool] = 
     """`titles` are those of earlier tasks, by id: an id never passes to another task, whatever is printed today."""
     ids, taken = Ids(_OUTPUT), dict(titles)
     entries, seen, given_out = [], set(), set()
-    for number, item in enumerate(_items(text), 1):
+    items = list(_items(_FENCED.sub(r"\1", text)))
+    for number, item in enumerate(items, 1):
         if not isinstance(item, dict | str | int | float):
             raise TreadleError(f"{item!r:.80} is not a task", "print text or an object", file=_OUTPUT, line=number)
         whole = json.dumps(item, ensure_ascii=False, sort_keys=True)
@@ -47,7 +49,9 @@ def read(text: str, titles: Mapping[str, str], is_file: Callable[[str], bool] = 
         titled = given if given.get("title") or given.get("target") else given | {"title": title}
         entry = Record(titled | {"id": name}, _OUTPUT, number).entry(ids)
         entries.append(replace(entry, task=replace(entry.task, file=""), line=0))
-    return Reading(entries, ids.warnings)
+    lines = [item for item in items if isinstance(item, str)]
+    mixed = f"the command printed JSON objects and also lines, which became tasks too: {listed(lines, 3)}"
+    return Reading(entries, [*ids.warnings, *([mixed] if 0 < len(lines) < len(items) else [])])
 
 
 def _items(text: str) -> Iterator[Any]:

@@ -11,8 +11,8 @@ from treadle.text import one_line, slug
 
 MOST_RULES = 1000
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
-_HEADING = re.compile(r"(#{1,6})[ \t\u3000]+(\S.*)")
-_ITEM = re.compile(r"( {0,3})(?:(?:[-*+]|\d{1,4}[.)])[ \t\u3000]+|(?:・|\d{1,4}[．）])\s*)(?:\[[ xX]\] )?(\S.*)")
+_HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
+_ITEM = re.compile(r"( {0,3})(?:(?:[-*+]|\d{1,4}[.)])\s+|(?:・|\d{1,4}[．）])\s*)(?:\[[ xX]\] )?(\S.*)")
 _COMMENT = re.compile(r"^<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
 _UNDERLINE = re.compile(r" {0,3}(?:(=){3,}|-{3,}|\*{3,})")
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w[\w-]*:.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treadle.git.command import Git
 from treadle.git.objects import SUBMODULE
+from treadle.text import printable
 
 _BATCH_BYTES = 16 * 2**20
 _SNIFFED = 8000  # git's own test for a binary file: a NUL among this many first bytes
@@ -25,6 +26,11 @@ def blobs_of(git: Git, commit: str) -> Iterator[Blob]:
         yield Blob(path, mode, oid, int(size) if size.isdigit() else 0)
 
 
+def shown(path: str) -> str:
+    """The path, with escapes if it could not stand in an id."""
+    return path if printable(path) == path and "\n" not in path and "\t" not in path else ascii(path)[1:-1]
+
+
 def unreadable(git: Git, blobs: Sequence[Blob], max_bytes: int, is_text: Callable[[str], bool]) -> dict[str, str]:
     """Why, by path. `is_text` says which blobs need no look."""
     reasons = {blob.path: why for blob in blobs if (why := _by_listing(blob, max_bytes))}
@@ -41,7 +47,7 @@ def unreadable(git: Git, blobs: Sequence[Blob], max_bytes: int, is_text: Callabl
 def _by_listing(blob: Blob, max_bytes: int) -> str:
     if not blob.mode.startswith("100"):
         return "a submodule" if blob.mode == SUBMODULE else "a symbolic link"
-    if not blob.path.replace("\u3000", " ").isprintable():
+    if shown(blob.path) != blob.path:
         return "its name has control characters, or is not UTF-8"
     return f"too large: {blob.size:,} bytes, and `max_bytes` is {max_bytes:,}" if blob.size > max_bytes else ""
 

@@ -14,7 +14,7 @@ from treadle.sources.sweeps.kinds import Files
 from treadle.sources.sweeps.rules import Rule
 from treadle.steps.context import Context
 from treadle.steps.sweeps.base import Lister
-from treadle.steps.sweeps.blobs import Blob, blobs_of, unreadable
+from treadle.steps.sweeps.blobs import Blob, blobs_of, shown, unreadable
 from treadle.steps.sync import is_current, take_in
 from treadle.text import counted, listed
 
@@ -133,15 +133,15 @@ class FilesLister(Lister):
         digests = [_digest(rule.text) for rule in self._rules]
         entries = []
         for blob in chosen:
-            why = skipped.get(blob.path, "")
+            path, why = shown(blob.path), skipped.get(blob.path, "")
             for rule, digest in zip(self._rules, digests, strict=True):
-                name = _cell_id(blob.path, rule)
+                name = _cell_id(path, rule)
                 edition = f"{blob.oid[:16]} {_SKIPPED if why else digest}"
                 if blob.oid in own and not why:
                     edition = _unless_reworded(known.get(name), digest) or edition
-                task = self._cell(name, _shown(blob.path), rule, edition)
+                task = self._cell(name, path, rule, edition)
                 entries.append(Entry(task, state="skipped" if why else "pending", last_error=why))
-        reasons = [f"{_shown(path)} ({why})" for path, why in skipped.items()]
+        reasons = [f"{shown(path)} ({why})" for path, why in skipped.items()]
         warnings = [f"{counted(len(reasons), 'file')} skipped: {listed(reasons, 5)}"] if reasons else []
         return Reading(entries, warnings if files else [nothing])
 
@@ -164,7 +164,7 @@ class FilesLister(Lister):
         """A file that is only outside `since` keeps its findings."""
         ledger = self.context.ledger
         if reporters := set(ledger.findings.reporters()):
-            cells = (_cell_id(blob.path, rule) for blob in files for rule in self._rules)
+            cells = (_cell_id(path, rule) for path in (shown(blob.path) for blob in files) for rule in self._rules)
             ledger.findings.retire(reporters.difference(cells, ledger.tasks.ids()))
 
     def _uncommitted(self) -> list[str]:
@@ -180,11 +180,7 @@ def _unless_reworded(was: Known | None, rule: str) -> str:
 
 
 def _cell_id(path: str, rule: Rule) -> str:
-    return f"{_shown(path)}:{rule.id}" if rule.id else _shown(path)
-
-
-def _shown(path: str) -> str:
-    return path if path.replace("\u3000", " ").isprintable() else ascii(path)[1:-1]
+    return f"{path}:{rule.id}" if rule.id else path
 
 
 def _digest(text: str) -> str:
