@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 RUN := $(UV) run --frozen
 
-.PHONY: demo test test-outside lint docs bench
+.PHONY: demo test test-outside test-install lint docs bench
 
 demo: $(UV)
 	$(RUN) --no-dev treadle demo
@@ -13,6 +13,17 @@ test: $(UV)
 
 test-outside: $(UV)
 	$(RUN) pytest -q -n auto -m outside
+
+# Installs outside the checkout, from a wheel and from the committed HEAD by git URL, and runs the demo from each.
+test-install: $(UV)
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	export UV_TOOL_DIR="$$scratch/tools" UV_TOOL_BIN_DIR="$$scratch/bin"; \
+	$(UV) build --quiet --wheel --out-dir "$$scratch"; \
+	for source in "$$scratch"/*.whl "git+file://$(CURDIR)@$$(git rev-parse HEAD)"; do \
+		$(UV) tool install --quiet --force --reinstall-package treadle "$$source"; \
+		rm -rf "$$scratch/demo"; \
+		"$$scratch/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 2 commits'; \
+	done
 
 lint: $(UV)
 	$(RUN) ruff check .

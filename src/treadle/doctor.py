@@ -17,13 +17,14 @@ from treadle.gates.checks import Checker, explained
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
 from treadle.landing.base import find_base
+from treadle.ledger import integrity_problems
 from treadle.model.loop import AgentSpec, Loop
 from treadle.process.secrets import child_environment
 from treadle.process.supervisor import never
 from treadle.process.tool import run_tool
 from treadle.steps.context import Context, Project
 from treadle.steps.sync import sync
-from treadle.text import counted, excerpt, one_line
+from treadle.text import counted, excerpt, listed, one_line
 from treadle.workspace.slot import Slot
 
 Level = Literal["ok", "absent", "warning", "error"]
@@ -55,6 +56,8 @@ def examine(folder: Path, only: str | None = None, *, trial: bool = True) -> Ite
         return
     yield _identity(project.repo)
     yield _signing(project.repo)
+    if project.has_ledger:
+        yield _ledger(project)
     names = [project.loop_name(only)] if only else project.file_loops()
     if not names:
         yield Diagnosis("loops", "absent", "this repository has none", "write one with `treadle init`")
@@ -93,6 +96,17 @@ def _version_of(program: str) -> str:
         said = one_line((answer.stderr or answer.stdout).decode(errors="replace"))
         raise TreadleError(f"`{program} --version` exited {answer.exit_code} and gave no version: {said}")
     return version[0]
+
+
+def _ledger(project: Project) -> Diagnosis:
+    try:
+        problems = integrity_problems(project.database)
+    except TreadleError as error:
+        return _failure("ledger", error)
+    if problems:
+        fix = f"move {project.state / 'ledger.db'} aside; the next run reads which tasks have landed from git"
+        return Diagnosis("ledger", "error", listed(problems), fix)
+    return Diagnosis("ledger", "ok", "it passes its integrity check")
 
 
 def _sandbox() -> Diagnosis:

@@ -24,5 +24,5 @@ def nearest(word: str, choices: list[str]) -> str:
     """The start of a fix for a misspelt name, or nothing where no choice is close."""
     from difflib import get_close_matches
 
-    close = get_close_matches(word.lower(), choices[:10_000], n=1)
+    close = get_close_matches(word.lower(), choices[:10_000], n=1) or [c for c in choices if word and word.lower() in c]
     return f"did you mean `{close[0]}`? " if close else ""

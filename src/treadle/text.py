@@ -14,7 +14,7 @@ MAX_NESTING = 50
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _FAILURE = re.compile(r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|Traceback|[✕✗]")
-_CAUSE = re.compile(r"^E {2}|^\s*\w+(Error|Exception)\b|^error[:\[]|panic")
+_CAUSE = re.compile(r"^\s*\w+(Error|Exception)\b|^error[:\[]|panic")
 
 
 def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
@@ -48,7 +48,12 @@ def one_line(text: str, limit: int = 200) -> str:
 def gist(detail: str, limit: int = 300) -> str:
     """The first line of an explanation, and the line of the output below it that says most."""
     first, *output = printable(detail[:20_000]).split("\n")
-    telling = [line for line in output if _CAUSE.search(line)] or [line for line in output if _FAILURE.search(line)]
+    telling = [line[1:] for line in output if line.startswith("E  ")]
+    telling = (
+        telling
+        or [line for line in output if _CAUSE.search(line)]
+        or [line for line in output if _FAILURE.search(line)]
+    )
     return one_line(f"{first}: {telling[0]}" if telling else first, limit)
 
 

@@ -71,3 +71,12 @@ def test_a_damaged_ledger_is_explained_and_the_branch_says_what_landed(sample):
     path.unlink()
     sample.treadle("run")
     assert sample.calls() == sample.landed() == ["one", "two"]
+
+
+def test_doctor_runs_the_integrity_check(sample):
+    sample.start_with(["one"])
+    sample.treadle("run")
+    assert "integrity check" in sample.treadle("doctor", code=None).stdout
+    with closing(sqlite3.connect(sample.root / ".git/treadle/ledger.db")) as connection, connection:
+        connection.execute("UPDATE runs SET calls = 7")
+    assert "wrong count of calls" in sample.treadle("doctor", code=None).stdout

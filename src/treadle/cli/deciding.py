@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 
-from treadle.cli.output import say, say_json
+from treadle.cli.output import relaying, say, say_json
 from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command, flag, option
 from treadle.inbox import decisions
 from treadle.inbox.lookup import find_task
@@ -77,7 +77,8 @@ def reject_command(arguments: Namespace) -> int:
 
 def _decide(arguments: Namespace, action: Callable[[Context, str, str], None], outcome: str) -> int:
     context, record = find_task(Project(arguments.folder), arguments.task)
-    action(context, record.task.id, arguments.note)
+    with relaying(context.project):
+        action(context, record.task.id, arguments.note)
     if arguments.json:
         say_json(row_of(context.ledger.tasks[record.task.id]))
     else:

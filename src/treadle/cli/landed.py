@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import msgspec
 
-from treadle.cli.output import indented, say, say_json
+from treadle.cli.output import indented, proof_in_words, say, say_json
 from treadle.cli.parser import JSON, NOTE, TASK, command
 from treadle.inbox import done
 from treadle.inbox.approve import approve
@@ -31,7 +31,7 @@ def approve_command(arguments: Namespace) -> int:
     elif record.state == "in_review":
         say(f"{held.task.id} has a pull request: {record.detail}")
     elif record.commit:
-        say(f"{held.task.id} landed as {record.commit[:10]} ({record.proof}).")
+        say(f"{held.task.id} landed as {record.commit[:10]} ({proof_in_words(record.proof)}).")
     else:
         say(f"{held.task.id} " + ("is done." if record.state == "done" else "will go on at the next run."))
     return _SENT_BACK if refused else 0

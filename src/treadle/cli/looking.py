@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 
 from treadle.cli import summary
-from treadle.cli.output import event_line, say, say_json, warn
+from treadle.cli.output import event_line, proof_in_words, say, say_json, titled, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
 from treadle.errors import TreadleError
 from treadle.inbox.lookup import refresh
@@ -12,7 +12,7 @@ from treadle.model.task import STATES
 from treadle.reports.status import Status, row_of, status_of
 from treadle.reports.waiting import waiting_in
 from treadle.steps.context import Context, Project
-from treadle.text import counted, one_line
+from treadle.text import counted
 
 _FOLLOW_EVERY = 0.3
 
@@ -43,12 +43,12 @@ def tasks_command(arguments: Namespace) -> int:
     for row in rows:
         notes = [
             row.reason,
-            row.proof,
+            row.proof and proof_in_words(row.proof),
             row.commit and row.commit[:10],
             row.attempts > 1 and counted(row.attempts, "attempt"),
         ]
         known = ", ".join(note for note in notes if isinstance(note, str))
-        lines.append(f"{row.state:<11} {row.id}: {one_line(row.title, 100)}" + (f" ({known})" if known else ""))
+        lines.append(f"{row.state:<11} {titled(row.id, row.title)}" + (f" ({known})" if known else ""))
     say(*lines or ["There are no tasks."])
     return 0
 

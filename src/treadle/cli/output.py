@@ -2,12 +2,15 @@
 
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
+from treadle.ledger import last_event, notices_since
 from treadle.ledger.journal import Event
-from treadle.text import one_line, printable
+from treadle.steps.context import Project
+from treadle.text import one_line, printable, slug
 
 
 def say(*lines: str) -> None:
@@ -45,4 +48,28 @@ def dollars(cost: float | None, *, estimate: bool = False) -> str:
 def event_line(event: Event, *, dated: bool = False, loop: bool = False) -> str:
     at = time.strftime("%Y-%m-%d %H:%M:%S" if dated else "%H:%M:%S", time.localtime(event.at))
     subject = "/".join(filter(None, (event.loop if loop else None, event.task)))
-    return f"{at} {event.kind:<9} " + ": ".join(filter(None, (subject, one_line(event.text, 600))))
+    text = one_line(event.text, 600)
+    if event.kind in ("landed", "proposed"):
+        text = text.replace("(held)", f"({proof_in_words('held')})")
+    return f"{at} {event.kind:<9} " + ": ".join(filter(None, (subject, text)))
+
+
+@contextmanager
+def relaying(project: Project) -> Iterator[None]:
+    """Pass on what a command does to the checkout, which otherwise only the log would show."""
+    since = last_event(project.database) if project.has_ledger else 0
+    try:
+        yield
+    finally:
+        for event in notices_since(project.database, since) if project.has_ledger else ():
+            aside(f"{event.kind}: " + ": ".join(filter(None, (event.task, event.text))))
+
+
+def proof_in_words(proof: str | None) -> str:
+    """Beside work that is held for a person, the bare word `held` misleads."""
+    return "checks still pass" if proof == "held" else str(proof)
+
+
+def titled(task: str, title: str) -> str:
+    """The title is left out where the id says the same."""
+    return task if task == slug(title) and len(title) <= len(task) + 3 else f"{task}: {one_line(title, 100)}"

@@ -48,11 +48,7 @@ def policy_command(arguments: Namespace) -> int:
         closing = "Next: treadle policy accept [NUMBER ...]" if proposed else "The agent proposes no rule."
         return _report(arguments, proposed, [*lines, closing])
     if arguments.action:
-        added = (
-            rules.accept(project, words)
-            if arguments.action == "accept"
-            else policy.add(project.repo.root, [" ".join(words)])
-        )
+        added = rules.accept(project, words) if arguments.action == "accept" else rules.add(project, [" ".join(words)])
         return _report(
             arguments, added, [f"Added to {policy.FILE}: {rule}" for rule in added] or ["It is there already."]
         )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from treadle.cli import summary
 from treadle.cli.display import Display, progress_stream
 from treadle.cli.limits import LIMITS, with_limits
-from treadle.cli.output import say, say_exactly, say_json, warn
+from treadle.cli.output import proof_in_words, say, say_exactly, say_json, titled, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
 from treadle.errors import TreadleError
 from treadle.inbox import decisions
@@ -111,7 +111,11 @@ def _landed(context: Context, since: int) -> list[str]:
     ledger = context.ledger
     tasks = [event.task for event in ledger.journal.since(since) if event.kind == "landed" and event.task]
     records = [ledger.tasks[task] for task in tasks[-_LANDED_SHOWN:]]
-    lines = [f"  {(r.commit or '')[:10]} {one_line(r.task.title, 100)} ({r.proof})" for r in records if r.commit]
+    lines = [
+        f"  {(r.commit or '')[:10]} {one_line(r.task.title, 100)} ({proof_in_words(r.proof)})"
+        for r in records
+        if r.commit
+    ]
     where = f" on {context.loop.branch}" if ledger.tasks.any_unmerged() else ""
     earlier = [f"  ({len(tasks) - len(records):,} earlier ones are not shown)"] if len(tasks) > len(records) else []
     return [f"Landed {counted(len(tasks), 'commit')}{where}:", *earlier, *lines] if tasks else []
@@ -132,7 +136,7 @@ def _dry_run(context: Context, arguments: Namespace) -> int:
     if not prompt:
         say("No task can start.")
         return 0
-    say("If each passes, the order is:", *(f"  {r.task.id}: {one_line(r.task.title, 100)}" for r in records))
+    say("If each passes, the order is:", *(f"  {titled(r.task.id, r.task.title)}" for r in records))
     say("", "The first prompt:", "")
     say_exactly(prompt)
     return 0

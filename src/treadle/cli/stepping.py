@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from treadle.cli import summary
-from treadle.cli.output import aside, indented, say, say_exactly, say_json, warn
+from treadle.cli.output import aside, indented, proof_in_words, relaying, say, say_exactly, say_json, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
 from treadle.iterator.handing import next_prompt, peek
 from treadle.reports.status import row_of, status_of
@@ -26,7 +26,8 @@ _NOTHING_LEFT = 1
 )
 def next_command(arguments: Namespace) -> int:
     project = Project(arguments.folder, scratch=arguments.peek)
-    context, handed, stopped, warnings = (peek if arguments.peek else next_prompt)(project, arguments.loop)
+    with relaying(project):
+        context, handed, stopped, warnings = (peek if arguments.peek else next_prompt)(project, arguments.loop)
     warn(warnings)
     if arguments.json:
         say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
@@ -59,11 +60,12 @@ def ingest_command(arguments: Namespace) -> int:
     elif arguments.result:
         file = (arguments.folder / Path(arguments.result)).resolve()
         said = read_text(file, arguments.result, MAX_BYTES)
-    _, record = ingest(Project(arguments.folder), arguments.loop, said, file)
+    with relaying(project := Project(arguments.folder)):
+        _, record = ingest(project, arguments.loop, said, file)
     if arguments.json:
         say_json({**msgspec.structs.asdict(row_of(record)), "detail": record.detail})
     elif record.commit:
-        say(f"{record.task.id}: landed as {record.commit[:10]} ({record.proof})")
+        say(f"{record.task.id}: landed as {record.commit[:10]} ({proof_in_words(record.proof)})")
     else:
         state = record.state if record.state != "pending" else "will be tried again" if record.reason else "goes on"
         say(f"{record.task.id}: {state}" + (f" ({record.reason})" if record.reason else ""))

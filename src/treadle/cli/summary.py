@@ -1,6 +1,6 @@
 """Saying how a loop stands: what waits and why, and what to type next."""
 
-from treadle.cli.output import dollars, indented
+from treadle.cli.output import dollars, indented, titled
 from treadle.reports.status import Status
 from treadle.reports.waiting import Waiting, waiting_in
 from treadle.steps.context import Context
@@ -43,7 +43,7 @@ def waiting_lines(item: Waiting, *, brief: bool) -> list[str]:
     state = item.reason if item.state == "needs_human" else f"failed: {item.reason}" if item.reason else "failed"
     held_up = f", holds up {counted(item.holds_up, 'task')}" if item.holds_up else ""
     detail = gist(item.detail) if brief else excerpt(item.detail, 1500)
-    lines = [f"  {item.id} [{state}{held_up}] {one_line(item.title, 100)}", *([indented(detail)] if detail else [])]
+    lines = [f"  {titled(item.id, item.title)} [{state}{held_up}]", *([indented(detail)] if detail else [])]
     return lines if brief else [*lines, *(f"    $ {command}" for command in item.commands)]
 
 
@@ -65,6 +65,8 @@ def next_commands(context: Context, status: Status, prefix: str = "treadle") -> 
     commands = []
     if status.running:
         commands.append(f"{prefix} log -f")
+    if status.stopped == "failures":
+        commands.append(f"{prefix} doctor")
     if counts["needs_human"] or counts["failed"]:
         commands.append(f"{prefix} inbox")
     if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):

@@ -41,16 +41,17 @@ def undo(context: Context, task: str, note: str = "") -> Undone:
         require_state(record, "undo", ["done"])
         branch = context.queue.branch(target)
         assert record.commit and branch.commit
-        reverted = objects.apply(record.commit, f"{record.commit}^", branch.commit)
+        own = _own_commit(context, record)
+        reverted = objects.apply(own, f"{own}^", branch.commit)
         if conflicts := [path for path in reverted.conflicts if not context.source.owns(path)]:
-            fix = f"undo the later tasks first, or run `git revert {record.commit[:10]}` by hand"
+            fix = f"undo the later tasks first, or run `git revert {own[:10]}` by hand"
             raise TreadleError(f"later work has changed the same lines of {listed(conflicts)}", fix)
         others = {done.task.id for done in ledger.tasks.in_state("done")} - {task}
         files = {
-            path: unticked(objects, context.source, path, f"{record.commit}^", branch.commit, task, others)
+            path: unticked(objects, context.source, path, f"{own}^", branch.commit, task, others)
             for path in reverted.conflicts
         }
-        message = messages.for_undo(context.loop, record.task, record.commit)
+        message = messages.for_undo(context.loop, record.task, own)
         commit = repo.commit(objects.edit(reverted.tree, files), [branch.commit], message)
         runs, before = baseline.measure(slots.spare(), commit, never), baseline.known(ledger, branch.commit)
         context.queue.move(branch, Intent(target, commit, task, note=note))
@@ -76,3 +77,17 @@ def verify(context: Context, task: str) -> tuple[list[CheckRun], str]:
         excusable = loop.allow_red and record.commit and not all(run.passed for run in shared)
         before = checker.run(context.repo.resolve(f"{resolved}^") or resolved, loop.check, "base") if excusable else []
     return runs, first_fault(own, (), tolerant=False) or first_fault(shared, before, tolerant=loop.allow_red)
+
+
+def _own_commit(context: Context, record: TaskRecord) -> str:
+    """The commit with this task's work and no other. After a squash it is on one of the loop's own refs."""
+    task, repo = record.task.id, context.repo
+    assert record.commit
+    found = repo.log("-1", record.commit) if repo.resolve(record.commit) else []
+    if record.history.work:
+        search = ("--fixed-strings", f"--grep={messages.ATTEMPT}: {record.history.work}")
+        found += repo.log(*search, f"--glob={context.loop.kept_ref('*')}")
+    for commit in found:
+        if len(commit.parents) == 1 and commit.trailers(messages.TASK) == [task]:
+            return commit.commit
+    raise TreadleError(f"the work of `{task}` is no longer in a commit of its own", "revert it by hand")

@@ -9,6 +9,7 @@ import msgspec
 
 from treadle import policy
 from treadle.errors import TreadleError
+from treadle.landing.base import require_no_agent
 from treadle.ledger import all_decisions
 from treadle.ledger.journal import Decision
 from treadle.prompts.quote import Attachments, fenced
@@ -63,9 +64,15 @@ def accept(project: Project, numbers: Sequence[str]) -> list[str]:
         raise TreadleError("no rules have been proposed", "run `treadle policy propose` first")
     if unknown := [number for number in numbers if number not in rules]:
         raise TreadleError(f"there is no proposed rule {listed(unknown)}", f"give numbers from 1 to {len(rules)}")
-    added = policy.add(project.repo.root, [str(rules[number]) for number in numbers or rules])
+    added = add(project, [str(rules[number]) for number in numbers or rules])
     project.ledger(_NO_LOOP).facts.set(_PROPOSAL, None)
     return added
+
+
+def add(project: Project, rules: Sequence[str]) -> list[str]:
+    if project.has_ledger:
+        require_no_agent(project.ledger(_NO_LOOP), project.repo.root)
+    return policy.add(project.repo.root, rules)
 
 
 def _validated(data: Any, decisions: Sequence[Decision]) -> list[Rule]:

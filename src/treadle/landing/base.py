@@ -1,5 +1,6 @@
 """The commit that a loop's work builds on."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from treadle.errors import TreadleError
@@ -25,3 +26,11 @@ def find_base(repo: Repo, loop: Loop, ledger: Ledger) -> Base:
             f"the base `{name}` {problem}", "name the branch to build on, as in `base: main`", file=loop.file
         )
     return Base(name, commit)
+
+
+def require_no_agent(ledger: Ledger, checkout: Path) -> None:
+    """Whatever changes in a checkout while an agent is at work there is taken for the agent's."""
+    if order := ledger.attempts.agent_in(str(checkout)):
+        how = "wait for its attempt" if order.agent else "run `treadle ingest`"
+        fix = f"{how} and try again; `treadle stop {order.loop.name}` ends the loop after it"
+        raise TreadleError(f"an agent is at work on `{order.task.id}` in {checkout}", fix)

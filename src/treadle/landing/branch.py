@@ -85,7 +85,7 @@ class LoopBranch:
         if not tip or self._repo.contains(base.commit, tip):
             return
         target = f"refs/heads/{base.name}"
-        branch = self._repo.branch(target)
+        branch = self._queue.branch(target)
         if branch.commit != base.commit or not self._repo.contains(tip, base.commit):
             raise TreadleError(f"`{base.name}` is not a local branch that {self._loop.branch} is ahead of")
         if not baseline.known(self._ledger, tip):  # a person may have committed there

@@ -116,7 +116,11 @@ class Merges:
             )
             applied = self._objects.apply(commit.parents[0], commit.commit, place)
             if copies or place == home or self._adds_nothing(applied, place):
-                self._ledger.tasks.relocate(task, copies[0].commit if copies else place, unmerged=place != base)
+                self._ledger.tasks.relocate(
+                    task,
+                    copies[0].commit if copies else commit.commit if place == base else place,
+                    unmerged=place != base,
+                )
                 return
         detail = f"its commit {commit.commit[:10]} is no longer on {self._loop.branch}, and its work is not in the base"
         self._ledger.tasks.move(

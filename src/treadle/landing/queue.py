@@ -11,6 +11,7 @@ from treadle.gates.verify import verify
 from treadle.git.command import GitError
 from treadle.git.repo import Branch
 from treadle.landing import LANDING, TIP, baseline, messages
+from treadle.landing.base import require_no_agent
 from treadle.ledger import Ledger
 from treadle.ledger.tasks import DoneBy
 from treadle.model.attempt import CheckRun, Order, Snapshot, Verdict, Work
@@ -61,6 +62,8 @@ class Queue:
                 f"{self._loop.branch} is checked out in {branch.worktree}, so nothing can land on it",
                 f"switch that checkout to another branch, or run `git switch --detach {self._loop.branch}` there",
             )
+        if branch.worktree:
+            require_no_agent(self.ledger, branch.worktree.resolve())
         return branch
 
     def land(

@@ -7,7 +7,7 @@ from treadle.ledger.answers import Answers
 from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Database
 from treadle.ledger.findings import Findings
-from treadle.ledger.journal import Decision, Facts, Journal
+from treadle.ledger.journal import Decision, Event, Facts, Journal
 from treadle.ledger.runs import Runs
 from treadle.ledger.tasks import Tasks
 
@@ -28,6 +28,15 @@ class Ledger:
 
 def loops_with(database: Database, fact: str) -> list[str]:
     return [loop for (loop,) in database.rows("SELECT loop FROM facts WHERE key = ? ORDER BY loop", fact)]
+
+
+def last_event(database: Database) -> int:
+    return database.value("SELECT max(id) FROM events") or 0
+
+
+def notices_since(database: Database, event: int) -> list[Event]:
+    rows = database.rows("SELECT * FROM events WHERE id > ? AND kind IN ('warning', 'moved') ORDER BY id", event)
+    return [Event(*row) for row in rows]
 
 
 def all_decisions(database: Database) -> list[Decision]:

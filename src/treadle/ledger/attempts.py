@@ -46,6 +46,12 @@ class Attempts:
     def open(self) -> list[AttemptRecord]:
         return self._select("ended IS NULL ORDER BY +sequence")
 
+    def agent_in(self, place: str) -> Order | None:
+        """The attempt, of whichever loop, whose agent is at work on the files there."""
+        rows = self._db.rows('SELECT "order" FROM attempts WHERE ended IS NULL AND work IS NULL AND place = ?', place)
+        orders = (msgspec.json.decode(order, type=Order) for (order,) in rows)
+        return next((order for order in orders if order.records_files), None)
+
     def latest_in(self, run: int) -> AttemptRecord | None:
         latest = self._select("sequence = (SELECT max(sequence) FROM attempts WHERE run = ?)", run)
         return latest[0] if latest else None

@@ -44,6 +44,11 @@ class Tasks:
     def unmerged(self) -> list[TaskRecord]:
         return self._select("unmerged ORDER BY position")
 
+    def unmerged_before(self, task: str) -> list[TaskRecord]:
+        if not self.any_unmerged():
+            return []
+        return self._select("unmerged AND id IN (SELECT after FROM dependencies WHERE loop = ?1 AND task = ?2)", task)
+
     def any_unmerged(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
 

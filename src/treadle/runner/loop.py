@@ -47,7 +47,7 @@ class Dispatcher:
         self._only: str | None = None
         self._once = False
         self._unreadable: TreadleError | None = None
-        self._mute: set[str] = set()
+        self._breakdowns: set[str] = set()
         self._collected = 0
 
     def run(self, *, once: bool = False, only: str | None = None) -> str:
@@ -126,10 +126,12 @@ class Dispatcher:
             self._roster.report(order.agent, trouble)
         if error := self._budget.unmeasurable(work):
             raise error
-        # An agent that hangs on one task after another is itself at fault.
-        mute = work.call.ending in ("timeout", "idle") and not (work.snapshot and work.snapshot.changed)
-        self._mute = self._mute | {order.task.id} if mute else set()
-        if len(self._mute) >= max(2, self._context.loop.limits.failures - 1):
+        # An agent that hangs, or breaks down, on one task after another is itself at fault.
+        hung = work.call.ending in ("timeout", "idle") and not (work.snapshot and work.snapshot.changed)
+        self._breakdowns = (
+            self._breakdowns | {order.task.id} if hung or (work.call.error and work.call.ending == "exit") else set()
+        )
+        if len(self._breakdowns) >= max(2, self._context.loop.limits.failures - 1):
             self._control.stop("failures")
         self._collected += 1
         if self._collected % _PRUNE_EVERY == 0:

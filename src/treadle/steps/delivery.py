@@ -163,8 +163,24 @@ class ToCheckout(Delivery):
     def base(self, record: TaskRecord) -> str:
         here.make_room(self.context, record)
         commit = super().base(record)
+        self._require_earlier_work(record, commit)
         self.require_green(commit, "HEAD")
         return commit
+
+    def _require_earlier_work(self, record: TaskRecord, head: str) -> None:
+        """`run` may have left it on the loop's branch."""
+        context, objects = self.context, self.context.repo.objects
+        for earlier in context.ledger.tasks.unmerged_before(record.task.id):
+            if (
+                earlier.commit
+                and context.repo.resolve(earlier.commit)
+                and not context.repo.contains(head, earlier.commit)
+            ):
+                applied = objects.apply(f"{earlier.commit}^", earlier.commit, head)
+                lacking = {change.path for change in objects.changes(head, applied.tree)} - set(applied.conflicts)
+                if not all(map(context.source.owns, lacking)):
+                    message = f"`{record.task.id}` comes after `{earlier.task.id}`, whose work is not in this checkout"
+                    raise TreadleError(message, f"run `git merge {context.loop.branch}` first")
 
     def land(
         self, order: Order, work: Work, verdict: Verdict | None, slot: Slot, approval: str | None = None

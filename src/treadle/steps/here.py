@@ -11,6 +11,14 @@ _EDITS = "edits in checkout"  # the attempt that made them
 
 def note_edits(context: Context, order: Order) -> None:
     context.ledger.facts.set(_EDITS, order.id)
+    journal, commits = context.ledger.journal, order.loop.kept_ref(f"commits/{order.id}")
+    if context.repo.resolve(commits):
+        journal.add(
+            "warning", f"commits made during the attempt count as its edits; they are kept on {commits}", order.task.id
+        )
+    if (dropped := context.site.attempt_folder(order.id) / "dropped").exists():
+        text = f"changes to the task file or .treadle/ during the attempt were undone; a copy is in {dropped}"
+        journal.add("warning", text, order.task.id)
 
 
 def make_room(context: Context, record: TaskRecord) -> None:
@@ -34,6 +42,11 @@ def tidy(context: Context) -> None:
         goes_on = record.state == "pending" and edits.order.id in (record.history.work, record.history.unjudged)
         if not goes_on and record.state != "running":
             clear(context)
+            if edits.work and edits.work.snapshot and edits.work.snapshot.changed and edits.order.edits:
+                text = (
+                    f"its edits are out of the checkout; `git cherry-pick -n {edits.order.kept_ref}` brings them back"
+                )
+                context.ledger.journal.add("moved", text, record.task.id)
 
 
 def clear(context: Context, task: str | None = None) -> None:

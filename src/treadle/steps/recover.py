@@ -35,7 +35,10 @@ def salvage(context: Context, open_attempt: AttemptRecord) -> None:
         set_aside(context.ledger, order, "its workspace is gone")
     elif order.here:
         site = context.site if folder == context.repo.root else Context(Project(folder), order.loop).site
-        salvage_from(context, order, Checkout(site), "it was left unfinished")
+        if (site.repo.resolve("HEAD"), site.repo.head_ref() or "HEAD") == (order.base, order.target):
+            salvage_from(context, order, Checkout(site), "it was left unfinished")
+        else:  # nobody can tell by now whose commits those are
+            set_aside(context.ledger, order, "the checkout has moved on, and is left as it is")
     else:
         with Slot.reclaim(context.site, folder) as slot:
             salvage_from(context, order, slot, "the last run ended during the call")

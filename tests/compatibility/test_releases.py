@@ -1,0 +1,54 @@
+"""What each release stored still opens, prints the same and can be worked on. `record.py` makes the folders."""
+
+import json
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+import apsw
+import pytest
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/ledger.sql"))
+_ON_DISK = ("folder", "ref")  # logs are not recorded
+
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
+def release(sample, request):
+    stream = (request.param / "repository.export").read_bytes()
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=sample.root, input=stream, check=True)
+    sample.git("reset", "-q", "--hard")
+    (sample.root / ".git/treadle").mkdir()
+    ledger = apsw.Connection(str(sample.root / ".git/treadle/ledger.db"))
+    ledger.execute("PRAGMA journal_mode = WAL").fetchall()
+    ledger.execute((request.param / "ledger.sql").read_text())
+    ledger.close()
+    return request.param
+
+
+def as_then(now, then):
+    """`now` without the fields that were added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: then[key] if key in _ON_DISK else as_then(now[key], then[key]) for key in then.keys() & now.keys()}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_then, now, then))
+    return now
+
+
+def test_this_release_is_recorded():
+    assert version("treadle") in [path.name for path in RELEASES]
+
+
+def test_it_prints_what_it_printed(sample, release):
+    for command, then in json.loads((release / "printed.json").read_text()).items():
+        assert as_then(sample.json(*command.split(), code=None), then) == then, command
+
+
+def test_its_work_goes_on(sample, release):
+    sample.treadle("approve", "work/held")
+    sample.treadle("answer", "work/asks", "Commas")
+    sample.treadle("skip", "work/fails")
+    sample.treadle("run", "work")
+    assert sample.landed() == ["lands", "held", "asks", "later", "queued"]
+    assert {"begun", "answered", "guarded.txt"} <= sample.files()
+    assert sample.json("run", "review")["calls"] == 1
+    assert sample.ledger_problems() == []
