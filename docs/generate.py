@@ -45,7 +45,7 @@ def _usage(option: Option) -> str:
     if name.startswith("-"):
         words = name if settings.get("action") == "store_true" else f"{name} {value}"
         return words if settings.get("required") else f"[{words}]"
-    return {"?": f"[{value}]", "*": f"[{value} ...]"}.get(settings.get("nargs"), value)
+    return {"?": f"[{value}]", "*": f"[{value} ...]", "+": f"{value} ..."}.get(settings.get("nargs"), value)
 
 
 if __name__ == "__main__":

@@ -46,14 +46,16 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def gist(detail: str, limit: int = 300) -> str:
-    """The first line of an explanation, and the line of the output below it that says most."""
+    """The first line of an explanation and, where a command's output is below it, the line of that which says most."""
     first, *output = printable(detail[:20_000]).split("\n")
+    output = output if " exited " in first else []
     telling = [line[1:] for line in output if line.startswith("E  ")]
     telling = (
         telling
         or [line for line in output if _CAUSE.search(line)]
         or [line for line in output if _FAILURE.search(line)]
     )
+    telling = telling or [line for line in reversed(output) if any(map(str.isalpha, line))]
     return one_line(f"{first}: {telling[0]}" if telling else first, limit)
 
 

@@ -243,3 +243,21 @@ def test_no_agent_sees_the_alert_secrets_of_any_loop(sample):
     sample.loop("other", ping="${OTHERS_HOOK}")
     sample.treadle("run", "work", env={"OTHERS_HOOK": "http://127.0.0.1:1/secret"})
     assert sample.show("seen") == "[]"
+
+
+def test_status_suggests_a_merge_only_while_there_is_something_to_merge(sample):
+    sample.start_with(["one"])
+    sample.treadle("run")
+    assert "git merge" in sample.treadle("status").stdout
+    sample.git("merge", "-q", "--squash", BRANCH)
+    sample.commit()
+    assert "git merge" not in sample.treadle("status").stdout
+
+
+def test_a_repeating_loop_says_when_an_earlier_round_is_left_behind(sample):
+    sample.start_with(["daily"], "echo more >> log.txt", files={"log.txt": "start\n"}, repeat=True)
+    sample.treadle("run")
+    sample.commit({"log.txt": "start\nmine\n"})
+    assert "is left out of treadle/work" in sample.treadle("run").stdout
+    sample.git("branch", "-D", BRANCH)
+    assert "what it held is on refs/treadle/work/former/" in sample.treadle("run").stdout

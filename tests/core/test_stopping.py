@@ -100,3 +100,31 @@ def test_the_default_limits_are_finite(sample):
     sample.start_with([f"t{n}" for n in range(201)], """result '{"status": "pass"}'""", edit=False, check=None)
     status = sample.json("run", code=4)
     assert (status["stopped"], status["calls"]) == ("calls", 200)
+
+
+@pytest.mark.parametrize(
+    ("written", "outcome"),
+    [
+        ('{"status": "Failed", "summary": "no time"}', "failed:agent_error"),
+        ('{"status": "needs_human", "question": "Which?",}', "needs_human:question"),
+        ('{"status": "success"}', "done"),
+        ("all done", "done"),
+    ],
+)
+def test_an_objection_in_the_wrong_form_still_stops_the_change(sample, written, outcome):
+    sample.start_with(["a"], f"touch half; result '{written}'", limits={"attempts": 1})
+    sample.treadle("run", code=None)
+    assert sample.outcomes() == {"a": outcome}
+
+
+def test_several_tasks_are_retried_at_once_or_not_at_all(sample):
+    sample.start_with(["a", "b"], "touch broken", limits={"attempts": 1})
+    sample.treadle("run", code=3)
+    sample.treadle("retry", "a", "missing", code=2)
+    assert set(sample.outcomes().values()) == {"failed:check_failed"}
+    assert [row["state"] for row in sample.json("retry", "a", "b")] == ["pending", "pending"]
+
+
+def test_a_check_that_no_unrelated_task_can_pass_is_announced(sample):
+    sample.start_with(["a"], "rm broken", files={"broken": ""}, allow_red=True)
+    assert "fails already" in sample.treadle("run").stdout

@@ -10,10 +10,11 @@ import msgspec
 from treadle.errors import TreadleError
 from treadle.model.attempt import Result
 from treadle.process.secrets import Mask
-from treadle.text import read_text
+from treadle.text import one_line, read_text
 
 MAX_BYTES = 16 * 2**20
 _OBJECT_START = re.compile(r'\{\s*"[^"\n]{1,100}"\s*:')
+_OBJECTS = re.compile(r"""(?i)status["']?\s*:\s*["'](fail|error|incomplete|partial|(?P<asks>needs?[ _-]|blocked))""")
 _DECODER = json.JSONDecoder(strict=False)
 _WINDOW = 2000
 
@@ -26,7 +27,9 @@ def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | No
         return None, f"the result file: {error.message}"
     found = last_object(mask.text(written.strip() or final_message))
     if found is None:
-        return None, "the result file is not a JSON object" if written.strip() else "there is no result"
+        return _objection(
+            mask.text(written)
+        ), "the result file is not a JSON object" if written.strip() else "there is no result"
     found = _without_nulls(found)
     if isinstance(found.get("status"), str):
         found["status"] = found["status"].strip().lower()
@@ -35,7 +38,15 @@ def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | No
     except ValueError as error:
         problem = f"the result is not valid: {error}"
     usable = {key: value for key, value in found.items() if _is_valid({"status": "pass", key: value})}
-    return (_validated(usable) if "status" in usable else None), problem
+    return (_validated(usable) if "status" in usable else _objection(json.dumps(found, ensure_ascii=False))), problem
+
+
+def _objection(garbled: str) -> Result | None:
+    """An agent's word can stop a change even where its form is wrong."""
+    if not (found := _OBJECTS.search(garbled)):
+        return None
+    words = one_line(garbled, 1000)
+    return Result("needs_human", question=words) if found["asks"] else Result("fail", summary=words)
 
 
 def last_object(text: str) -> dict[str, Any] | None:

@@ -13,6 +13,8 @@ from treadle.sources.base import Ids
 from treadle.steps.context import Context, Project
 from treadle.text import slug
 
+_TASKS = option("task", metavar="TASK", nargs="+", help="an id, or LOOP/ID")
+
 
 @command(
     option("title", metavar="TITLE"),
@@ -57,30 +59,33 @@ def stop_command(arguments: Namespace) -> int:
 @command(TASK, option("text", metavar="TEXT", nargs="+"), NOTE, JSON, example='treadle answer prices "Use commas"')
 def answer_command(arguments: Namespace) -> int:
     arguments.note = "\n".join(filter(None, (" ".join(arguments.text), arguments.note)))
+    arguments.task = [arguments.task]
     return _decide(arguments, decisions.answer, "will go on with your answer at the next run")
 
 
-@command(TASK, NOTE, JSON, example='treadle retry fix-login --note "The bug is in session.py"')
+@command(_TASKS, NOTE, JSON, example='treadle retry fix-login --note "The bug is in session.py"')
 def retry_command(arguments: Namespace) -> int:
     return _decide(arguments, decisions.retry, "will start again at the next run")
 
 
-@command(TASK, NOTE, JSON, example='treadle skip fix-login --note "No longer needed"')
+@command(_TASKS, NOTE, JSON, example='treadle skip fix-login --note "No longer needed"')
 def skip_command(arguments: Namespace) -> int:
     return _decide(arguments, decisions.skip, "is skipped")
 
 
-@command(TASK, NOTE, JSON, example='treadle reject fix-login --note "The test was right"')
+@command(_TASKS, NOTE, JSON, example='treadle reject fix-login --note "The test was right"')
 def reject_command(arguments: Namespace) -> int:
     return _decide(arguments, decisions.reject, "is skipped, and its work will not land")
 
 
 def _decide(arguments: Namespace, action: Callable[[Context, str, str], None], outcome: str) -> int:
-    context, record = find_task(Project(arguments.folder), arguments.task)
-    with relaying(context.project):
-        action(context, record.task.id, arguments.note)
+    project, rows = Project(arguments.folder), []
+    for context, record in [find_task(project, reference) for reference in dict.fromkeys(arguments.task)]:
+        with relaying(project):
+            action(context, record.task.id, arguments.note)
+        rows.append(row_of(context.ledger.tasks[record.task.id]))
+        if not arguments.json:
+            say(f"{record.task.id} {outcome}.")
     if arguments.json:
-        say_json(row_of(context.ledger.tasks[record.task.id]))
-    else:
-        say(f"{record.task.id} {outcome}.")
+        say_json(rows[0] if len(arguments.task) == 1 else rows)
     return 0

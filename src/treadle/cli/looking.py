@@ -121,11 +121,13 @@ def _described(context: Context, status: Status) -> list[str]:
         run = f"The last run stopped: {summary.why_stopped(status.stopped)}."
     else:
         run = "It is being driven by `treadle next`." if status.calls else "It has never run."
+    branch_gone = context.ledger.tasks.any_unmerged() and not context.repo.resolve(context.loop.ref)
     at_work = [f"  at work: {record.task.id}" for record in context.ledger.tasks.in_state("running")]
     return [
         f"{status.loop}: {summary.counts_line(status)}",
         f"{run} In all: {summary.spending_line(status)}.",
         *at_work,
+        *([f"{context.loop.branch} is gone; the next run sees whether its work was merged."] if branch_gone else []),
         *summary.what_waits(context, status),
         *summary.next_commands(context, status),
     ]

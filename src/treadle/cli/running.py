@@ -98,7 +98,7 @@ def follow(runner: Runner, *, json: bool = False, prefix: str = "treadle") -> st
     spent = spending_of(status, run)
     say(
         "",
-        f"Stopped: {summary.why_stopped(stopped)}.",
+        f"Stopped: {summary.why_stopped(stopped) if any(status.counts.values()) else summary.no_tasks(loop)}.",
         f"Tasks: {summary.counts_line(status)}. This run: {summary.spending_line(spent)}.",
         *_landed(context, display.first_event),
         *summary.what_waits(context, status),

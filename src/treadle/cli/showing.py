@@ -58,10 +58,10 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
     for key in ("check", "scope", "after"):
         yield from (f"{key + ':':<7} {value}" for value in task[key])
     yield from (f"\n{indented(text, 2)}" for text in (task["body"], excerpt(task["detail"], 3000)) if text)
-    for number, attempt in enumerate(task["history"], 1):
-        yield from _attempt(number, attempt)
-    for decision in task["decisions"]:
-        yield f"\nYou said {decision.kind}" + (f": {decision.note}" if decision.note else "")
+    attempts = [(attempt["started"], [*_attempt(n, attempt)]) for n, attempt in enumerate(task["history"], 1)]
+    decisions = [(d.at, [f"\nYou said {d.kind}" + (f": {d.note}" if d.note else "")]) for d in task["decisions"]]
+    for _, lines in sorted([*attempts, *decisions], key=lambda pair: pair[0]):
+        yield from lines
 
 
 def _attempt(number: int, attempt: dict[str, Any]) -> Iterator[str]:

@@ -32,7 +32,8 @@ def next_command(arguments: Namespace) -> int:
     if arguments.json:
         say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
     if handed:
-        aside(f"{handed.task}, {handed.role}'s attempt {handed.attempt}: {handed.why}")
+        role = "" if handed.role == "worker" else f" of the {handed.role}"
+        aside(f"{handed.task}, attempt {handed.attempt}{role}: {handed.why}")
         if not arguments.json:
             say_exactly(handed.prompt)
         return 0

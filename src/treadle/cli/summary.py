@@ -1,7 +1,8 @@
 """Saying how a loop stands: what waits and why, and what to type next."""
 
 from treadle.cli.output import dollars, indented, titled
-from treadle.reports.status import Status
+from treadle.model.loop import Loop
+from treadle.reports.status import Status, has_work_to_merge
 from treadle.reports.waiting import Waiting, waiting_in
 from treadle.steps.context import Context
 from treadle.text import counted, excerpt, gist, one_line
@@ -24,6 +25,12 @@ _WHY = {
 
 def why_stopped(stopped: str) -> str:
     return _WHY.get(stopped, f"`limits.{stopped}` was reached")
+
+
+def no_tasks(loop: Loop) -> str:
+    return (
+        "the source lists no task" if loop.tasks else f"{loop.file} has no `tasks`, and `treadle add` has queued none"
+    )
 
 
 def counts_line(status: Status) -> str:
@@ -72,6 +79,6 @@ def next_commands(context: Context, status: Status, prefix: str = "treadle") -> 
     if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):
         handed_out = any(attempt.order.agent is None for attempt in context.ledger.attempts.open())
         commands.append(f"{prefix} {'ingest' if handed_out else 'run' if loop.agent else 'next'}{name}")
-    if context.ledger.tasks.any_unmerged():
+    if has_work_to_merge(context):
         commands.append(f"{prefix.replace('treadle', 'git', 1)} merge {loop.branch}")
     return [f"Next: {command}" for command in commands[:1]] + [f"      {command}" for command in commands[1:]]

@@ -14,7 +14,7 @@ from treadle.landing.merged import Merges
 from treadle.landing.queue import Intent, Queue
 from treadle.model.attempt import CheckRun
 from treadle.sources import open_source
-from treadle.text import listed
+from treadle.text import gist, listed
 from treadle.workspace.slot import Slot
 
 _ADOPTED = "adopted"
@@ -63,6 +63,11 @@ class LoopBranch:
         left = {old for old in (tip, former) if old and not repo.contains(intent.commit, old)}
         if left:
             repo.set_refs({loop.kept_ref(f"former/{old[:12]}"): old for old in left})
+        if loop.repeat and former in left and not tip:  # no task stands for the commits of earlier rounds
+            text = (
+                f"{loop.branch} is gone and starts afresh; what it held is on {loop.kept_ref(f'former/{former[:12]}')}"
+            )
+            self._ledger.journal.add("warning", text)
         if (intent.commit, intent.commit) != (tip, former):
             self._queue.move(branch, intent)
         self._ledger.facts.set(_BASE_COMMIT, base.commit)
@@ -127,7 +132,10 @@ class LoopBranch:
                 tree = merged.tree
             elif commit.commit in tasks:
                 dropped[tasks[commit.commit]] = problem if conflict else f"together with the new {base.name}, {problem}"
-            elif not commit.trailers(messages.TASK):  # else its task has been reopened since
+            elif commit.trailers(messages.TASK):  # its task has been reopened since
+                text = f"the earlier commit {commit.commit[:10]} is left out of {self._loop.branch}: {gist(problem)}"
+                self._ledger.journal.add("warning", text, messages.trailer(commit, messages.TASK))
+            else:
                 raise TreadleError(
                     f"your commit {commit.commit[:10]} on {self._loop.branch} does not fit {base.name}: {problem}",
                     f"merge {base.name} into {self._loop.branch} by hand, then run again",

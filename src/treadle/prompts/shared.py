@@ -77,7 +77,7 @@ def result(attachments: Attachments, meaning: str, example: str) -> str:
     """The example must not be valid as it stands, so that an agent which echoes its prompt has given no result."""
     return (
         "## Result\n"
-        "Write one JSON object to the result file or, if you cannot, end your last message with it. "
+        "Write one JSON object to the result file if you can, and end your last message with it too. "
         f"{meaning} Say `needs_human`, with a `question`, only for what a person must decide.\n"
         f"Result file: {attachments.result_file}\n{fenced(example, 'json')}"
     )

@@ -58,3 +58,13 @@ def spending_of(status: Status, run: Run) -> Status:
 def row_of(record: TaskRecord) -> TaskRow:
     task = record.task
     return TaskRow(task.id, task.title, record.state, record.reason, record.attempts, record.commit, record.proof)
+
+
+def has_work_to_merge(context: Context) -> bool:
+    """Asked of git, since the ledger hears of a merge only at the next run."""
+    repo = context.repo
+    tip = repo.resolve(context.loop.ref) if context.ledger.tasks.any_unmerged() else None
+    if not tip or not repo.merge_base("HEAD", tip):
+        return False
+    merged = repo.objects.merge("HEAD", tip)
+    return not all(context.source.owns(change.path) for change in repo.objects.changes("HEAD", merged.tree))

@@ -113,6 +113,10 @@ class ToBranch(Delivery):
         if to_work:
             branch.require_earned_level()
         branch.bring_in_base(lambda: not to_work or any(tasks.ready()), checked=to_work)
+        for run in baseline.known(self.context.ledger, self.tip()) if to_work and any(tasks.ready()) else ():
+            if not run.passed and not run.tests:
+                text = f"`{run.command}` fails already, and only a task that makes it pass can land (`allow_red`)"
+                self.context.ledger.journal.add("warning", text)
         if to_work and self.context.loop.parallel > 1:
             from treadle.landing.train import Train
 
