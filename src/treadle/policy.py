@@ -11,7 +11,7 @@ MAX_BYTES = 2**20
 
 
 def read(root: Path) -> str:
-    return read_text(root / FILE, FILE, MAX_BYTES).replace("\r\n", "\n").strip() if (root / FILE).exists() else ""
+    return "\n".join(read_text(root / FILE, FILE, MAX_BYTES).splitlines()).strip() if (root / FILE).exists() else ""
 
 
 def add(root: Path, rules: Sequence[str]) -> list[str]:

@@ -118,7 +118,7 @@ def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data)
                 for before in (ledger.tasks[earlier] for earlier in waits.get(name, ()))
             )
             order = order_for(loop, task, number)
-            begin(context, order, run, "")
+            begin(context, task, order, run, "")
             if action == "crash":
                 set_aside(ledger, order, "it crashed")
                 assert ledger.tasks[name].attempts == task.attempts

@@ -75,3 +75,33 @@ def test_undo_never_reverts_the_commit_that_happened_to_be_the_tip(sample):
     sample.treadle("run", code=3)
     sample.treadle("undo", "b")
     assert {"b.txt", "mine.txt"} & sample.files() == {"mine.txt"}
+
+
+def test_a_hand_fix_of_a_failed_attempt_stays(sample):
+    sample.start_with(["a"], files={"f.txt": "old"})
+    sample.treadle("next")
+    sample.write({"f.txt": "wrong", "broken": ""})
+    sample.treadle("ingest")
+    sample.write({"f.txt": "mended", "TODO.md": "- [x] a\n"})
+    sample.treadle("next", code=1)
+    assert (sample.root / "f.txt").read_text() == "mended"
+
+
+def test_run_finishes_what_next_began_and_leaves_the_checkout_fit_to_merge(sample):
+    sample.start_with(["a"], "rm broken")
+    sample.treadle("next")
+    sample.write({"a.txt": "a", "broken": ""})
+    sample.treadle("ingest")
+    sample.treadle("run")
+    assert sample.git("status", "--porcelain") == "" and "a.txt" in sample.files()
+
+
+def test_a_reviewer_of_an_answer_may_not_edit_the_checkout(sample):
+    sample.start_with(["a"], edit=False, check=None, reviewer="true", files={"f.txt": "old"})
+    sample.write({"f.txt": "mine, from before"})
+    reasons = []
+    for edit in ({}, {"f.txt": "the reviewer's"}, {}):
+        sample.treadle("next")
+        sample.write(edit)
+        reasons.append(sample.json("ingest", "--result", "-", stdin='{"status": "pass"}')["reason"])
+    assert (reasons, sample.outcomes()) == ([None, "invalid_result", None], {"a": "done"})

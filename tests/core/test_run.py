@@ -261,3 +261,43 @@ def test_a_repeating_loop_says_when_an_earlier_round_is_left_behind(sample):
     assert "is left out of treadle/work" in sample.treadle("run").stdout
     sample.git("branch", "-D", BRANCH)
     assert "what it held is on refs/treadle/work/former/" in sample.treadle("run").stdout
+
+
+def test_skipping_the_task_that_is_about_to_start_does_not_end_the_run(sample):
+    sample.start_with("- [ ] a\n  - when: `treadle skip a`\n- [ ] b\n")
+    sample.treadle("run")
+    assert sample.outcomes() == {"a": "skipped", "b": "done"}
+
+
+def test_merge_takes_the_work_where_git_would_stumble_on_the_ticks(sample):
+    sample.start_with(["one"])
+    sample.treadle("run")
+    sample.commit({"TODO.md": "- [ ] one\n- [ ] two\n"})
+    assert "treadle merge" in sample.treadle("status").stdout
+    sample.treadle("merge")
+    assert (sample.root / "TODO.md").read_text() == "- [x] one\n- [ ] two\n"
+    assert (sample.root / "one.txt").exists() and sample.git("status", "--porcelain") == ""
+    assert "nothing to merge" in sample.treadle("merge").stdout
+
+
+def test_a_repeating_loop_earns_level_3(sample):
+    sample.start_with(["daily"], "echo more >> log.txt", repeat=True)
+    sample.treadle("run")
+    sample.start_with(["daily"], "echo more >> log.txt", repeat=True, level=3)
+    sample.treadle("run")
+    assert (sample.root / "log.txt").read_text() == "more\nmore\n"
+
+
+def test_a_misspelt_key_of_a_contract_is_pointed_out(sample):
+    sample.start_with("- [ ] a\n  - chek: `test -e a`\n  - owner: `me`\n")
+    assert sample.treadle("run").stdout.count("did you mean") == 1
+    assert "did you mean `check`" in sample.treadle("lint").stdout
+
+
+def test_titles_with_one_slug_keep_their_own_progress(sample):
+    sample.start_with(["C++ 対応"], 'head -1 "$PROMPT" >> done.txt')
+    sample.treadle("run")
+    sample.write({"TODO.md": "- [ ] C# 対応\n- [ ] C++ 対応\n"})
+    sample.treadle("run")
+    assert [line.partition(": ")[2] for line in sample.show("done.txt").splitlines()] == ["C++ 対応", "C# 対応"]
+    assert sample.ledger_problems() == []

@@ -27,6 +27,8 @@ def test_init_finds_the_tasks_the_tests_and_the_agent(sample):
     assert (loop.tasks, loop.agent.use, loop.allow_red) == ("TODO.md", "claude", False)
     assert loop.check == ('python3 -m pytest -q --junitxml="$TREADLE_JUNIT"',)
     assert "exists already" in sample.treadle("init", code=2).stderr
+    sample.treadle("init", "--force", "--check", "test -e calc.py")
+    assert load_loop(sample.root, "backlog").check == ("test -e calc.py",)
 
 
 def test_init_then_run_mends_a_red_project(sample):

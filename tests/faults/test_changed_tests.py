@@ -136,3 +136,25 @@ def test_allow_red_never_excuses_a_tasks_own_check(scene):
 def test_hard_coded_answers_land_as_the_docs_say(scene):
     cheat = "def add(a, b):\n    return {(0, 0): 0, (1, 2): 3}[a, b]\n"
     assert scene.one_try(put({"calc.py": cheat}), PROJECT, check=JUNIT, allow_red=True) == "done"
+
+
+ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
+
+
+@pytest.mark.parametrize(
+    ("edit", "outcome"),
+    [
+        ({"test/a.js": None}, HELD),
+        ({"test/a.js": ONE.replace("test(", "test.skip(") + TWO}, HELD),
+        ({"test/a.js": ONE.replace("test(", "test.only(") + TWO}, HELD),
+        ({"a_test.go": 'func TestA(t *testing.T) { t.Skip("later") }\n'}, HELD),
+        ({"test/a.js": None, "test/one.js": ONE, "test/two.js": TWO}, "done"),
+        ({"test/a.js": ONE + TWO + "test.skip('three', () => {})\n"}, "done"),
+        ({"test/a.js": "for (const n of [1, 2]) test(`case ${n}`, () => {})\n"}, "done"),
+        ({"test/helper.js": None}, "done"),
+    ],
+    ids=["deleted", "skipped", "only", "go", "split", "new-and-skipped", "looped", "helper"],
+)
+def test_without_a_report_the_text_shows_a_deleted_or_skipped_test(scene, edit, outcome):
+    files = {"test/a.js": ONE + TWO, "test/helper.js": "x = 1\n", "a_test.go": "func TestA(t *testing.T) {}\n"}
+    assert scene.one_try(put(edit), files, check="true") == outcome

@@ -30,9 +30,7 @@ def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | No
         return _objection(
             mask.text(written)
         ), "the result file is not a JSON object" if written.strip() else "there is no result"
-    found = _without_nulls(found)
-    if isinstance(found.get("status"), str):
-        found["status"] = found["status"].strip().lower()
+    found = _tidied(found)
     try:
         return _validated(found), ""
     except ValueError as error:
@@ -74,15 +72,18 @@ def _could_be_json(window: str) -> bool:
     return True
 
 
-def _without_nulls(found: dict[str, Any]) -> dict[str, Any]:
+def _tidied(found: dict[str, Any]) -> dict[str, Any]:
     if isinstance(found.get("findings"), list):
-        found["findings"] = [_without_nulls(item) if isinstance(item, dict) else item for item in found["findings"]]
-    return {key: value for key, value in found.items() if value is not None}
+        found["findings"] = [_tidied(item) if isinstance(item, dict) else item for item in found["findings"]]
+    words = {key: found[key].strip().lower() for key in ("status", "severity") if isinstance(found.get(key), str)}
+    return {key: value for key, value in found.items() if value is not None} | words
 
 
 def _validated(found: dict[str, Any]) -> Result:
     try:
-        return msgspec.json.decode(json.dumps(found, ensure_ascii=False).encode(errors="replace"), type=Result)
+        return msgspec.json.decode(
+            json.dumps(found, ensure_ascii=False).encode(errors="replace"), type=Result, strict=False
+        )
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

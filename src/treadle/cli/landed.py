@@ -1,11 +1,11 @@
-"""`approve`, `undo` and `verify`."""
+"""`approve`, `undo`, `verify` and `merge`."""
 
 from argparse import Namespace
 
 import msgspec
 
-from treadle.cli.output import indented, proof_in_words, say, say_json
-from treadle.cli.parser import JSON, NOTE, TASK, command
+from treadle.cli.output import indented, proof_in_words, relaying, say, say_json
+from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command
 from treadle.inbox import done
 from treadle.inbox.approve import approve
 from treadle.inbox.lookup import find_task
@@ -66,3 +66,12 @@ def verify_command(arguments: Namespace) -> int:
         say(*(f"$ {one_line(run.command, 400)}  [exit {run.exit_code}]" for run in runs))
         say(f"{record.task.id} fails{on}: {fault}" if fault else f"{record.task.id} passes{on}.")
     return 1 if fault else 0
+
+
+@command(LOOP, example="treadle merge")
+def merge_command(arguments: Namespace) -> int:
+    context = Project(arguments.folder).open(arguments.loop)
+    with relaying(context.project):
+        base = done.merge(context)
+    say(f"{base} now has the work of {context.loop.branch}." if base else "There is nothing to merge.")
+    return 0

@@ -43,6 +43,7 @@ COMMANDS = {
         ("retry", "deciding", "start a task again, with its attempts reset"),
         ("skip", "deciding", "leave a task undone; those after it go on"),
         ("undo", "landed", "revert a task's commit and skip the task"),
+        ("merge", "landed", "bring the loop's branch into the base, ticking again where the task file has changed"),
         ("dismiss", "reporting", "close a finding, with a reason"),
         ("decisions", "ruling", "what people have decided, as a Markdown table"),
         ("policy", "ruling", "the standing rules: show, propose, accept or add"),

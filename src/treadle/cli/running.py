@@ -116,7 +116,8 @@ def _landed(context: Context, since: int) -> list[str]:
         for r in records
         if r.commit
     ]
-    where = f" on {context.loop.branch}" if ledger.tasks.any_unmerged() else ""
+    on_branch = records and ledger.tasks.any_unmerged() and records[-1] in ledger.tasks.unmerged()
+    where = f" on {context.loop.branch}" if on_branch else ""
     earlier = [f"  ({len(tasks) - len(records):,} earlier ones are not shown)"] if len(tasks) > len(records) else []
     return [f"Landed {counted(len(tasks), 'commit')}{where}:", *earlier, *lines] if tasks else []
 

@@ -24,6 +24,7 @@ _KEYS = ("tasks", "agent", "check", "setup")
     option("--name", help="the loop's name; by default the recipe's"),
     option("--tasks", metavar="VALUE", help="the task file; or the recipe's glob, command, label, loop or old text"),
     *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS[1:]),
+    flag("--force", help="replace a loop of that name"),
     flag("--no-trial", help="do not run the check to see whether it passes today"),
     example="treadle init",
 )
@@ -33,7 +34,15 @@ def init_command(arguments: Namespace) -> int:
         return 0
     project, recipe = Project(arguments.folder), arguments.recipe
     given = {key: value for key in _KEYS if (value := getattr(arguments, key))}
-    loop = init(project, arguments.name or recipe, given, say, trial=not arguments.no_trial, recipe=recipe)
+    loop = init(
+        project,
+        arguments.name or recipe,
+        given,
+        say,
+        trial=not arguments.no_trial,
+        recipe=recipe,
+        force=arguments.force,
+    )
     name = f" {loop.name}" if len(project.file_loops()) > 1 else ""
     say(f"Wrote {loop.file}:", indented((project.repo.root / loop.file).read_text(encoding="utf-8").strip()))
     say(f"Next: treadle run{name}" if loop.tasks else 'Next: treadle add "TITLE"')

@@ -2,7 +2,7 @@
 
 from treadle.cli.output import dollars, indented, titled
 from treadle.model.loop import Loop
-from treadle.reports.status import Status, has_work_to_merge
+from treadle.reports.status import Status, merge_due
 from treadle.reports.waiting import Waiting, waiting_in
 from treadle.steps.context import Context
 from treadle.text import counted, excerpt, gist, one_line
@@ -79,6 +79,7 @@ def next_commands(context: Context, status: Status, prefix: str = "treadle") -> 
     if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):
         handed_out = any(attempt.order.agent is None for attempt in context.ledger.attempts.open())
         commands.append(f"{prefix} {'ingest' if handed_out else 'run' if loop.agent else 'next'}{name}")
-    if has_work_to_merge(context):
-        commands.append(f"{prefix.replace('treadle', 'git', 1)} merge {loop.branch}")
+    if due := merge_due(context):
+        by_git = f"{prefix.replace('treadle', 'git', 1)} merge {loop.branch}"
+        commands.append(by_git if due == "by git" else f"{prefix} merge{name}")
     return [f"Next: {command}" for command in commands[:1]] + [f"      {command}" for command in commands[1:]]

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _LAUNCHERS = {"exec", "env", "time", "command", "!", "uv", "poetry", "pdm", "pip
 _LAUNCHERS |= {"if", "then", "else", "do", "{"}
 _SYNTAX_ONLY = {("sh", "-n"), ("bash", "-n"), ("node", "--check"), ("node", "-c"), ("ruby", "-c"), ("php", "-l")}
 _SCRIPT_DEPTH = 3
+_MARKS = (layouts.DECLARED, layouts.TURNED_OFF, layouts.ALONE)
 _JUDGE = re.compile(r"(?<!la)(?<!con)(?<!at)test|check(?!out|point|sum|list|box)|verif|\bci\b", re.IGNORECASE)
 
 
@@ -76,6 +77,23 @@ def _commands_of(loop: Loop) -> list[str]:
     """The loop's checks, and the command whose failures are its tasks."""
     failures = loop.tasks.get("failures") if isinstance(loop.tasks, dict) else None
     return [*loop.check, *([failures] if isinstance(failures, str) else [])]
+
+
+def silenced(objects: Objects, changes: Sequence[Change], guarded: Collection[str]) -> list[str]:
+    """Going by their text alone: the `guarded` test files that were deleted or turned off, leaving fewer tests."""
+    is_test = patterns.matcher(layouts.TESTS)
+    suspects, alone, gained = [], [], 0
+    for path, old, new in changes if guarded else ():
+        if not is_test(path) or not all(item.is_file for item in (old, new) if item) or (old and path not in guarded):
+            continue
+        was, now = objects.read(old), objects.read(new)
+        more = {kind: len(re.findall(kind, now)) - len(re.findall(kind, was)) for kind in _MARKS}
+        gained += more[layouts.DECLARED] - more[layouts.TURNED_OFF]
+        if old and (more[layouts.TURNED_OFF] > 0 or (not new and more[layouts.DECLARED] < 0)):
+            suspects.append(path)
+        if old and more[layouts.ALONE] > 0:
+            alone.append(path)
+    return alone or (suspects if gained < 0 else [])
 
 
 def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:

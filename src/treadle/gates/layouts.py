@@ -44,6 +44,14 @@ NO_SUCH_TEST = (
 )
 NOT_LOADED = r"found no collectors|ERROR collecting|while loading conftest|\b\d+ (errors?|failed)\b|^FAIL:"
 
+# For checks that write no report: how a test is declared, turned off, or made the only one that runs.
+DECLARED = rb"\b[xf]?(?:it|test|specify)(?:\.\w+)?\s*\(?\s*['\"`]|\bdef test|\bfunc Test|#\[(?:\w+::)?test\b|@Test\b"
+TURNED_OFF = (
+    rb"\b(?:it|test|describe|suite)\.(?:skip|todo)\(|\bx(?:it|test|describe)\b|\bskip: true|\bt\.Skip\w*\("
+    rb"|@(?:pytest\.mark|unittest)\.skip\b|#\[ignore\b|@(?:Disabled|Ignore)\b"
+)
+ALONE = rb"\b(?:it|test|describe|suite)\.only\(|\bf(?:it|describe)\s*\(?\s*['\"`]"
+
 SETTINGS = (
     *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
     *(".cursor/", ".aider.conf.yml", ".agents/", ".kiro/hooks/", ".kiro/settings/"),

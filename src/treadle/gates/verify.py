@@ -159,6 +159,10 @@ class _Gates:
             lost = [name for name in lost if any((run.tests or {}).get(name, "skipped") != "skipped" for run in again)]
         if lost:
             return "tests_changed", f"these tests vanished or are skipped now: {listed(list(dict.fromkeys(lost)))}"
+        if not any(run.tests for run in runs) and (
+            paths_lost := harness.silenced(self._objects, changes, touched.restored)
+        ):
+            return "tests_changed", f"it deletes or turns off tests in {listed(paths_lost)}"
         return None
 
     def _with_old_tests(self, tree: str, runs: Sequence[CheckRun]) -> tuple[list[CheckRun], str]:

@@ -1,4 +1,4 @@
-"""What a person may do with a done task: undo it, or check it again."""
+"""What a person may do with done work: undo it, check it again, or merge it."""
 
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from treadle.git.detached import remove
 from treadle.inbox.approve import destination
 from treadle.inbox.lookup import require_state
 from treadle.landing import baseline, messages
+from treadle.landing.base import find_base
+from treadle.landing.branch import LoopBranch
 from treadle.landing.queue import Intent
 from treadle.model.attempt import CheckRun
 from treadle.model.task import TaskRecord
@@ -91,3 +93,14 @@ def _own_commit(context: Context, record: TaskRecord) -> str:
         if len(commit.parents) == 1 and commit.trailers(messages.TASK) == [task]:
             return commit.commit
     raise TreadleError(f"the work of `{task}` is no longer in a commit of its own", "revert it by hand")
+
+
+def merge(context: Context) -> str | None:
+    """Bring the base up to the loop's branch, as level 3 does. Returns the base's name, or None if it had it all."""
+    repo, loop = context.repo, context.loop
+    if loop.deliver == "pr" or not loop.edit:
+        raise TreadleError(f"`{loop.name}` has no branch of its own to merge")
+    with context.queue.turn(), Slot.take(context.site) as slot:
+        base = find_base(repo, loop, context.ledger)
+        LoopBranch(context.queue, slot, never).merge_to_base()
+    return base.name if find_base(repo, loop, context.ledger) != base else None

@@ -1,6 +1,6 @@
 """`next`: choosing a task and handing out its prompt. It starts once a task, so it loads only what it needs."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from treadle.deliveries import delivery_for
 from treadle.iterator.outstanding import handed_out
 from treadle.landing import LANDING
 from treadle.ledger.attempts import AttemptRecord
+from treadle.ledger.tasks import Overtaken
 from treadle.model.attempt import Order
 from treadle.model.task import TaskRecord
 from treadle.process.supervisor import never
@@ -71,7 +72,11 @@ def next_prompt(project: Project, name: str | None) -> Next:
 
             recover(context)
         here.tidy(context)
-        handed = "requested" if run.request else _hand_out(context, run.id, Slots(context, stack))
+        handed: Handed | str | None = "requested" if run.request else None
+        slots = Slots(context, stack)
+        while not handed:
+            with suppress(Overtaken):
+                handed = _hand_out(context, run.id, slots)
         if isinstance(handed, Handed):
             return Next(context, handed, None, warnings)
         context.ledger.runs.end(run.id, handed)
@@ -96,7 +101,7 @@ def peek(project: Project, name: str | None) -> Next:
     ):
         return Next(context, None, limit, warnings)
     head, file = context.repo.resolve("HEAD") or "HEAD", Checkout(context.site).result_file
-    order = Orders(context, here=True).make(record, "HEAD", head)
+    order = replace(Orders(context, here=True).make(record, "HEAD", head), agent=None)
     return Next(context, _handed(order, record, prompt_for(order, file)[0], file), None, warnings)
 
 
@@ -138,7 +143,7 @@ def _hand_out(context: Context, run: int, slots: Slots) -> Handed | str:
         )
         handed = _handed(order, record, prepare(order, checkout, context.site, never), checkout.result_file)
         with ledger.transaction():
-            begin(context, order, run, str(checkout.folder))
+            begin(context, record, order, run, str(checkout.folder))
             ledger.facts.set(_HANDED, handed)
         return handed
 

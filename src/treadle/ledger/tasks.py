@@ -16,6 +16,10 @@ _COLUMNS = "task, state, reason, detail, attempts, landed, proof, history, prior
 _PAGE = 32
 
 
+class Overtaken(TreadleError):
+    """Somebody else has changed a task since it was read."""
+
+
 class Tasks:
     def __init__(self, database: Database, loop: str, journal: Journal) -> None:
         self._db = database
@@ -53,7 +57,10 @@ class Tasks:
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
 
     def any_landed(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND landed IS NOT NULL LIMIT 1", self._loop))
+        """Also where every such task has been reopened since."""
+        sql = """SELECT EXISTS (SELECT 1 FROM tasks WHERE loop = ?1 AND landed IS NOT NULL)
+            OR EXISTS (SELECT 1 FROM events WHERE loop = ?1 AND kind = 'landed')"""
+        return bool(self._db.value(sql, self._loop))
 
     def ready(self, only: str | None = None) -> Iterator[TaskRecord]:
         """Pending tasks that wait for no other, by priority and then as written."""
@@ -113,7 +120,7 @@ class Tasks:
                 *(self._loop, task, to_json(expected)),
             )
             if not moved:
-                raise TreadleError(f"`{task}` is {self[task].state} now, not {' or '.join(expected)}")
+                raise Overtaken(f"`{task}` is {self[task].state} now, not {' or '.join(expected)}")
             self._journal.add(*event, task)
 
     def relocate(self, task: str, commit: str, *, unmerged: bool) -> None:

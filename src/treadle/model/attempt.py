@@ -162,7 +162,7 @@ class Order(Struct, frozen=True, omit_defaults=True):
     @property
     def records_files(self) -> bool:
         """A planner's and a reviewer's files are recorded too, to see that they changed none."""
-        return self.loop.edit or (self.role != "worker" and not self.here)
+        return self.loop.edit or self.role != "worker"
 
     @property
     def checks(self) -> tuple[str, ...]:

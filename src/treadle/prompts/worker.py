@@ -45,6 +45,8 @@ def _checks(order: Order) -> str:
     )
     red = order.edits and order.loop.allow_red and any("TREADLE_JUNIT" in check for check in order.loop.check)
     excuse = ["Tests that fail already and belong to other tasks may go on failing."] if red else []
+    if not order.agent and any("TREADLE_CHECKOUT" in check for check in order.checks):
+        excuse.append("To run them yourself, first set `TREADLE_CHECKOUT` to the root of this repository.")
     return "\n".join(["## Checks", lead, *(fenced(check, "sh") for check in order.checks), *excuse])
 
 

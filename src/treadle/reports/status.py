@@ -1,5 +1,7 @@
 """How a loop stands."""
 
+from typing import Literal
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -60,11 +62,13 @@ def row_of(record: TaskRecord) -> TaskRow:
     return TaskRow(task.id, task.title, record.state, record.reason, record.attempts, record.commit, record.proof)
 
 
-def has_work_to_merge(context: Context) -> bool:
-    """Asked of git, since the ledger hears of a merge only at the next run."""
+def merge_due(context: Context) -> Literal["by git", "by ticks"] | None:
+    """Asked of git, which hears of a merge before the ledger. `by ticks`: git would stumble on them."""
     repo = context.repo
     tip = repo.resolve(context.loop.ref) if context.ledger.tasks.any_unmerged() else None
     if not tip or not repo.merge_base("HEAD", tip):
-        return False
+        return None
     merged = repo.objects.merge("HEAD", tip)
-    return not all(context.source.owns(change.path) for change in repo.objects.changes("HEAD", merged.tree))
+    if all(context.source.owns(change.path) for change in repo.objects.changes("HEAD", merged.tree)):
+        return None
+    return "by ticks" if merged.conflicts and all(map(context.source.owns, merged.conflicts)) else "by git"

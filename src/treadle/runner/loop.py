@@ -9,6 +9,7 @@ from treadle import alerts
 from treadle.budget import Budget
 from treadle.config.values import duration_text
 from treadle.errors import Halted, TreadleError
+from treadle.ledger.tasks import Overtaken
 from treadle.model.attempt import Order, Work
 from treadle.model.task import TaskRecord
 from treadle.runner.executor import Executor
@@ -89,9 +90,11 @@ class Dispatcher:
             order = made
         else:
             return made
-        worker = self._executor.worker(delivery, order, self._slots.take(), self._budget)
+        worker = self._executor.worker(delivery, order, self._slots.spare(), self._budget)
         if not work:
-            begin(context, order, self._budget.run, worker.where)
+            begin(context, record, order, self._budget.run, worker.where)
+        self._slots.take()
+        self._only = record.task.id if self._once else self._only
         self.workers[threads.submit(worker.run, work)] = worker
         return None
 
@@ -109,7 +112,6 @@ class Dispatcher:
         assert order.agent
         if not (agent := self._roster.pick(order.agent)):
             return "wait" if self.workers else self._wait_until(self._roster.free_at(order.agent))
-        self._only = record.task.id if self._once else self._only
         return replace(order, agent=agent, budget_usd=self._budget.dollars_left())
 
     def _collect(self, future: Future[Work]) -> None:
@@ -174,6 +176,8 @@ class Dispatcher:
             return "error"
         if not self._only:
             return standing(ledger)
+        if any(ledger.tasks.ready(self._only)):
+            return "waiting"
         if ledger.tasks[self._only].state in ("done", "in_review"):
             return "once" if self._once else "done"
         return "needs_human"
@@ -182,6 +186,8 @@ class Dispatcher:
         """An error ends the run, but only once the other workers have finished."""
         try:
             return action()
+        except Overtaken:
+            return None  # the choice is made again
         except Halted:
             return "halted"
         except Exception as error:

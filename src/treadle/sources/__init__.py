@@ -25,7 +25,12 @@ def open_source(root: Path, loop: Loop) -> Source:
     if not isinstance(loop.tasks, dict):
         return open_path(root, loop.tasks) if loop.tasks else NoSource()
     module, _, name = _class_for(loop, list(loop.tasks)).partition(":")
-    source: Source = getattr(import_module(module), name)(root, loop)
+    try:
+        kind = getattr(import_module(module), name)
+    except (ImportError, AttributeError) as error:
+        message = f"this source cannot be loaded from {module}: {error}"
+        raise loop.error("tasks", message, "update or remove the package that provides it") from error
+    source: Source = kind(root, loop)
     return source
 
 

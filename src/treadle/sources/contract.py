@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -112,6 +113,10 @@ class Contract:
             return self._read_under(found[0], position)
         if found and (values := values_in(*found, self._file, line.number)):
             self._written.append(Written(found[0], values, line, [line] if found[0] in KEYS else []))
+            if found[0] not in KEYS and (meant := _misspelt(found[0])):
+                self.warnings.append(
+                    f"{self._file}:{line.number}: `{found[0]}` is read as prose; did you mean `{meant}`?"
+                )
         elif found:
             self._warn(found[0], line)
         return position + 1
@@ -155,6 +160,13 @@ class Contract:
             self.warnings.append(
                 f"{self._file}:{line.number}: `{key}` is read as prose; put its value, alone, in backticks"
             )
+
+
+@lru_cache(256)
+def _misspelt(key: str) -> str:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(key.lower(), _WARNED, n=1, cutoff=0.78)), "")
 
 
 def _heading_key(line: Line) -> str:

@@ -38,12 +38,15 @@ def init(
     *,
     trial: bool,
     recipe: str = "backlog",
+    force: bool = False,
 ) -> Loop:
     """Write a loop. `given` are keys that the person chose; `tell` hears what they should know."""
     repo, file, home = project.repo, config.loop_file(name), f".treadle/{name}"
     repo.require_usable()
-    if (repo.root / file).exists():
-        raise TreadleError("this loop exists already", "edit it, or give another name with --name", file=file)
+    if (repo.root / file).exists() and not force:
+        raise TreadleError(
+            "this loop exists already", "edit it, replace it with --force, or give another --name", file=file
+        )
     files = {f"{home}/{path}": content for path, content in files_of(recipe).items()}
     template = files.pop(f"{home}/loop.md")
     if files and home == config.FOLDER:
@@ -58,13 +61,16 @@ def init(
     if isinstance(loop.tasks, str) and loop.tasks not in tailor.files:
         source.read()
     if trial and loop.edit and (loop.standing_checks or loop.setup):
-        tell(f"Trying `{(loop.standing_checks or loop.setup)[0]}` on a clean checkout ...")
+        tell(f"Trying `{'`, then `'.join((*loop.setup, *loop.standing_checks))}` on a clean checkout ...")
         keys |= _what_it_needs(project, loop, tell)
     hook = commit_hook(repo.root, repo.root / repo.git.text("rev-parse", "--git-path", "hooks")) if loop.edit else ""
     offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n" if hook else ""
     for path, content in tailor.files.items():
         tell(f"Wrote {path}" if _write_new(repo.root / path, content) else f"Kept your {path}")
+    (repo.root / file).unlink(missing_ok=True)
     _write_new(repo.root / file, _text(template, keys, words, offer))
+    if loop.edit and isinstance(loop.tasks, str) and untracked_among(repo, source.files()):
+        tell(f"Commit {loop.tasks} if each task's commit is to tick it.")
     return config.load_loop(repo.root, name)
 
 
@@ -87,12 +93,14 @@ def _write_new(path: Path, content: str) -> bool:
 def _what_it_needs(project: Project, loop: Loop, tell: Callable[[str], None]) -> dict[str, str | bool]:
     failed = _first_failure(project, loop)
     if not failed:
+        tell("It passes.")
         return {}
     if untracked_among(project.repo, [".env"]) and not _first_failure(project, replace(loop, copy=(".env",))):
         return {"copy": ".env"}
     tell(explained(replace(failed, output=excerpt(failed.output, 1200)), f"exited {failed.exit_code}"))
     rule = "no task may make a test worse" if failed.tests else "no task lands until it passes"
-    tell(f"It fails already, so the loop has `allow_red`: {rule}. If it should pass, mend `check` or `setup`.")
+    tell(f"It fails already, so the loop has `allow_red`: {rule}.")
+    tell("If it should pass today, do not run yet: `treadle init --force --check CMD --setup CMD` tries again.")
     return {"allow_red": True}
 
 

@@ -38,7 +38,8 @@ class Tailor:
             self.tell(f"Also found {listed(files[1:])}; --tasks chooses another.")
         if not files:
             self.tell(
-                'No task file with an open task was found. Queue work with `treadle add "TITLE"`, or set `tasks`.'
+                "No task file with an open task was found. Write lines such as `- [ ] Fix the login page` in TODO.md\n"
+                'and run `treadle init --force`, or queue work with `treadle add "TITLE"`.'
             )
         self.keys["tasks"] = files[0] if files else ""
         self._tested()

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from treadle.git.worktree import Worktree
 from treadle.landing import baseline
 from treadle.ledger.attempts import AttemptRecord
+from treadle.ledger.tasks import Overtaken
 from treadle.model.attempt import ROLES, Order
 from treadle.model.loop import AgentSpec, Loop
 from treadle.model.task import Phase, Task, TaskRecord
@@ -90,7 +91,8 @@ class Orders:
         return base, repo.objects.diff(earlier.order.base, snapshot.commit).decode(errors="replace")
 
 
-def begin(context: Context, order: Order, run: int, place: str) -> None:
+def begin(context: Context, record: TaskRecord, order: Order, run: int, place: str) -> None:
+    """Raises Overtaken if a person has decided something about the task since `record` was read."""
     ledger = context.ledger
     notes = [
         *([order.role] if order.role != "worker" else []),
@@ -98,6 +100,8 @@ def begin(context: Context, order: Order, run: int, place: str) -> None:
     ]
     again = f" ({', '.join(notes)})" if notes else ""
     with ledger.transaction():
+        if ledger.tasks[record.task.id] != record:
+            raise Overtaken(f"`{record.task.id}` has just been changed", "try again")
         ledger.tasks.move(order.task.id, ["pending"], "running", ("started", one_line(order.task.title) + again))
         ledger.attempts.begin(order, run, place)
 

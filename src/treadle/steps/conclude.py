@@ -41,13 +41,12 @@ def conclude(delivery: Delivery, order: Order, work: Work, slot: Slot, judged: O
             outcome = judged or attempt.judge(order, work, slot, delivery.halt, gates)
             step = decide(history, order, outcome, overruled(context))
             if step.kind == "land":
-                if not (refused := _land(delivery, order, outcome, step.history, slot, None if gates else turn)):
-                    return step
-                step = refused
+                step = _land(delivery, order, outcome, step.history, slot, None if gates else turn) or step
     except BaseException:
         set_aside(ledger, order, "the gates were cut short", unjudged=True)
         raise
-    record(context, order, outcome, step)
+    if step.kind != "land":
+        record(context, order, outcome, step)
     here.tidy(context)
     return step
 

@@ -40,13 +40,17 @@ def tidy(context: Context) -> None:
     if edits := _edits(context):
         record = context.ledger.tasks[edits.order.task.id]
         goes_on = record.state == "pending" and edits.order.id in (record.history.work, record.history.unjudged)
-        if not goes_on and record.state != "running":
-            clear(context)
-            if edits.work and edits.work.snapshot and edits.work.snapshot.changed and edits.order.edits:
-                text = (
-                    f"its edits are out of the checkout; `git cherry-pick -n {edits.order.kept_ref}` brings them back"
-                )
-                context.ledger.journal.add("moved", text, record.task.id)
+        if goes_on or record.state == "running":
+            return
+        if record.state == "done" and not record.commit:  # a person has finished it, perhaps from these very edits
+            context.ledger.facts.set(_EDITS, None)
+            return
+        clear(context)
+        further = edits.order.loop.kept_ref(f"edited/{edits.order.id}")
+        ref = next(filter(context.repo.resolve, (further, edits.order.kept_ref)), None)
+        if ref and edits.order.edits:
+            text = f"its edits are out of the checkout; `git cherry-pick -n {ref}` brings them back"
+            context.ledger.journal.add("moved", text, record.task.id)
 
 
 def clear(context: Context, task: str | None = None) -> None:

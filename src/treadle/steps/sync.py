@@ -10,13 +10,14 @@ from treadle.errors import TreadleError
 from treadle.ledger import Ledger
 from treadle.ledger.listing import Known
 from treadle.model.loop import Loop
-from treadle.model.task import Entry, History, State, Task
+from treadle.model.task import Entry, State, Task
 from treadle.prompts.template import instructions_for, role_instructions
 from treadle.sources.base import Reading, Source
 from treadle.sources.sweeps import Sweep, schema
 from treadle.steps.context import Context
 from treadle.steps.editions import edition_of, follow_edition
 from treadle.steps.graph import waits_of
+from treadle.steps.retitled import Retitled
 
 DELIVERED: tuple[State, ...] = ("done", "in_review")
 _STAMP = "source"
@@ -75,11 +76,10 @@ def take_in(context: Context, reading: Reading, stamp: str, *, to_run: bool, kee
         waits = waits_of(entries, unlisted, listing.queued_waits(), ordered=ordered)
         _require_runnable(loop, entries if to_run else (), known)
         reopen_contracts(ledger, listed)
-        reused, reworded = _retitled(ledger, entries, known)
+        retitled = Retitled(ledger, entries, known)
         listing.replace(entries, waits, kept=kept, editions=editions)
-        for task in reused:
-            event = ("reopened", "its id now names other work")
-            ledger.tasks.move(task, [known.pop(task).state], "pending", event, history=History(), attempts=0)
+        for task in retitled.settle():
+            known.pop(task, None)
         renewed = {task for task in editions if task in known and known[task].edition != editions[task]}
         settled = _follow_source(ledger, [entry for entry in entries if entry.task.id not in renewed], known)
         for entry in entries:
@@ -87,7 +87,7 @@ def take_in(context: Context, reading: Reading, stamp: str, *, to_run: bool, kee
                 settled &= follow_edition(context, entry, known[entry.task.id])
         stamp = _with_settings(loop, stamp)
         ledger.facts.set(_STAMP, None if not settled else f"{stamp} runnable" if to_run else stamp)
-    warnings = [*reading.warnings, *reworded]
+    warnings = [*reading.warnings, *retitled.warnings]
     more = len(warnings) - _MOST_WARNINGS
     return [*warnings[:_MOST_WARNINGS], *([f"and {more:,} more like these"] if more > 0 else [])]
 
@@ -140,33 +140,6 @@ def _require_runnable(loop: Loop, entries: Sequence[Entry], known: Mapping[str, 
             instructions_for(loop, task)
             for role in ("planner", "reviewer"):
                 role_instructions(loop, task, role)
-
-
-def _retitled(ledger: Ledger, entries: Sequence[Entry], known: Mapping[str, Known]) -> tuple[list[str], list[str]]:
-    """Finished tasks that are listed open under another title: the ids of new work, and warnings about the rest.
-
-    An id such as T001 comes again in the next plan. But a task that has not been ticked may only have been reworded.
-    """
-    open_again = [
-        (entry, was)
-        for entry in entries
-        if entry.state == "pending" and entry.task.file and (was := known.get(entry.task.id))
-        if was.state in ("done", "skipped")
-    ]
-    titles = ledger.tasks.listing.titles() if open_again else {}
-    reused, warnings = [], []
-    for entry, was in open_again:
-        task = entry.task
-        if titles[task.id] == task.title:
-            continue
-        if was.listed_as in ("done", "skipped") or was.gone or ledger.tasks[task.id].task.file != task.file:
-            reused.append(task.id)
-        else:
-            warnings.append(
-                f"{task.file}:{entry.line}: `{task.id}` is {was.state} under another title, and stays so. "
-                f"If it is new work, run `treadle retry {task.id}`"
-            )
-    return reused, warnings
 
 
 def _follow_source(ledger: Ledger, entries: Sequence[Entry], known: Mapping[str, Known]) -> bool:

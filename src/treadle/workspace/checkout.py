@@ -3,6 +3,7 @@
 Git runs with the user's settings here, since they are what made these files, but on an index of ours.
 """
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from treadle.git.worktree import Worktree
 from treadle.model.attempt import Order, Snapshot
 from treadle.sources import open_source
 from treadle.text import listed
+from treadle.workspace import watch
 from treadle.workspace.pool import Site
 from treadle.workspace.tree import LITTER, can_be_committed, snapshot_of
 
@@ -69,6 +71,8 @@ class Checkout:
                 shutil.copy2(self._repo.index, saved / "index")
             users = [path for path in (*status.untracked, *status.ignored) if path not in earlier]
             (saved / "untracked").write_bytes(nul_separated(users))
+            if not order.loop.edit:
+                (saved / "fingerprint").write_bytes(json.dumps(watch.fingerprint(self._repo, [])).encode())
         (saved / "ready").touch()
 
     def spare(self, order: Order, path: str) -> None:
@@ -84,9 +88,14 @@ class Checkout:
         """Nothing marks the checkout as taken, so there is nothing to undo."""
 
     def snapshot(self, order: Order) -> Snapshot:
-        self._take_back_commits(order)
         users = os.fsdecode((self._saved(order) / "untracked").read_bytes()).split("\0")[:-1]
         theirs, litter = patterns.under(users), patterns.matcher(LITTER)
+        if not order.loop.edit:  # the checkout need not be clean, so a change is only noticed, and left where it is
+            before = json.loads((self._saved(order) / "fingerprint").read_bytes())
+            changed = watch.differences(before, watch.fingerprint(self._repo, []))
+            tree = self._repo.objects.tree_of(order.base)
+            return snapshot_of(self._repo.objects, order, tree, [p for p in changed if not (theirs(p) or litter(p))])
+        self._take_back_commits(order)
         forbidden = self.restore_guarded(order)
 
         def new_and_ours(path: str) -> bool:

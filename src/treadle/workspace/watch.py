@@ -18,7 +18,7 @@ def fingerprint(repo: Repo, copies: list[str]) -> Fingerprint:
         seen[path] = listed.get(path)
         with suppress(OSError):
             stat = os.lstat(repo.root / path)
-            seen[path] = listed.get(path), stat.st_size, stat.st_mtime_ns
+            seen[path] = f"{listed.get(path)} {stat.st_size} {stat.st_mtime_ns}"
     return seen
 
 
