@@ -77,7 +77,7 @@ def watching(folder: Path, server: Server, attempts: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=100)
-    parser.add_argument("--watched", type=int, default=128)
+    parser.add_argument("--watched", type=int, default=32)
     arguments = parser.parse_args()
     with scratch() as folder, Server(folder) as server:
         for parallel in (1, 8):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from support.sample import wait_for
+from support.temporal import read_tasks_from
 
 GATED = """
 - [ ] good
@@ -89,8 +90,7 @@ def test_a_loop_that_only_reads_brings_back_its_answers(sample, either):
 def test_untracked_tasks_and_their_specification_reach_the_agent_but_no_commit(sample, either):
     script = "cat specs/one/spec.md > seen.txt; echo mine >> specs/one/spec.md; echo '- [ ] more' >> specs/one/tasks.md"
     either.start_with([], script)
-    loop = sample.root / ".treadle/loops/work.md"
-    loop.write_text(loop.read_text().replace("TODO.md", "specs/one"))
+    read_tasks_from(sample, "specs/one")
     sample.write({"specs/one/tasks.md": "- [ ] a\n", "specs/one/spec.md": "仕様\n"})
     sample.treadle("run")
     assert sample.show("seen.txt") == "仕様"
@@ -130,11 +130,22 @@ def test_a_prompt_a_log_and_an_answer_may_each_outgrow_a_payload(sample, either)
     answer = "import json; print(json.dumps({'status': 'pass', 'data': 'z' * 900_000}))"
     script = f'seq 600000; {shlex.quote(sys.executable)} -c {shlex.quote(answer)} > "$TREADLE_RESULT"; touch done'
     either.start_with([], script, instructions="{{ task.body }}")
-    loop = sample.root / ".treadle/loops/work.md"
-    loop.write_text(loop.read_text().replace("TODO.md", "tasks.json"))
+    read_tasks_from(sample, "tasks.json")
     sample.write({"tasks.json": json.dumps([{"id": "a", "title": "a", "body": "many words\n" * 300_000}])})
     sample.treadle("run")
     assert len(sample.prompts()[0]) > 3_000_000
     (attempt,) = sample.json("show", "a")["history"]
     assert (Path(attempt["folder"]) / "output.log").read_text().count("\n") == 600_000
     assert len(attempt["result"]["data"]) == 900_000
+
+
+def test_the_tick_goes_to_the_list_that_this_checkout_has_chosen(sample, either):
+    file = ".taskmaster/tasks/tasks.json"
+    lists = {tag: {"tasks": [{"id": 1, "title": tag, "status": "pending"}]} for tag in ("master", "feature")}
+    files = {file: json.dumps(lists), ".gitignore": "state.json\n"}
+    either.start_with([], files=files)
+    read_tasks_from(sample, ".taskmaster")
+    sample.write({".taskmaster/state.json": '{"currentTag": "feature"}'})
+    sample.treadle("run")
+    statuses = {tag: each["tasks"][0]["status"] for tag, each in json.loads(sample.show(file)).items()}
+    assert statuses == {"master": "pending", "feature": "done"}

@@ -6,11 +6,17 @@ import pytest
 from support.sample import wait_for
 from support.temporal import Fleet, Server
 
+from treadle.git.repo import Repo
+from treadle.model.attempt import Call, Outcome, Snapshot, Verdict, Work
+from treadle.remote.exchange import Exchange
+from treadle.remote.messages import Report
+from treadle.remote.parcels import pack_report
+
 pytestmark = pytest.mark.outside
 
 TASKS = ["a", "b", "c", "d"]
 BOTH = ("east", "west")
-LOST_AFTER = 8
+LOST_AFTER = 6
 HELD = 'touch "$NOTES/on-$MACHINE"; await go; echo "$MACHINE" > "$TREADLE_TASK.txt"'
 
 
@@ -54,6 +60,21 @@ def test_a_worker_killed_during_the_checks_costs_no_second_call(sample, fleet):
     finish(run)
     assert_sound(fleet, ["a"])
     assert sample.calls() == ["a"]
+
+
+def test_a_verdict_that_is_only_on_the_remote_is_not_believed(sample, fleet, tmp_path):
+    fleet.start_with(["a"], HELD, lost_after=LOST_AFTER, limits={"attempts": 1})
+    run = sample.spawn("run")
+    busy(sample, "east")
+    repo, ref, base = Repo.find(sample.root), fleet.remote_refs()[-1], sample.git("rev-parse", "HEAD")
+    tree = repo.objects.edit(base, {"broken": repo.objects.write(b"")})
+    work = Work(Call(), Snapshot(repo.objects.scratch_commit(tree, base), tree, changed=True))
+    report = Report(Outcome(work, Verdict("pass", base=base, tree=tree, proof="held")), judged=True)
+    exchange = Exchange(repo, "origin")
+    exchange.put(ref, pack_report(repo, report, tmp_path / "no-logs", exchange.tip(ref)), after=exchange.tip(ref))
+    fleet.machine("east").process.kill()
+    finish(run, 3)
+    assert (sample.outcomes(), sample.landed()) == ({"a": "failed:check_failed"}, [])
 
 
 def test_a_killed_coordinator_takes_up_both_finished_and_running_calls(sample, fleet):

@@ -7,6 +7,7 @@ import sys
 import pytest
 from support.receiver import Receiver
 from support.sample import wait_for
+from support.temporal import read_tasks_from
 
 from treadle.cli import main
 from treadle.errors import TreadleError
@@ -107,8 +108,7 @@ def test_secrets_stay_on_their_own_machines(sample, fleet, receiver):
     files = {".gitignore": ".env\n*.pem\n"}
     notify = [f"json://user:alert-password@{receiver.address}/", "${HOOK}"]
     fleet.start_with([], script, files=files, copy=[".env"], notify=notify, workers=())
-    loop = sample.root / ".treadle/loops/work.md"
-    loop.write_text(loop.read_text().replace("TODO.md", "specs/one"))
+    read_tasks_from(sample, "specs/one")
     sample.write({".env": "API_KEY=coordinator-secret\n", "specs/one/contracts/key.pem": "private-key\n"})
     sample.write({"specs/one/tasks.md": "- [ ] a\n", "specs/one/spec.md": "It is coordinator-secret.\n"})
     east = fleet.machine("east").start(env={"HOOK": "hook-address", "TEMPORAL_GRPC_META_PASS": "server-pass"})

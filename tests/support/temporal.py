@@ -37,6 +37,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def read_tasks_from(sample, path):
+    """An edit to the loop that is not committed, so no worker's clone has it."""
+    loop = sample.root / ".treadle/loops/work.md"
+    loop.write_text(loop.read_text().replace("TODO.md", path))
+
+
 class Server:
     def __init__(self, folder):
         self.port = free_port()

@@ -38,13 +38,13 @@ class Lost(NamedTuple):
 
 
 class Followed:
-    """What is known of an attempt that is out. Only the desk's thread writes here."""
+    """What is known of an attempt that is out."""
 
     def __init__(self) -> None:
         self.ending: Future[Reply | Lost] = Future()
         self.worker = ""
         self.progress: Progress | None = None
-        self.recalled = threading.Event()
+        self.recalled = asyncio.Event()
         self.recalled_if_waiting = threading.Event()  # only if no worker has begun it
 
 
@@ -79,6 +79,10 @@ class Desk:
         followed = Followed()
         followed.ending = self._submit(self._follow(attempt, ticket, followed))
         return followed
+
+    def recall(self, followed: Followed) -> None:
+        """Have its worker stop, and send back what there is."""
+        self._loop.call_soon_threadsafe(followed.recalled.set)
 
     def has_workers(self) -> bool:
         with suppress(RPCError):
@@ -157,10 +161,9 @@ class Desk:
         assert self._host
         cancelled = False
         while True:
-            for _ in range(10):
-                await asyncio.sleep(_LOOK / 10)
-                if followed.recalled.is_set() and not cancelled:
-                    break
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK):
+                    await (asyncio.Event() if cancelled else followed.recalled).wait()
             if self._host[1].done():
                 raise TreadleError(
                     f"the Temporal server has ended this run: {one_line(str(self._host[1].exception()))}"

@@ -25,7 +25,7 @@ from treadle.steps.delivery import Delivery
 from treadle.workspace.prepare import PROMPT_FILE
 from treadle.workspace.slot import Slot
 
-_POLL = 0.1
+_POLL = 0.5  # news comes only once a second, and there may be 128 of these threads
 _GRACE = 20.0  # for a recalled agent to end and its files to arrive
 _NOTHING = Work(Call(ending="halted"))
 
@@ -111,7 +111,7 @@ class Proxy(Worker):
                 followed.recalled_if_waiting.set()
             # As on one machine, a limit ends a call but lets its checks finish.
             if not deadline and (self._control.halted() or (not self._seen.call_over and self.should_stop())):
-                followed.recalled.set()
+                self._link.desk.recall(followed)
                 deadline = time.monotonic() + _GRACE
             if deadline and time.monotonic() > deadline:
                 if not self._link.desk.abandon(self.order.id):
