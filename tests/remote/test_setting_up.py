@@ -150,3 +150,9 @@ def test_a_worker_in_the_coordinators_own_clone_and_in_another_namespace(sample,
     attempt = sample.json("show", "a")["history"][0]
     assert sample.git("show", f"{attempt['ref']}:a") == ""
     assert "COMPLETED" in fleet.server.ask("workflow", "describe", "-n", "second", "-w", attempt["id"]).stdout
+
+
+@pytest.mark.outside
+def test_without_a_sandbox_a_change_to_the_workers_checkout_is_reported(sample, fleet):
+    fleet.start_with(["a"], 'touch a "$NOTES/../east/clone/stray.txt"', sandbox="off")
+    assert "no sandbox: stray.txt" in sample.treadle("run").stdout

@@ -130,10 +130,11 @@ class Job:
     @contextmanager
     def _reporting_changes(self) -> Iterator[None]:
         copies = list(self._site.copy)
-        before = None if self._site.sandbox.program else watch.fingerprint(self._repo, copies)
+        confined = self._site.sandbox.program and not (self._order.agent and self._order.agent.herdr)
+        before = None if confined else watch.fingerprint(self._repo, copies)
         yield
         if before and (changed := watch.differences(before, watch.fingerprint(self._repo, copies))):
-            self._warnings.append(f"it has no sandbox, and its checkout changed during the call: {listed(changed)}")
+            self._warnings.append(f"its checkout changed during a call that had no sandbox: {listed(changed)}")
 
 
 def _tail(file: Path) -> str:
