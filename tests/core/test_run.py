@@ -290,8 +290,8 @@ def test_a_repeating_loop_earns_level_3(sample):
 
 def test_a_misspelt_key_of_a_contract_is_pointed_out(sample):
     sample.start_with("- [ ] a\n  - chek: `test -e a`\n  - owner: `me`\n")
-    assert sample.treadle("run").stdout.count("did you mean") == 1
     assert "did you mean `check`" in sample.treadle("lint").stdout
+    assert sample.treadle("run").stdout.count("did you mean") == 1
 
 
 def test_titles_with_one_slug_keep_their_own_progress(sample):

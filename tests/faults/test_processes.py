@@ -1,9 +1,11 @@
 """Every child has a deadline and capped output, and none outlives its call or the runner."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
+from contextlib import ExitStack, closing
 
 import pytest
 from support.sample import wait_for
@@ -11,6 +13,7 @@ from support.scenes import task
 
 from treadle.process.output import LOG_HALF, MAX_LINE, Lines, Log
 from treadle.process.secrets import Mask
+from treadle.process.supervisor import Job, Supervisor, shell
 
 # A child, one in a session of its own, and a daemon with no environment but HOME, by which the test finds it.
 BROOD = """
@@ -141,3 +144,14 @@ def test_with_only_git_on_path_and_the_c_locale(scene):
     )
     assert "仕様" in scene.treadle("run", env={"PATH": str(bare), "LANG": "C", "LC_ALL": "C"}).stdout
     assert scene.show("仕様.txt") == "済"
+
+
+def test_a_runner_with_more_than_1024_open_files_still_supervises(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+    with ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
+        for _ in range(1030):
+            stack.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        supervisor = stack.enter_context(closing(Supervisor()))
+        assert supervisor.run(Job(shell("exit 7"), tmp_path, {}, 60, print)).exit_code == 7

@@ -34,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _explain(error)
         return _ERROR
     finally:
+        if argv is not None:  # the process goes on
+            gc.unfreeze()
         gc.enable()
 
 

@@ -5,7 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from treadle.git.command import Git, failure
@@ -45,7 +45,7 @@ class Objects:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._store = Store(git)
-        self._folder = lru_cache(_CACHED_FOLDERS)(self._read_folder)
+        self._folder = lru_cache(_CACHED_FOLDERS)(partial(_read_folder, self._store))
 
     def resolve(self, name: str) -> str | None:
         return self._store.resolve(name)
@@ -136,10 +136,6 @@ class Objects:
     def _inside(self, item: Item | None) -> Mapping[str, Item]:
         return self._folder(item.oid) if item and item.mode == FOLDER else {}
 
-    def _read_folder(self, tree: str) -> Mapping[str, Item]:
-        entries = _ENTRY[len(tree)].findall(self._store.read(tree))
-        return {os.fsdecode(name): Item(_MODES.get(mode, "100644"), oid.hex()) for mode, name, oid in entries}
-
     def _write_folder(self, items: Mapping[str, Item]) -> str:
         # Git sorts a folder as if its name ended with a slash.
         named = sorted((os.fsencode(name) + b"/" * (item.mode == FOLDER), item) for name, item in items.items())
@@ -148,3 +144,8 @@ class Objects:
             for name, (mode, oid) in named
         )
         return self._store.write("tree", b"".join(rows))
+
+
+def _read_folder(store: Store, tree: str) -> Mapping[str, Item]:
+    entries = _ENTRY[len(tree)].findall(store.read(tree))
+    return {os.fsdecode(name): Item(_MODES.get(mode, "100644"), oid.hex()) for mode, name, oid in entries}

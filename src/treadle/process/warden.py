@@ -75,8 +75,7 @@ class Warden:
 
     def _wait(self, pid: int, wrapped: bool) -> int:
         while True:
-            ready, _, _ = select.select([self._channel.fileno(), self._child_died], [], [])
-            if self._channel.fileno() in ready:
+            if self._channel.fileno() in _readable(self._channel.fileno(), self._child_died):
                 message = self._channel.recv(1)
                 if not message:
                     raise ConnectionError
@@ -97,7 +96,7 @@ class Warden:
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0]:
                     continue
-                if select.select([self._child_died], [], [], 0.01)[0]:
+                if _readable(self._child_died, milliseconds=10):
                     os.read(self._child_died, 4096)
                 else:
                     self._signal_descendants(signal.SIGKILL)
@@ -109,6 +108,14 @@ class Warden:
             if process.pid != spare:
                 with suppress(psutil.Error):
                     process.send_signal(number)
+
+
+def _readable(*descriptors: int, milliseconds: int | None = None) -> list[int]:
+    # Not `select`: a runner with many workers hands over descriptors beyond its 1,024.
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return [descriptor for descriptor, _ in poll.poll(milliseconds)]
 
 
 def _become_subreaper() -> bool:
