@@ -39,6 +39,7 @@ class Repo:
     def __init__(self, root: Path, common: Path, index: Path, object_format: str) -> None:
         self.root = root
         self.common = common
+        self.state = common / "treadle"  # the ledger's folder
         self.index = index
         self.object_format = object_format
         self.git = Git.at(root)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treadle.errors import TreadleError
 from treadle.git.repo import Repo
+from treadle.landing import messages
 from treadle.ledger import Ledger
 from treadle.model.loop import Loop
 
@@ -34,3 +35,12 @@ def require_no_agent(ledger: Ledger, checkout: Path) -> None:
         how = "wait for its attempt" if order.agent else "run `treadle ingest`"
         fix = f"{how} and try again; `treadle stop {order.loop.name}` ends the loop after it"
         raise TreadleError(f"an agent is at work on `{order.task.id}` in {checkout}", fix)
+
+
+def require_earned_level(repo: Repo, loop: Loop, ledger: Ledger, base: str) -> None:
+    if loop.level == 3 and not ledger.tasks.any_landed():
+        commits = repo.log("--fixed-strings", f"--grep={messages.LOOP}: {loop.name}", base)
+        if not any(loop.name in commit.trailers(messages.LOOP) for commit in commits):
+            then = "merge a pull request of its yourself" if loop.deliver == "pr" else "read what it lands"
+            fix = f"run it at `level: 2` first, and {then}"
+            raise loop.error("level", "`level: 3` is refused until this loop has landed work", fix)

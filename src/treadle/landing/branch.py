@@ -72,14 +72,6 @@ class LoopBranch:
             self._queue.move(branch, intent)
         self._ledger.facts.set(_BASE_COMMIT, base.commit)
 
-    def require_earned_level(self) -> None:
-        loop, base = self._loop, find_base(self._repo, self._loop, self._ledger)
-        if loop.level == 3 and not self._ledger.tasks.any_landed():
-            commits = self._repo.log("--fixed-strings", f"--grep={messages.LOOP}: {loop.name}", base.commit)
-            if not any(loop.name in commit.trailers(messages.LOOP) for commit in commits):
-                fix = "run it at `level: 2` first, and read what it lands"
-                raise TreadleError("`level: 3` is refused until this loop has landed work", fix, file=loop.file)
-
     def merge_to_base(self) -> None:
         """Level 3, in the queue's `turn`. Where git refuses, this raises and the work stays on the loop's branch."""
         pending = self._ledger.tasks.counts()["pending"]

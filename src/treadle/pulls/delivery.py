@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
-from treadle.landing import messages
+from treadle.landing.base import require_earned_level
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.pulls.desk import Desk
@@ -27,12 +27,8 @@ class PullRequests(Delivery):
     def open(self, *, to_work: bool = True) -> None:
         context, (base, _) = self.context, self._desk.tips()
         require_whole(context.repo, base)
-        if to_work and context.loop.level == 3 and not context.ledger.tasks.any_landed():
-            mark = f"{messages.LOOP}: {context.loop.name}"
-            commits = context.repo.log("--fixed-strings", f"--grep={mark}", base)
-            if not any(context.loop.name in commit.trailers(messages.LOOP) for commit in commits):
-                fix = "run it at `level: 2` first, and merge a pull request of its yourself"
-                raise context.loop.error("level", "`level: 3` is refused until this loop has landed work", fix)
+        if to_work:
+            require_earned_level(context.repo, context.loop, context.ledger, base)
 
     def lap(self) -> None:
         self._watch.lap()

@@ -18,7 +18,7 @@ from treadle.model.attempt import Call, Order, Outcome, Usage, Work
 from treadle.remote import parcels
 from treadle.remote.exchange import Exchange, Withdrawn, ref_of
 from treadle.remote.messages import LIVE_LOGS, LOG_TAIL, Progress, Report, Ticket, own_version
-from treadle.remote.workplace import Furnished, WorkerSite, logs_of, state_of
+from treadle.remote.workplace import Furnished, WorkerSite, logs_of
 from treadle.text import listed, one_line
 from treadle.workspace import watch
 from treadle.workspace.pool import attempt_folder
@@ -122,7 +122,7 @@ class Job:
 
     def _tidy(self) -> None:
         remove(self._logs)
-        if not attempt_folder(state_of(self._repo), self._order.id).exists():  # else the ref is the coordinator's too
+        if not attempt_folder(self._repo.state, self._order.id).exists():  # else the ref is the coordinator's too
             with suppress(GitError):
                 self._repo.set_refs({self._order.kept_ref: None})
         self._site.prune_slots()

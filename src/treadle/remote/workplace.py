@@ -1,37 +1,23 @@
 """Where a worker's attempts run. Its clone may also be the coordinator's, so it keeps to folders of its own."""
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import Order, Snapshot
-from treadle.model.loop import Loop
-from treadle.process.secrets import Mask
-from treadle.sandbox import Sandbox
-from treadle.workspace.copies import copy_in, resolve_copy, variables_in
+from treadle.workspace.copies import copy_in
 from treadle.workspace.pool import Site
 from treadle.workspace.slot import Slot
 from treadle.workspace.tree import snapshot_of
 
 
-def state_of(repo: Repo) -> Path:
-    return repo.common / "treadle"
-
-
 def logs_of(repo: Repo) -> Path:
-    return state_of(repo) / "worker"
+    return repo.state / "worker"
 
 
 class WorkerSite(Site):
-    @classmethod
-    def of(cls, repo: Repo, loop: Loop) -> "WorkerSite":
-        """`copy` files and their secrets are the worker's own."""
-        copy = resolve_copy(repo, loop)
-        secrets = (("SECRET", os.environ.get(name, "")) for name in loop.secret_names)
-        mask = Mask([*variables_in(repo.root, copy), *secrets])
-        return cls(repo, loop, Sandbox.choose(loop.sandbox), state_of(repo), repo.worktrees(), copy, mask)
+    """Its `copy` files and their secrets are the worker's own."""
 
     @property
     def slots(self) -> Path:

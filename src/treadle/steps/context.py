@@ -28,7 +28,7 @@ class Project:
     def __init__(self, folder: Path, *, scratch: bool = False, clock: Clock | None = None) -> None:
         """With `scratch`, nothing that is done to the ledger lasts."""
         self.repo = Repo.find(folder)
-        self.state = self.repo.common / "treadle"
+        self.state = self.repo.state
         self.clock = clock or Clock()
         self._scratch = scratch
         self._path = self.state / "ledger.db"
@@ -127,16 +127,9 @@ class Context:
 
     @cached_property
     def site(self) -> "Site":
-        from treadle.process.secrets import Mask
-        from treadle.sandbox import Sandbox
-        from treadle.workspace.copies import resolve_copy, variables_in
         from treadle.workspace.pool import Site
 
-        repo, loop = self.repo, self.loop
-        copy = resolve_copy(repo, loop)
-        secrets = (("SECRET", os.environ.get(name, "")) for name in loop.secret_names)
-        mask = Mask([*variables_in(repo.root, copy), *secrets])
-        return Site(repo, loop, Sandbox.choose(loop.sandbox), self.project.state, repo.worktrees(), copy, mask)
+        return Site.of(self.repo, self.loop)
 
     @cached_property
     def queue(self) -> "Queue":

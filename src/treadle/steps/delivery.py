@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
 from treadle.landing import baseline
-from treadle.landing.base import BASE, find_base
+from treadle.landing.base import BASE, find_base, require_earned_level
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.steps import here
@@ -111,7 +111,8 @@ class ToBranch(Delivery):
     def open(self, *, to_work: bool = True) -> None:
         branch, tasks = self._branch(), self.context.ledger.tasks
         if to_work:
-            branch.require_earned_level()
+            repo, loop, ledger = self.context.repo, self.context.loop, self.context.ledger
+            require_earned_level(repo, loop, ledger, find_base(repo, loop, ledger).commit)
         branch.bring_in_base(lambda: not to_work or any(tasks.ready()), checked=to_work)
         for run in baseline.known(self.context.ledger, self.tip()) if to_work and any(tasks.ready()) else ():
             if not run.passed and not run.tests:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
@@ -16,6 +17,7 @@ from treadle.model.loop import Loop
 from treadle.process.lock import Lock
 from treadle.process.secrets import Mask, child_environment
 from treadle.sandbox import Sandbox
+from treadle.workspace.copies import resolve_copy, variables_in
 
 UNUSED_DAYS = 30
 _AT_WORK = "at-work"
@@ -36,6 +38,13 @@ class Site:
     worktrees: Sequence[Path]
     copy: Sequence[str]
     mask: Mask
+
+    @classmethod
+    def of(cls, repo: Repo, loop: Loop) -> Self:
+        copy = resolve_copy(repo, loop)
+        secrets = (("SECRET", os.environ.get(name, "")) for name in loop.secret_names)
+        mask = Mask([*variables_in(repo.root, copy), *secrets])
+        return cls(repo, loop, Sandbox.choose(loop.sandbox), repo.state, repo.worktrees(), copy, mask)
 
     @cached_property
     def slots(self) -> Path:
