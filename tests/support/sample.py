@@ -11,6 +11,7 @@ import time
 import psutil
 import yaml
 
+from support import forked
 from treadle.ledger import integrity_problems
 from treadle.ledger.database import Database
 
@@ -91,13 +92,17 @@ class Sample:
         self.started.append(process)
         return process
 
-    def treadle(self, *args, code=0, stdin=None, **options):
+    def treadle(self, *args, code=0, stdin="", cwd=None, env=None):
         """Run a command, and require its exit code unless that is None."""
-        process = self.spawn(*args, **options, **({} if stdin is None else {"stdin": subprocess.PIPE}))
-        out, err = process.communicate(stdin, timeout=600)
-        assert "fault in Treadle" not in err, err
-        assert code in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
-        return subprocess.CompletedProcess(args, process.returncode, out, err)
+        if env:  # the interpreter itself may heed it
+            process = self.spawn(*args, cwd=cwd, env=env, stdin=subprocess.PIPE)
+            out, err = process.communicate(stdin, timeout=600)
+            done = subprocess.CompletedProcess(args, process.returncode, out, err)
+        else:
+            done = forked.run(args, cwd or self.root, stdin)
+        assert "fault in Treadle" not in done.stderr, done.stderr
+        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
 
     def json(self, *args, **options):
         return json.loads(self.treadle(*args, "--json", **options).stdout)
