@@ -74,4 +74,11 @@ if __name__ == "__main__":
         import_module(library)
     gc.freeze()
     _become(_serve())
-    import_module("treadle.__main__")
+    codes = []
+    # The last handler to run. Taking the inherited modules apart would copy every page of them.
+    atexit.register(lambda: (sys.stdout.flush(), sys.stderr.flush(), os._exit(codes[0])))
+    try:
+        import_module("treadle.__main__")
+    except SystemExit as ending:
+        codes.append(ending.code)
+        raise
