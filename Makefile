@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 RUN := $(UV) run --frozen
+# Twice the cores, because many tests wait for a deadline.
+WORKERS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 .PHONY: demo test test-outside test-install lint docs bench
 
@@ -9,7 +11,7 @@ demo: $(UV)
 	$(RUN) --no-dev treadle demo
 
 test: $(UV)
-	$(RUN) pytest -q -n auto -m "not outside"
+	$(RUN) pytest -q -n $(WORKERS) -m "not outside"
 
 test-outside: $(UV)
 	$(RUN) pytest -q -n auto -m outside
@@ -36,6 +38,7 @@ docs: $(UV)
 
 bench: $(UV)
 	$(RUN) python benchmarks/overhead.py
+	$(RUN) python benchmarks/breakdown.py
 	$(RUN) python benchmarks/scale.py
 	$(RUN) python benchmarks/sweep.py
 	$(RUN) python benchmarks/parallel.py
