@@ -145,3 +145,19 @@ def test_a_file_is_parsed_once_however_often_it_is_ticked(monkeypatch, form, row
         form.tick(text, "once", ["t19"])  # an attempt beside it, which never lands
         text = form.tick(text, "once", [f"t{n}"])
     assert ([entry.state for entry in form.read(text, "once").entries][:20], len(parses)) == (["done"] * 20, 1)
+
+
+@given(st.lists(st.sampled_from(["", "todo", "pending", "open"]), min_size=1, max_size=6), st.data())
+def test_ticks_in_any_order_add_up_to_ticking_all_at_once(statuses, data):
+    records = [{"title": f"t{n}", **({"status": status} if status else {})} for n, status in enumerate(statuses)]
+    files = [
+        (JSON, json.dumps(records, indent=2)),
+        (jsonl, "\n".join(map(json.dumps, records))),
+        (table, "title,status\n" + "".join(f"t{n},{status}\n" for n, status in enumerate(statuses))),
+    ]
+    ids = data.draw(st.permutations([record["title"] for record in records]))
+    for form, first in files:
+        text = first
+        for task in ids:
+            text = form.tick(text, "singly", [task])
+        assert text == form.tick(first, "together", ids)
