@@ -2,16 +2,16 @@
 
 import argparse
 import functools
+import statistics
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
-from harness import median_seconds, repository, require_landed, scratch
-from scale import next_seconds
+from harness import TREADLE, measure, repository, require_landed, scratch
 
 import treadle
 from treadle.git.command import Git
@@ -62,8 +62,13 @@ def one_task(folder: Path, files: int) -> None:
 def one_next(folder: Path) -> None:
     ours = "import treadle.cli.parser, treadle.cli.summary, treadle.iterator.handing, treadle.config.keys"
     steps = {"Python": "pass", "libraries": LIBRARIES, "Treadle's modules": ours}
-    reached = {name: median_seconds(folder, sys.executable, "-c", code, times=31) for name, code in steps.items()}
-    reached["the work"] = next_seconds(repository(folder / "next", todo=TASKS))
+    root, samples = repository(folder / "next", todo=TASKS), defaultdict(list)
+    for number in range(31):  # in turns, so that a busy moment slows every step alike
+        for name, code in steps.items():
+            samples[name].append(measure(folder, sys.executable, "-c", code).seconds)
+        samples["the work"].append(measure(root, TREADLE, "next").seconds)
+        measure(root, TREADLE, "skip", f"t{number}")
+    reached = {name: statistics.median(seconds) for name, seconds in samples.items()}
     print("`next`, each line including those above it:")
     for name, seconds in reached.items():
         print(f"  {seconds * 1000:6.1f} ms  {seconds / reached['Python']:4.1f} times  {name}")
