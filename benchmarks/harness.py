@@ -17,6 +17,7 @@ import yaml
 TREADLE = str(Path(sys.executable).with_name("treadle"))
 AGENT = 'cat > /dev/null; echo done > "$TREADLE_TASK.txt"'
 CHECK = "test ! -e broken"
+_QUIET = 0.05
 
 
 class Measured(NamedTuple):
@@ -30,7 +31,15 @@ def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="treadle-bench-") as folder:
         os.environ.update(HOME=folder, XDG_CACHE_HOME=f"{folder}/cache", GIT_CONFIG_NOSYSTEM="1")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        started, stolen = time.monotonic(), _stolen_seconds()
         yield Path(folder)
+        share = (_stolen_seconds() - stolen) / (time.monotonic() - started) / (os.cpu_count() or 1)
+        if share > _QUIET:
+            print(f"the host took {share:.0%} of this machine's CPU meanwhile, which skews ratios; measure again")
+
+
+def _stolen_seconds() -> float:
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def git(root: Path, *args: str) -> str:
