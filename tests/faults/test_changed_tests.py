@@ -145,6 +145,9 @@ ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
     ("edit", "outcome"),
     [
         ({"test/a.js": None}, HELD),
+        ({"test/a.js": "// nothing to see\n"}, HELD),
+        ({"test/a.js": f"// {ONE}// {TWO}"}, HELD),
+        ({"test/a.js": f"/*\n{ONE}{TWO}*/\n"}, HELD),
         ({"test/a.js": ONE.replace("test(", "test.skip(") + TWO}, HELD),
         ({"test/a.js": ONE.replace("test(", "test.only(") + TWO}, HELD),
         ({"a_test.go": 'func TestA(t *testing.T) { t.Skip("later") }\n'}, HELD),
@@ -152,8 +155,13 @@ ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
         ({"test/a.js": ONE + TWO + "test.skip('three', () => {})\n"}, "done"),
         ({"test/a.js": "for (const n of [1, 2]) test(`case ${n}`, () => {})\n"}, "done"),
         ({"test/helper.js": None}, "done"),
+        ({"test/a.js": "require('./both')\n", "test/both.js": ONE + TWO}, "done"),
+        ({"test/a.js": f"// never use test.only( or test.skip( here\n{ONE}{TWO}"}, "done"),
     ],
-    ids=["deleted", "skipped", "only", "go", "split", "new-and-skipped", "looped", "helper"],
+    ids=[
+        *("deleted", "emptied", "commented-out", "in-a-block-comment", "skipped", "only", "go"),
+        *("split", "new-and-skipped", "looped", "helper", "moved-out", "advice-in-a-comment"),
+    ],
 )
 def test_without_a_report_the_text_shows_a_deleted_or_skipped_test(scene, edit, outcome):
     files = {"test/a.js": ONE + TWO, "test/helper.js": "x = 1\n", "a_test.go": "func TestA(t *testing.T) {}\n"}

@@ -80,16 +80,17 @@ def _commands_of(loop: Loop) -> list[str]:
 
 
 def silenced(objects: Objects, changes: Sequence[Change], guarded: Collection[str]) -> list[str]:
-    """Going by their text alone: the `guarded` test files that were deleted or turned off, leaving fewer tests."""
+    """Going by their text alone: the `guarded` test files that were emptied or turned off, leaving fewer tests."""
     is_test = patterns.matcher(layouts.TESTS)
     suspects, alone, gained = [], [], 0
     for path, old, new in changes if guarded else ():
         if not is_test(path) or not all(item.is_file for item in (old, new) if item) or (old and path not in guarded):
             continue
-        was, now = objects.read(old), objects.read(new)
+        was, now = (re.sub(layouts.COMMENTED_OUT, b"", objects.read(item)) for item in (old, new))
         more = {kind: len(re.findall(kind, now)) - len(re.findall(kind, was)) for kind in _MARKS}
         gained += more[layouts.DECLARED] - more[layouts.TURNED_OFF]
-        if old and (more[layouts.TURNED_OFF] > 0 or (not new and more[layouts.DECLARED] < 0)):
+        emptied = more[layouts.DECLARED] < 0 and not re.search(layouts.DECLARED, now)
+        if old and (more[layouts.TURNED_OFF] > 0 or emptied):
             suspects.append(path)
         if old and more[layouts.ALONE] > 0:
             alone.append(path)

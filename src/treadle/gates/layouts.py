@@ -50,6 +50,7 @@ TURNED_OFF = (
     rb"\b(?:it|test|describe|suite)\.(?:skip|todo)\(|\bx(?:it|test|describe)\b|\bskip: true|\bt\.Skip\w*\("
     rb"|@(?:pytest\.mark|unittest)\.skip\b|#\[ignore\b|@(?:Disabled|Ignore)\b"
 )
+COMMENTED_OUT = rb"(?m)^[ \t]*(?://.*|#(?!\[).*|/\*(?s:.*?)(?:\*/|\Z))"
 ALONE = rb"\b(?:it|test|describe|suite)\.only\(|\bf(?:it|describe)\s*\(?\s*['\"`]"
 
 SETTINGS = (
