@@ -54,7 +54,7 @@ class Draft(NamedTuple):
 def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[str], None]) -> Draft:
     """With `write`, the proposal that was last shown is taken if there is one: a person accepts what they read."""
     task, facts, key = record.task, context.ledger.facts, f"draft {record.task.id}"
-    require_state(record, "draft", ["pending", "needs_human", "failed"], "reopen it with `treadle retry`")
+    require_state(record, "draft", ["pending", "needs_human", "failed"])
     if not context.loop.edit:
         raise context.loop.error("edit", "this loop changes no file, so its tasks need no contract", "")
     earlier = Earlier(context.loop, takewhile(lambda other: other.id != task.id, open_tasks(context)[0]))

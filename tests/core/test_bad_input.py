@@ -1,5 +1,7 @@
 """Exit 2 with the file, the line and the fix, before any call and with nothing changed."""
 
+import re
+
 import pytest
 
 LOOP = ".treadle/loops/work.md"
@@ -111,3 +113,19 @@ def test_a_loop_file_as_windows_saves_it(sample):
     sample.treadle("run")
     assert sample.git("cat-file", "-s", "treadle/work:TODO.md") == "14"
     assert sample.show("TODO.md") == "\ufeff- [x] one"
+
+
+@pytest.mark.parametrize(
+    ("before", "commands"),
+    [
+        (["run"], ["approve", "reject", "skip"]),
+        (["skip", "a"], ["approve", "reject", "skip", "undo", "verify"]),
+        (["tasks"], ["approve", "reject", "undo", "verify"]),
+    ],
+    ids=["done", "skipped", "pending"],
+)
+def test_a_command_that_does_not_fit_a_task_names_ones_that_do(sample, before, commands):
+    sample.start_with(["a"])
+    sample.treadle(*before)
+    (fix,) = {sample.treadle(command, "a", code=2).stderr.partition("fix: ")[2] for command in commands}
+    sample.treadle(*re.findall(r"`treadle (.+?)`", fix)[0].split())

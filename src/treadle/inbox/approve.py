@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from treadle.deliveries import delivery_for
 from treadle.errors import TreadleError
-from treadle.inbox.lookup import require_state
+from treadle.inbox.lookup import WAYS_ON, require_state
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.attempt import Call, Order, Snapshot, Verdict, Work
 from treadle.model.task import History, TaskRecord
@@ -29,14 +29,12 @@ def approve(context: Context, task: str, note: str = "") -> TaskRecord:
     with context.queue.turn(), ExitStack() as stack:
         record = ledger.tasks[task]
         history = record.history
-        other_ways = f"use `treadle answer {task} TEXT`, `treadle retry {task}` or `treadle skip {task}`"
-        require_state(record, "approve", ["needs_human"], other_ways)
+        require_state(record, "approve", ["needs_human"])
         if record.reason == "contract":
             _go_on(context, record, note, "it runs whatever lint says", replace(history, lint_overruled=True))
         elif record.reason not in (*_HELD, "no_change"):
-            raise TreadleError(
-                f"`{task}` has no work that passed its checks, so there is nothing to approve", other_ways
-            )
+            fix = WAYS_ON["failed"].format(task=task)
+            raise TreadleError(f"`{task}` has no work that passed its checks, so there is nothing to approve", fix)
         elif history.phase == "plan":
             _overrule(context, history.plan_review, note)
             _go_on(

@@ -24,7 +24,7 @@ def answer(context: Context, task: str, text: str) -> None:
     if not text.strip():
         raise TreadleError("the answer is empty", f'write it after the id: treadle answer {task} "..."')
     record = context.ledger.tasks[task]
-    require_state(record, "answer", (*_STUCK, "pending"), f'to do it again, use `treadle retry {task} --note "..."`')
+    require_state(record, "answer", (*_STUCK, "pending"))
     history = record.history.afresh()
     _decide(context, record, "answer", text, "pending", history=history)
 
@@ -45,13 +45,13 @@ def retry(context: Context, task: str, note: str = "") -> None:
 
 def skip(context: Context, task: str, note: str = "") -> None:
     record = _taken_back(context, task)
-    require_state(record, "skip", (*_STUCK, "pending"), f"to take its work back, use `treadle undo {task}`")
+    require_state(record, "skip", (*_STUCK, "pending"))
     _decide(context, record, "skip", note, "skipped")
 
 
 def reject(context: Context, task: str, note: str = "") -> None:
     record = context.ledger.tasks[task]
-    require_state(record, "reject", _STUCK, f"use `treadle skip {task}` or `treadle undo {task}`")
+    require_state(record, "reject", _STUCK)
     _decide(context, record, "reject", note, "skipped", history=History())
 
 

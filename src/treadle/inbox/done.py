@@ -64,7 +64,7 @@ def undo(context: Context, task: str, note: str = "") -> Undone:
 def verify(context: Context, task: str) -> tuple[list[CheckRun], str]:
     """Run a done task's checks on its commit. Returns the runs, and what is wrong, if anything is."""
     record, loop = context.ledger.tasks[task], context.loop
-    require_state(record, "verify", ["done"], "only a done task has a commit to check")
+    require_state(record, "verify", ["done"])
     attempt = context.ledger.attempts[record.history.work] if record.history.work else None
     commit = record.commit or (attempt and attempt.order.base) or context.repo.resolve(loop.ref) or "HEAD"
     if not (resolved := context.repo.resolve(commit)):

@@ -9,6 +9,16 @@ from treadle.steps.context import Context, Project
 from treadle.steps.sync import sync
 from treadle.text import listed
 
+WAYS_ON: dict[State, str] = {
+    "pending": "`treadle run` takes it up; to leave it out, use `treadle skip {task}`",
+    "running": "wait for its attempt, or end it with `treadle stop --now`",
+    "in_review": "merge or close its pull request",
+    "done": "take its work back with `treadle undo {task}`, or have it done again with `treadle retry {task}`",
+    "skipped": "reopen it with `treadle retry {task}`",
+    "failed": "use `treadle answer {task} TEXT`, `treadle retry {task}` or `treadle skip {task}`",
+    "needs_human": "`treadle inbox` says what it waits for, and what to type",
+}
+
 
 def refresh(context: Context) -> list[str]:
     """Read the source, and return the warnings. While a forge cannot be asked, what was last read is worth showing."""
@@ -50,7 +60,7 @@ def find_task(project: Project, reference: str) -> tuple[Context, TaskRecord]:
     raise TreadleError(f"there is no task `{reference}`", f"{nearest(reference, ids)}`treadle tasks` lists them")
 
 
-def require_state(record: TaskRecord, verb: str, states: Sequence[State], fix: str = "") -> None:
+def require_state(record: TaskRecord, verb: str, states: Sequence[State]) -> None:
     if record.state not in states:
-        fix = "wait for its attempt, or end it with `treadle stop --now`" if record.state == "running" else fix
+        fix = WAYS_ON[record.state].format(task=record.task.id)
         raise TreadleError(f"`{record.task.id}` is {record.state}, so there is nothing to {verb}", fix)
