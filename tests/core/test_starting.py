@@ -39,6 +39,14 @@ def test_init_then_run_mends_a_red_project(sample):
     assert sample.tasks()["one"]["proof"] == "proved"
 
 
+def test_init_refuses_a_check_whose_program_no_task_could_supply(sample):
+    sample.commit({"TODO.md": "- [ ] one\n"})
+    assert "`no-such-runner` is not on PATH" in sample.treadle("init", "--check", "CI=1 no-such-runner", code=2).stderr
+    assert not (sample.root / ".treadle").exists()
+    sample.treadle("init", "--check", "./yet-to-be-written.sh")
+    assert load_loop(sample.root, "backlog").allow_red
+
+
 def test_init_copies_an_env_file_only_where_the_check_needs_it(sample):
     sample.commit({".gitignore": ".env\n", "Makefile": b"test:\n\ttest -e .env\n", ".pre-commit-config.yaml": ""})
     sample.write({".env": "A=1\n"})

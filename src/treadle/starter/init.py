@@ -21,10 +21,11 @@ from treadle.starter.detect import commit_hook
 from treadle.starter.recipes import files_of
 from treadle.starter.tailor import Tailor
 from treadle.steps.context import Context, Project
-from treadle.text import excerpt, listed
+from treadle.text import excerpt, listed, words_of
 from treadle.workspace.copies import untracked_among
 from treadle.workspace.slot import Slot
 
+_NOT_FOUND = 127
 _EXAMPLES = {"tasks": "TODO.md", "check": "make test"}
 # The keys that are written in the place of each line such as <tasks>.
 _PLACES = {"tasks": ("tasks", "deliver"), "check": ("check", "setup", "copy", "allow_red")}
@@ -95,6 +96,7 @@ def _what_it_needs(project: Project, loop: Loop, tell: Callable[[str], None]) ->
     if not failed:
         tell("It passes.")
         return {}
+    _require_programs(failed)
     if untracked_among(project.repo, [".env"]) and not _first_failure(project, replace(loop, copy=(".env",))):
         return {"copy": ".env"}
     tell(explained(replace(failed, output=excerpt(failed.output, 1200)), f"exited {failed.exit_code}"))
@@ -102,6 +104,16 @@ def _what_it_needs(project: Project, loop: Loop, tell: Callable[[str], None]) ->
     tell(f"It fails already, so the loop has `allow_red`: {rule}.")
     tell("If it should pass today, do not run yet: `treadle init --force --check CMD --setup CMD` tries again.")
     return {"allow_red": True}
+
+
+def _require_programs(failed: CheckRun) -> None:
+    """A task can write a missing script, but cannot put a program on PATH: every call would be wasted."""
+    for program in re.findall(r": ([\w.+-]+): (?:command )?not found$", failed.output, re.MULTILINE):
+        if failed.exit_code == _NOT_FOUND and program in words_of(failed.command):
+            raise TreadleError(
+                f"`{failed.command}` cannot run, because `{program}` is not on PATH",
+                "install it or activate its environment, or name the commands: `treadle init --check CMD --setup CMD`",
+            )
 
 
 def _first_failure(project: Project, loop: Loop) -> CheckRun | None:
