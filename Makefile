@@ -5,7 +5,7 @@ RUN := $(UV) run --frozen
 # Twice the cores, because many tests wait for a deadline.
 WORKERS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-.PHONY: demo test test-outside test-install lint docs bench
+.PHONY: demo test test-outside test-install test-conda lint docs bench
 
 demo: $(UV)
 	$(RUN) --no-dev treadle demo
@@ -24,8 +24,15 @@ test-install: $(UV)
 	for source in "$$scratch"/*.whl "git+file://$(CURDIR)@$$(git rev-parse HEAD)"; do \
 		$(UV) tool install --quiet --force --reinstall-package treadle "$$source"; \
 		rm -rf "$$scratch/demo"; \
-		"$$scratch/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 2 commits'; \
+		"$$scratch/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 3 commits'; \
 	done
+
+# conda-forge's Python, like uv's own, is built for an old C library and lacks some system calls.
+test-conda: $(UV)
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	micromamba create --quiet --yes --prefix "$$scratch/python" --channel conda-forge python=3.12; \
+	$(UV) pip install --quiet --python "$$scratch/python/bin/python" .; \
+	"$$scratch/python/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 3 commits'
 
 lint: $(UV)
 	$(RUN) ruff check .
@@ -39,12 +46,15 @@ docs: $(UV)
 bench: $(UV)
 	$(RUN) python benchmarks/overhead.py
 	$(RUN) python benchmarks/breakdown.py
+	$(RUN) python benchmarks/kept.py
 	$(RUN) python benchmarks/scale.py
 	$(RUN) python benchmarks/sweep.py
 	$(RUN) python benchmarks/parallel.py
 	$(RUN) python benchmarks/coordinator.py
 	$(RUN) python benchmarks/memory.py
 	$(RUN) python benchmarks/dashboard.py
+	$(RUN) python benchmarks/projects.py
+	$(RUN) python benchmarks/replay.py
 
 .tools/uv/bin/uv:
 	$(PYTHON) -m venv .tools/uv

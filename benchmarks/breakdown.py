@@ -22,7 +22,7 @@ from treadle.process.supervisor import Supervisor
 TASKS = 100
 PARTS = {
     (Supervisor, "run"): "the agent and the check, sandboxed",
-    (Git, "attempt"): "git {}",
+    (Git, "try_run"): "git {}",
     (Detached, "set_head"): "a fresh .git",
     **{(Store, name): "reading and writing objects" for name in ("resolve", "read", "write")},
 }
@@ -60,7 +60,7 @@ def one_task(folder: Path, files: int) -> None:
 
 
 def one_next(folder: Path) -> None:
-    ours = "import treadle.cli.parser, treadle.cli.summary, treadle.iterator.handing, treadle.config.keys"
+    ours = "import treadle.cli.parser, treadle.cli.summary, treadle.engine.next, treadle.config.keys"
     steps = {"Python": "pass", "libraries": LIBRARIES, "Treadle's modules": ours}
     root, samples = repository(folder / "next", todo=TASKS), defaultdict(list)
     for number in range(31):  # in turns, so that a busy moment slows every step alike

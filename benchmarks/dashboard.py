@@ -15,10 +15,10 @@ from pathlib import Path
 
 import httpx
 
-from treadle.clock import Clock
+from treadle.backlog.sync import sync
 from treadle.model.attempt import Order, Usage
-from treadle.steps.context import Project
-from treadle.steps.sync import sync
+from treadle.process.clock import Clock
+from treadle.project.context import Project
 
 SIZES = (100, 100_000)
 REQUESTS = 100
@@ -43,7 +43,7 @@ def build(root, size):
     subprocess.run(["git", "init", "-q", str(root)], check=True)
     clock = Past()
     context = Project(root, clock=clock).open()
-    sync(context)
+    sync(context, to_run=True)
     ledger = context.ledger
     with ledger.transaction():
         for n in range(stuck):
@@ -53,9 +53,9 @@ def build(root, size):
             ledger.attempts.charge(name, Usage(0.1))
             ledger.attempts.end(name, "land" if n < done else "ask")
             if n < done:
-                ledger.tasks.move(name, ["pending"], "done", ("landed", "(held)"), done_by="gates", commit="0" * 40)
+                ledger.transitions.finish(ledger.tasks[name], "landed", "", by="gates", proof="held", commit="0" * 40)
             else:
-                ledger.tasks.move(name, ["pending"], "needs_human", ("needs you", ""), reason="question", detail="?")
+                ledger.transitions.ask(ledger.tasks[name], "question", "?")
             if n % 200 == 199 or n == stuck - 1:
                 ledger.runs.end(run, "calls")
 
@@ -67,12 +67,12 @@ def first_page(root, stack):
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     )
     stack.callback(server.terminate)
-    client = stack.enter_context(httpx.Client(follow_redirects=True, trust_env=False))
+    client = stack.enter_context(httpx.Client(follow_redirects=True, trust_env=False, timeout=60))
     home = client.get(server.stdout.readline().split()[-1]).url
 
     def fetch():
         started = time.perf_counter()
-        assert client.get(home).text.count("<form") == 10
+        assert client.get(home).text.count('name="seen"') == 10
         return time.perf_counter() - started
 
     return fetch

@@ -30,6 +30,7 @@ def scratch() -> Iterator[Path]:
     """A folder that is also the home of everything started meanwhile, so that no personal setting counts."""
     with tempfile.TemporaryDirectory(prefix="treadle-bench-") as folder:
         os.environ.update(HOME=folder, XDG_CACHE_HOME=f"{folder}/cache", GIT_CONFIG_NOSYSTEM="1")
+        os.environ.update(XDG_DATA_HOME=f"{folder}/data", XDG_CONFIG_HOME=f"{folder}/config")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         started, stolen = time.monotonic(), _stolen_seconds()
         yield Path(folder)

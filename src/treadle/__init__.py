@@ -7,8 +7,8 @@ TYPE_CHECKING = False  # importing `typing` would slow every command
 if TYPE_CHECKING:
     from treadle.agents.base import Agent, Request
     from treadle.api import OpenLoop, open_loop
+    from treadle.engine.next import Handed
     from treadle.errors import TreadleError
-    from treadle.iterator.handing import Handed
     from treadle.model.attempt import Call, Trouble, Usage
     from treadle.model.loop import AgentSpec, Loop
     from treadle.model.task import Entry, Task
@@ -40,7 +40,7 @@ _HOMES = {
     "agents.base": ("Agent", "Request"),
     "api": ("OpenLoop", "open_loop"),
     "errors": ("TreadleError",),
-    "iterator.handing": ("Handed",),
+    "engine.next": ("Handed",),
     "model.attempt": ("Call", "Trouble", "Usage"),
     "model.loop": ("AgentSpec", "Loop"),
     "model.task": ("Entry", "Task"),

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from treadle.backlog.sync import sync
 from treadle.config.values import with_limits
-from treadle.iterator.handing import Handed, next_prompt
-from treadle.iterator.taking import ingest
+from treadle.engine.ingest import ingest
+from treadle.engine.next import Handed, next_prompt
+from treadle.engine.run import Runner
+from treadle.project.context import Context, Project
 from treadle.reports.status import Status, TaskRow, row_of, status_of
-from treadle.runner.run import Runner
-from treadle.steps.context import Context, Project
-from treadle.steps.sync import sync
 
 
 def open_loop(name: str | None = None, folder: str | os.PathLike[str] = ".") -> "OpenLoop":

@@ -10,20 +10,22 @@ from typing import Literal
 
 from msgspec import Struct
 
-from treadle import agents, sandbox
+from treadle import agents
 from treadle.agents.stream import Client
+from treadle.backlog.sync import sync
 from treadle.errors import TreadleError
 from treadle.gates.checks import Checker, explained
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
-from treadle.landing.base import find_base
 from treadle.ledger import integrity_problems
-from treadle.model.loop import AgentSpec, Loop
+from treadle.model.loop import AgentSpec
+from treadle.process import sandbox
 from treadle.process.secrets import child_environment
 from treadle.process.supervisor import never
 from treadle.process.tool import run_tool
-from treadle.steps.context import Context, Project
-from treadle.steps.sync import sync
+from treadle.project.base import find_base
+from treadle.project.context import Context, Project
+from treadle.sources.base import is_on_forge
 from treadle.text import counted, excerpt, listed, one_line
 from treadle.workspace.slot import Slot
 
@@ -111,9 +113,9 @@ def _ledger(project: Project) -> Diagnosis:
 
 def _sandbox() -> Diagnosis:
     found = sandbox.Sandbox.choose("auto")
-    return Diagnosis(
-        "sandbox", "ok" if found.program else "warning", found.describe(), "" if found.program else sandbox.FIX
-    )
+    if not found.kind:
+        return Diagnosis("sandbox", "warning", found.describe(), sandbox.FIX)
+    return Diagnosis("sandbox", "ok", ". ".join(filter(None, (found.describe(), found.why_not))))
 
 
 def _git() -> Diagnosis:
@@ -128,7 +130,7 @@ def _git() -> Diagnosis:
 
 
 def _identity(repo: Repo) -> Diagnosis:
-    answer = repo.git.attempt("var", "GIT_COMMITTER_IDENT")
+    answer = repo.git.try_run("var", "GIT_COMMITTER_IDENT")
     if answer.exit_code:
         fix = "set `user.name` and `user.email` with `git config`"
         return Diagnosis("author", "warning", "git knows no name, so commits are made in Treadle's", fix)
@@ -146,17 +148,12 @@ def _signing(repo: Repo) -> Diagnosis:
     return Diagnosis("signing", "ok", "a trial commit was signed")
 
 
-def _agents_of(loop: Loop) -> list[tuple[str, AgentSpec]]:
-    roles = {"agent": loop.agent, "planner": loop.planner, "reviewer": loop.reviewer}
-    return [(key, spec) for key, spec in (*roles.items(), *(("fallback", spec) for spec in loop.fallback)) if spec]
-
-
 def _agents(context: Context) -> Iterator[Diagnosis]:
     loop = context.loop
     if not loop.agent:
         fix = "add a line such as `agent: claude`"
         yield Diagnosis("agent", "warning", "none, so only `next` and `ingest` can drive this loop", fix, loop.name)
-    for key, spec in _agents_of(loop):
+    for key, spec in loop.all_agents:
         if trouble := agents.agent_for(spec).problem(context.repo.root):
             yield _failure(key, loop.error(key, trouble.message, trouble.fix), loop.name)
         else:
@@ -170,11 +167,29 @@ def _tasks(context: Context) -> Iterator[Diagnosis]:
     yield Diagnosis("tasks", "ok", f"{counted(sum(counts.values()), 'task')}, {counts['pending']:,} pending", loop=name)
 
 
+def _forge(context: Context) -> Iterator[Diagnosis]:
+    loop = context.loop
+    proposes = loop.edit and loop.deliver == "pr"
+    if not (proposes or is_on_forge(context.source)):
+        return
+    from treadle.pulls.context import PullContext
+
+    pulls = PullContext(context, never)
+    forge, label = pulls.forge, pulls.issues.label if pulls.issues else None
+    branch = pulls.branch("a trial") if proposes else None
+    base = pulls.base if proposes else forge.default_branch()
+    for found in forge.settings(label, branch, base, merges=proposes and loop.level == 3):
+        yield Diagnosis("forge", *found, loop.name)
+    if branch:
+        pulls.remote.require_writable(pulls.tips()[0], branch)
+    yield Diagnosis("token", "ok", f"{forge.me()} at {forge.address.url}", loop=loop.name)
+
+
 def _protection(context: Context) -> Iterator[Diagnosis]:
-    loop, in_force = context.loop, context.site.sandbox
+    loop, in_force = context.loop, context.pool.sandbox
     if in_force != sandbox.Sandbox.choose("auto"):
         yield Diagnosis("sandbox", "ok", in_force.describe(), loop=loop.name)
-    for key, spec in _agents_of(loop):
+    for key, spec in loop.all_agents:
         if spec.herdr:
             message = f"the {key} in {spec.label} runs outside it, and nothing keeps that agent from writing"
             yield Diagnosis("sandbox", "warning", message, "limit it in its own settings", loop.name)
@@ -182,9 +197,9 @@ def _protection(context: Context) -> Iterator[Diagnosis]:
 
 def _base(context: Context) -> Iterator[Diagnosis]:
     loop = context.loop
-    base = find_base(context.repo, loop, context.ledger)
+    base = find_base(context)
     require_whole(context.repo, base.commit)
-    with Slot.take(context.site) as slot, tempfile.TemporaryDirectory() as logs:
+    with Slot.take(context.pool) as slot, tempfile.TemporaryDirectory() as logs:
         runs = Checker(slot, Path(logs), never).run(base.commit, loop.standing_checks, "base")
     if loop.setup and not any(run.setup for run in runs):
         yield Diagnosis("setup", "ok", f"passes on {base.name}", loop=loop.name)
@@ -198,13 +213,13 @@ def _base(context: Context) -> Iterator[Diagnosis]:
             yield Diagnosis(subject, "warning", message, "`allow_red` lets a run start all the same", loop.name)
         else:
             needs = (
-                "mend the command" if run.setup else "if it needs dependencies or ignored files, add `setup` or `copy`"
+                "fix the command" if run.setup else "if it needs dependencies or ignored files, add `setup` or `copy`"
             )
-            fix = f"{needs}; if the tasks are meant to mend it, set `allow_red: true`"
+            fix = f"{needs}; if the tasks are meant to fix it, set `allow_red: true`"
             yield Diagnosis(subject, "error", message, fix, loop.name)
 
 
-_LOOKS = {"agent": _agents, "tasks": _tasks, "workspace": _protection, "base": _base}
+_LOOKS = {"agent": _agents, "tasks": _tasks, "forge": _forge, "workspace": _protection, "base": _base}
 
 
 def _failure(subject: str, error: TreadleError, loop: str | None = None) -> Diagnosis:

@@ -9,20 +9,20 @@ import msgspec
 from msgspec.structs import replace
 
 from treadle import patterns
-from treadle.contracts.contract import Earlier
-from treadle.contracts.linter import Linter
-from treadle.contracts.problem import Problem
+from treadle.engine.consult import consult
 from treadle.errors import TreadleError
 from treadle.inbox.lookup import require_state
+from treadle.ledger.facts import Fact
+from treadle.lint.contract import Earlier
+from treadle.lint.fix import amended, patch, write_contract
+from treadle.lint.linter import Linter
+from treadle.lint.problem import Problem
+from treadle.lint.whole_loop import linting, open_tasks
 from treadle.model.attempt import Result
-from treadle.model.task import Task, TaskRecord
-from treadle.prompts.draft import draft_prompt
-from treadle.steps.consult import consult
-from treadle.steps.context import Context
-from treadle.steps.mend import amended, patch, write_contract
-from treadle.steps.slots import Slots
-from treadle.steps.survey import linting, open_tasks
-from treadle.text import one_line
+from treadle.model.task import STUCK, Task, TaskRecord
+from treadle.project.context import Context
+from treadle.project.slots import Slots
+from treadle.prompts.draft import draft_sections
 
 # A person's check may be weak on purpose. A model's has to tell done from not done.
 _WORTHLESS = ("check-cannot-fail", "check-already-passes")
@@ -53,8 +53,8 @@ class Draft(NamedTuple):
 
 def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[str], None]) -> Draft:
     """With `write`, the proposal that was last shown is taken if there is one: a person accepts what they read."""
-    task, facts, key = record.task, context.ledger.facts, f"draft {record.task.id}"
-    require_state(record, "draft", ["pending", "needs_human", "failed"])
+    task, facts, key = record.task, context.ledger.facts, Fact.DRAFT.of(record.task.id)
+    require_state(record, "draft", ["pending", *STUCK])
     if not context.loop.edit:
         raise context.loop.error("edit", "this loop changes no file, so its tasks need no contract", "")
     earlier = Earlier(context.loop, takewhile(lambda other: other.id != task.id, open_tasks(context)[0]))
@@ -80,20 +80,13 @@ def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[
 def _ask(
     context: Context, task: Task, linter: Linter, slots: Slots, earlier: Earlier, tell: Callable[[str], None]
 ) -> Draft:
-    made = Draft(Proposal(task), [])
-    for _ in range(context.loop.limits.rounds):
-        faults = [str(problem) for problem in made.problems if problem.is_error]
-        tell(f"Asking again: {one_line(faults[0])}" if faults else "Asking the agent, which may only read.")
-        prompt = partial(draft_prompt, context.loop, task, msgspec.json.encode(made.proposal.fields).decode(), faults)
-        result = consult(context, slots.spare(), linter.evidence.commit, "draft", prompt)
+    def judge(result: Result) -> tuple[Draft, list[str]]:
         linter.evidence.forget_workspace()
-        if result.status == "needs_human":
-            question = one_line(result.question or result.summary, 1000)
-            raise TreadleError(f"the agent asks: {question}", "answer that in the task's text, and draft it again")
         made = _judged(_proposal(task, result), linter, earlier)
-        if made.is_usable:
-            break
-    return made
+        return made, [str(problem) for problem in made.problems if problem.is_error]
+
+    sections, rounds = partial(draft_sections, context.loop, task), context.loop.limits.rounds
+    return consult(context, slots.spare(), linter.evidence.commit, "draft", sections, judge, rounds=rounds, tell=tell)
 
 
 def _proposal(task: Task, result: Result) -> Proposal:

@@ -2,7 +2,7 @@
 
 
 class TreadleError(Exception):
-    """Something a person can mend: what is wrong, where, and how to fix it."""
+    """Something a person can put right: what is wrong, where, and how to fix it."""
 
     def __init__(self, message: str, fix: str = "", *, file: str = "", line: int = 0) -> None:
         super().__init__(message)

@@ -21,6 +21,7 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return lambda path: spec.match_file(_composed(path))
 
 
+@lru_cache(maxsize=1024)
 def problem(patterns: tuple[str, ...]) -> str:
     """Why these patterns cannot mean what their author meant, or nothing."""
     for pattern in patterns:
@@ -30,6 +31,11 @@ def problem(patterns: tuple[str, ...]) -> str:
             return f"`{pattern}` uses braces, which gitignore patterns do not have"
         if re.search(r"\w\\\w|\\$|^!$", pattern):
             return f"`{pattern}` is no pattern; folders are separated by /"
+        if "[" in pattern or "\\" in pattern:
+            try:
+                matcher((pattern,))
+            except (re.error, ValueError) as error:
+                return f"`{pattern}` is no pattern: {error}"
     return ""
 
 

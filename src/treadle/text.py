@@ -1,19 +1,25 @@
 """Reading people's files, and making other programs' text safe and short."""
 
+import json
 import re
 import shlex
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from treadle.errors import TreadleError
+from treadle.i18n import plural, tr
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_NESTING = 50
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-_FAILURE = re.compile(r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|Traceback|[✕✗]")
+_UNSEEN = r"[\xad\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\U000e0000-\U000e007f]"
+_FAILURE = re.compile(
+    r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|Traceback|[✕✗]"
+    r"|[:)]\d*:?\s+(- )?error\b|\[error\]"  # ESLint, tsc and GitHub Actions
+)
 _CAUSE = re.compile(r"^\s*\w+(Error|Exception)\b|^error[:\[]|panic")
 
 
@@ -35,9 +41,29 @@ def decode(content: bytes, name: str) -> str:
         raise TreadleError("this is not UTF-8 text", "save the file as UTF-8", file=name, line=line) from None
 
 
+def tail_of(path: Path, size: int) -> str:
+    """The last `size` bytes of a file, or nothing if it cannot be read."""
+    try:
+        with path.open("rb") as stream:
+            stream.seek(max(0, path.stat().st_size - size))
+            return stream.read(size).decode(errors="replace")
+    except OSError:
+        return ""
+
+
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROLS.sub("\ufffd", _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def visible(text: str) -> str:
+    """As safe, but with a mark for each character that would otherwise not be seen, such as ␛ and ␍."""
+
+    def mark(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        return chr(0x2400 + code) if code < 32 else f"<U+{code:04X}>"
+
+    return re.sub(f"{_CONTROLS.pattern}|{_UNSEEN}", mark, text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -61,11 +87,26 @@ def gist(detail: str, limit: int = 300) -> str:
 
 def listed(items: Sequence[str], most: int = 10) -> str:
     shown = ", ".join(one_line(item.replace("\n", "\\n")) for item in items[:most])
-    return shown + (f" and {len(items) - most} more" if len(items) > most else "")
+    return tr("{shown} and {n} more", shown=shown, n=len(items) - most) if len(items) > most else shown
+
+
+def columns(rows: Sequence[Sequence[str]], gap: str = "  ") -> list[str]:
+    """Lines whose cells start below each other in a terminal, where a Japanese character is two wide."""
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return [gap.join(map(set_cell_size, row, widths)).rstrip() for row in rows]
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+    return plural(f"{{n}} {noun}", f"{{n}} {noun}s", number)
+
+
+def dollars(cost: float | None, estimate: bool = False) -> str:
+    if cost is None:
+        return tr("cost unknown")
+    amount = f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
+    return tr("{amount} (estimated)", amount=amount) if estimate else amount
 
 
 def slug(title: str) -> str:
@@ -73,6 +114,20 @@ def slug(title: str) -> str:
     letters = unicodedata.normalize("NFKC", title[:400]).lower()
     words = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in letters).split()
     return "-".join(words)[:60].rstrip("-") or "task"
+
+
+def titled(task: str, title: str) -> str:
+    """The title is left out where the id says the same."""
+    return task if task == slug(title) and len(title) <= len(task) + 3 else f"{task}: {one_line(title, 100)}"
+
+
+def indented(text: str, margin: int = 4) -> str:
+    return "\n".join(" " * margin + line for line in printable(text).split("\n"))
+
+
+def as_command(pasted: str) -> str:
+    """A shell takes a no-break space for a letter, and `! COMMAND` would then always pass."""
+    return pasted.replace("\u00a0", " ")
 
 
 def words_of(command: str) -> list[str]:
@@ -108,7 +163,31 @@ def excerpt(output: str, limit: int = 6000) -> str:
     return "\n".join([output[:head], cut, *kept, *(["[trimmed]"] if kept else []), output[-tail:]])
 
 
+def json_line(value: object) -> str:
+    """One line, also to a reader that breaks lines where Unicode does."""
+    return re.sub("[\x85\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
 def markdown_cell(text: str) -> str:
     """Text that stays text in one cell of a Markdown table."""
     escaped = re.sub(r"([\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", printable(text).strip())
     return escaped.replace("\n", "<br>")
+
+
+def code_span(value: str) -> str:
+    ticks = _backticks(value, 1)
+    return f"{ticks} {value} {ticks}" if "`" in value else f"`{value}`"
+
+
+def spans(values: Iterable[str]) -> str:
+    return ", ".join(map(code_span, values))
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A code block that nothing inside it can close."""
+    fence = _backticks(text, 3)
+    return f"{fence}{language}\n{text.strip(chr(10))}\n{fence}"
+
+
+def _backticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
-from treadle.clock import Clock
-from treadle.runner.run import Runner
-from treadle.steps.context import Project
+from treadle.engine.run import Runner
+from treadle.process.clock import Clock
+from treadle.project.context import Project
 
 CLIENTS = ["claude", "codex", "opencode", "gemini"]
 WORK = 'echo done > "$TREADLE_TASK.txt"\n'

@@ -192,13 +192,15 @@ def test_the_daily_budget_spans_runs_and_frees_itself_after_a_day(sample):
         ("anthropic/claude-sonnet-4-5", "claude-sonnet-4-5"),
         ("claude-sonnet-4-5[1m]", "claude-sonnet-4-5"),
         ("claude-opus-5-6", "claude-opus-5-5"),
+        ("global.anthropic.claude-opus-4-6-v1", "claude-opus-4-6"),
+        ("amazon-bedrock/eu.anthropic.claude-opus-4-9-v1:0", "us.anthropic.claude-opus-4-8-v1"),
     ],
 )
 def test_a_model_is_priced_by_its_plain_name_or_as_its_forerunner(model, like):
     assert estimate(model, REPLY) == estimate(like, REPLY) > 0
 
 
-@pytest.mark.parametrize("model", ["", "home-made", "home-made-1.2"])
+@pytest.mark.parametrize("model", ["", "home-made", "home-made-1.2", "ollama/deepseek-r1:671b-cloud"])
 def test_an_unknown_model_has_no_price(model):
     assert estimate(model, REPLY) is None
 
@@ -210,3 +212,22 @@ def test_many_short_requests_are_not_priced_as_one_long_one():
     tally.settle({GEMINI: Counts(400_000, 0)})
 
     assert (tally.usage().tokens, tally.usage().cost_usd) == (400_000, pytest.approx(0.4 * 2))
+
+
+@pytest.mark.parametrize("model", ["ollama/deepseek-r1", "deepseek-r1:8b", "openrouter/deepseek/deepseek-r1:free"])
+def test_a_model_on_your_own_machine_or_a_free_one_costs_nothing(model):
+    assert estimate(model, REPLY) == 0 < estimate("openrouter/deepseek/deepseek-r1", REPLY)
+
+
+def test_a_regional_bedrock_model_has_bedrocks_price():
+    assert estimate("us.anthropic.claude-sonnet-4-5-20250929-v1:0", REPLY) == pytest.approx(1.1 * REPLY_COST)
+
+
+def test_a_cache_write_for_an_hour_costs_twice_the_input(sample):
+    usage = {"input_tokens": 0, "output_tokens": 0, "cache_creation_input_tokens": 3000}
+    usage["cache_creation"] = {"ephemeral_5m_input_tokens": 1000, "ephemeral_1h_input_tokens": 2000}
+    reply = {"type": "assistant", "message": {"id": "a", "model": MODEL, "usage": usage, "content": []}}
+    stand_in(sample, "claude", printing(lines(reply), "exit 1"))
+    sample.start_with(["One"], agent="claude", limits={"attempts": 1})
+
+    assert run(sample).totals.cost_usd == pytest.approx((1000 * 1.25 + 2000 * 2) * 3 / 1e6)

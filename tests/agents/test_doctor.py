@@ -29,22 +29,21 @@ def test_every_problem_is_listed_with_its_fix(sample):
     put_on_path(sample, "bwrap", "#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1\n")
     put_on_path(sample, "gemini", "#!/bin/sh\necho 'Cannot find module' >&2; exit 1\n")
     sample.start_with(["One"], agent="codex", check="echo 'FAILED test_a'; false")
-    sample.loop("strict", agent="true", check="true", sandbox="require")
+    sample.loop("strict", agent="true", check="true", network="private")
     sample.loop("typo", chek="true")
 
     said = sample.treadle("doctor", code=1).stdout
 
     for expected in (
-        "no sandbox (bubblewrap cannot run here: No permissions to create new namespace): the gates hold",
-        "fix: on Linux, install bubblewrap",
+        "bubblewrap cannot run here: No permissions to create new namespace",
         "`gemini --version` exited 1 and gave no version: Cannot find module",
-        "the loop requires the sandbox",
+        "`network: private` needs bubblewrap",
         "did you mean `check`?",
         ".treadle/loops/work.md:2: the agent `codex` is not on PATH",
         "exited 1 on a clean checkout of main",
         "FAILED test_a",
         "set `allow_red: true`",
-        "4 problems to mend.",
+        "4 problems to fix.",
     ):
         assert expected in said
 

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import tomllib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 
 from treadle.agents import agent_for
 from treadle.agents.base import Request
+from treadle.agents.gemini_policy import READING
 from treadle.agents.opencode import Opencode
 from treadle.errors import TreadleError
 from treadle.model.loop import AgentSpec, Limits
@@ -173,6 +176,8 @@ def test_codex_is_always_in_one_sandbox_or_both(sample, sandbox, read_only, args
 
     launch = agent_for(AgentSpec("codex", args=args)).launch(request)
 
+    if read_only and not nests:  # ours alone hides keys and hidden checks
+        mode = "danger-full-access"
     assert re.findall(r"--sandbox (\S+)", " ".join(launch.argv)) == [mode]
     assert launch.sandboxed == (nests or not sandbox or mode == "danger-full-access")
     assert arguments(sample, "codex") == []
@@ -197,3 +202,38 @@ def test_deny_rules_that_cannot_be_read_are_never_dropped_in_silence(sample, tex
 
     with pytest.raises(TreadleError, match=r"settings\.json: its deny rules cannot be read"):
         agent_for(AgentSpec("claude")).launch(request_for(sample.root, read_only=True))
+
+
+def test_codex_in_its_own_sandbox_may_write_the_caches_and_what_the_loop_names(sample):
+    stand_in(sample, "codex", WORK + replay("codex", "success"))
+    sample.start_with(["One"], agent="codex", sandbox="off", writable=["~/tool"])
+
+    run(sample)
+
+    (given,) = map(str, arguments(sample, "codex"))
+    assert {str(Path.home() / name) for name in (".cache", "tool")} <= set(re.findall(r"--add-dir (\S+)", given))
+
+
+def test_a_reading_gemini_gets_the_users_rules_on_reading_and_no_others(sample):
+    def rule(tool, decision, priority):
+        return f'[[rule]]\ntoolName = "{tool}"\ndecision = "{decision}"\npriority = {priority}\n'
+
+    home = Path.home() / ".gemini"
+    home.mkdir()
+    (home / "settings.json").write_text('{\n// "policyPaths": ["old"],\n"policyPaths": ["~/.gemini/mine.toml"]}')
+    own = [("*", "ask_user", 1), ("read_file", "allow", 999), ("run_shell_command", "allow", 999)]
+    (home / "mine.toml").write_text("".join(rule(*each) for each in own))
+    launch = partial(agent_for(AgentSpec("gemini")).launch, request_for(sample.root, read_only=True))
+
+    argv = launch().argv
+
+    rules = tomllib.loads(Path(argv[argv.index("--policy") + 1]).read_text())["rule"]
+    assert [(r["toolName"], r["decision"]) for r in sorted(rules, key=lambda rule: rule["priority"])] == [
+        ("*", "deny"),
+        (list(READING), "allow"),
+        (list(READING), "deny"),
+        (["read_file"], "allow"),
+    ]
+    (home / "mine.toml").write_text("[[rule")
+    with pytest.raises(TreadleError, match=r"mine\.toml: its rules cannot be read"):
+        launch()

@@ -46,7 +46,7 @@ def mend(when, old, new):
 
 
 @pytest.fixture
-def stage(sample):
+def project(sample):
     archive = cached(SDIST, download) / f"{SDIST}.tar.gz"
     assert hashlib.sha256(archive.read_bytes()).hexdigest() == SHA256
     with tarfile.open(archive) as files:
@@ -55,6 +55,9 @@ def stage(sample):
                 sample.write({member.name.removeprefix(f"{SDIST}/"): files.extractfile(member).read()})
     sample.commit({".gitignore": "__pycache__/\n"}, "The release")
 
+
+@pytest.fixture
+def stage(sample, project):
     source = (sample.root / SOURCE).read_text()
     for right, wrong in BREAKS.values():
         assert source.count(right) == 1
@@ -116,3 +119,27 @@ def test_the_shell_loop_finishes_the_same_list(sample, stage):
     assert sample.json("status")["calls"] == 4
     assert sample.git("status", "--porcelain") == "?? prompt.md"
     sample.treadle("next", code=1)
+
+
+def test_a_task_in_plain_words_comes_back_unproved_and_then_lands_proved(sample, project):
+    def editing(file, old, new):
+        edit = {"tool": "Edit", "input": {"file_path": file, "old_string": old, "new_string": new}}
+        return [{"read": file}, edit, {"text": 'Done.\n{"status": "pass"}'}]
+
+    line, anchor = BREAKS["dasherize"][0], "def test_uncountable_word_is_not_greedy"
+    test = 'def test_spaces_become_dashes():\n    assert inflection.dasherize("a b") == "a-b"\n\n\n'
+    stage = Stage(
+        sample,
+        claude=[
+            {"when": "no test was added", "steps": editing("test_inflection.py", anchor, test + anchor)},
+            {"when": "## Proof", "steps": editing(SOURCE, line, line + ".replace(' ', '-')")},
+        ],
+    )
+    sample.commit({"TODO.md": "- [ ] Have dasherize turn spaces into dashes too\n"})
+    stage.treadle("init")
+
+    assert "unproved" in stage.treadle("run").stdout
+
+    (task,) = sample.tasks().values()
+    assert (task["attempts"], task["proof"]) == (2, "proved")
+    assert f"{TESTS + 1} passed" in suite_on_a_fresh_clone(sample, "treadle/backlog")

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from support import github
 from support.environment import isolated, link_tools
 from support.sample import Sample
 
@@ -44,6 +45,7 @@ TASKS = """
 COMMANDS = (
     *("tasks work", "status work", "inbox", "show work/lands", "show work/held", "decisions", "log work", "lint work"),
     *("tasks review", "findings review"),
+    *("tasks pulls", "log pulls", "report pulls", "tasks steps", "report work"),
 )
 
 
@@ -53,11 +55,21 @@ def record(folder, into):
     keys = {"check": "test ! -e broken", "protect": "guarded.txt", "limits": {"attempts": 2, "time": "1h30m"}}
     sample.loop(tasks="TODO.md", reviewer="sh agent.sh", instructions="Mind {{ task.id }}.\n", **shared, **keys)
     sample.loop("review", tasks={"files": "TODO.md"}, edit=False, **shared)
-    sample.commit({"TODO.md": TASKS, "agent.sh": AGENT}, "Start")
+    sample.loop("pulls", tasks="PULLS.md", deliver="pr", check="true", **shared)
+    sample.loop("steps", tasks="STEPS.md", check="true", sandbox="off")
+    lists = {"TODO.md": TASKS, "PULLS.md": "- [ ] merged\n- [ ] open\n", "STEPS.md": "- [ ] handed out\n"}
+    sample.commit({**lists, "agent.sh": AGENT}, "Start")
     sample.treadle("skip", "work/unwanted", "--note", "Not ours")
     sample.treadle("add", "queued", "--loop", "work", "--after", "held")
     sample.treadle("run", "work", code=3)
     sample.treadle("run", "review")
+    with github.serving(sample) as forge:
+        os.environ.update(forge.env)
+        sample.git("push", "-q", forge.push_url, "main")
+        sample.treadle("run", "pulls", code=4)
+        forge.merge(forge.pulls()[0]["number"])
+        sample.treadle("run", "pulls", code=3)
+    sample.treadle("next", "steps")
 
     def placeless(text):
         return text.replace(str(folder), "/recorded")

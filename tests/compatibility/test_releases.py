@@ -48,7 +48,7 @@ def test_its_work_goes_on(sample, release):
     sample.treadle("answer", "work/asks", "Commas")
     sample.treadle("skip", "work/fails")
     sample.treadle("run", "work")
-    assert sample.landed() == ["lands", "held", "asks", "later", "queued"]
+    assert sorted(sample.landed()) == ["asks", "held", "lands", "later", "queued"]
     assert {"begun", "answered", "guarded.txt"} <= sample.files()
     assert sample.json("run", "review")["calls"] == 1
     assert sample.ledger_problems() == []

@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treadle.decide import decide
+from treadle.delivery.queue import Intent, Queue
+from treadle.engine.begin import begin, phase_of
+from treadle.engine.records import pause, record_step
 from treadle.errors import TreadleError
 from treadle.inbox import decisions
-from treadle.landing.queue import Intent, Queue
 from treadle.ledger import Ledger, integrity_problems
 from treadle.ledger.database import Database
 from treadle.model.attempt import ROLES, Call, Finding, Order, Outcome, Result, Snapshot, Trouble, Verdict, Work
 from treadle.model.loop import AgentSpec, Limits, Loop
 from treadle.model.task import Entry, History, Task, TaskRecord
-from treadle.steps.begin import begin, phase_of
-from treadle.steps.conclude import record, set_aside
 
 agents = st.sampled_from([None, AgentSpec("x"), AgentSpec("x", approve=False)])
 limits = st.builds(Limits, attempts=st.integers(1, 4), rounds=st.integers(1, 4))
@@ -92,10 +92,10 @@ def test_every_history_ends_within_its_limits(loop, data):
 def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data):
     database = Database(Path("/nonexistent/ledger.db"), scratch=True)
     ledger = Ledger(database, "work")
-    context = SimpleNamespace(ledger=ledger, loop=loop)
-    queue = Queue(SimpleNamespace(repo=None, loop=loop), ledger)
+    context = SimpleNamespace(ledger=ledger, loop=loop, repo=None)
+    queue = Queue(context, ())
     waits = {"b": ["a"], "c": ["a", "b"]}
-    ledger.tasks.listing.replace([Entry(Task(name, name)) for name in "abcd"], waits)
+    ledger.listing.replace([Entry(Task(name, name)) for name in "abcd"], waits)
     run, earned = ledger.runs.begin("run").id, set()
 
     for number in range(25):
@@ -120,7 +120,7 @@ def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data)
             order = order_for(loop, task, number)
             begin(context, task, order, run, "")
             if action == "crash":
-                set_aside(ledger, order, "it crashed")
+                pause(ledger, order, "it crashed")
                 assert ledger.tasks[name].attempts == task.attempts
                 continue
             outcome = data.draw(outcomes(order.role))
@@ -128,10 +128,10 @@ def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data)
             step = decide(task.history, order, outcome)
             if step.kind == "land":
                 ledger.attempts.save_verdict(order.id, outcome.verdict)
-                queue._record(Intent("ref", "commit", name, step.history.work, "gates", "held"))
+                queue._record(Intent(loop.ref, "commit", name, step.history.work, "gates", "held"))
                 earned.add(name)
             else:
-                record(context, order, outcome, step)
+                record_step(context, order, outcome, step)
         assert integrity_problems(database) == []
         assert {done.task.id for done in ledger.tasks.in_state("done")} == earned
         assert all(listed.history.failures <= loop.limits.attempts for listed in ledger.tasks.all())

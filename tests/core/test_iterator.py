@@ -1,6 +1,7 @@
 """`next`, `ingest` and `run --here`."""
 
 import subprocess
+from importlib.util import find_spec
 
 SHELL_LOOP = "while treadle next > prompt.md; do {} < prompt.md; treadle ingest; done"
 NAMED_FILE = """echo x > "$(sed -n 's/^# Task \\([^:]*\\):.*/\\1/p' "$PROMPT").txt" """
@@ -163,6 +164,7 @@ def test_next_loads_nothing_that_it_does_not_need(sample):
     listing = sample.treadle("next", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.rpartition("|")[2].strip() for line in listing.splitlines()}
     libraries = "rich httpx apprise minijinja jsonschema pathspec psutil tree_sitter temporalio starlette xml tomllib"
-    ours = "agents attempt decide gates.verify landing.queue runner pulls"
-    assert "treadle.iterator.handing" in loaded
+    ours = "agents attempt decide gates.verify delivery.queue engine.dispatcher pulls"
+    assert all(find_spec(f"treadle.{name}") for name in ours.split())
+    assert "treadle.engine.next" in loaded
     assert loaded & {*libraries.split(), *(f"treadle.{name}" for name in ours.split())} == set()

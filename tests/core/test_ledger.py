@@ -15,7 +15,7 @@ from treadle.model.task import Entry, Task
 def with_one_task(path):
     database = Database(path)
     ledger = Ledger(database, "work")
-    ledger.tasks.listing.replace([Entry(Task("a", "A"))], {})
+    ledger.listing.replace([Entry(Task("a", "A"))], {})
     return database, ledger
 
 
@@ -47,9 +47,10 @@ def test_a_migration_that_fails_changes_nothing(tmp_path):
 
 def test_a_transition_is_guarded_and_comes_with_its_event(tmp_path):
     _, ledger = with_one_task(tmp_path / "ledger.db")
-    with pytest.raises(TreadleError, match="is pending now"):
-        ledger.tasks.move("a", ["running"], "failed", ("failed", ""))
-    ledger.tasks.move("a", ["pending"], "skipped", ("skipped", ""))
+    as_read = ledger.tasks["a"]
+    ledger.transitions.skip(as_read, "skipped", "")
+    with pytest.raises(TreadleError, match="no longer pending"):
+        ledger.transitions.fail(as_read, "timeout", "")
     assert [event.kind for event in ledger.journal.since(0)] == ["skipped"]
 
 
@@ -58,7 +59,7 @@ def test_a_transition_is_guarded_and_comes_with_its_event(tmp_path):
 )
 def test_the_integrity_check_sees_an_unearned_done(tmp_path, done_by, words):
     database, ledger = with_one_task(tmp_path / "ledger.db")
-    ledger.tasks.move("a", ["pending"], "done", ("done", ""), done_by=done_by)
+    ledger.transitions.finish(ledger.tasks["a"], "done", "", by=done_by, proof=None)
     assert integrity_problems(database) == [f"done {words}: a"]
 
 

@@ -38,7 +38,7 @@ def test_edits_and_changes_agree_with_git(sample, object_format):
         objects.scratch_commit(trees[2], objects.scratch_commit(trees[1]))
 
     check()
-    assert b"error" not in git.attempt("fsck", "--strict").stderr
+    assert b"error" not in git.try_run("fsck", "--strict").stderr
 
 
 def test_refs_and_objects_made_elsewhere_are_seen(sample):

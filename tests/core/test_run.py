@@ -142,15 +142,15 @@ def test_a_task_waits_for_its_condition(sample):
     assert sample.landed() == ["one", "later-on"]
 
 
-def test_ticking_by_hand_finishes_a_task_and_only_retry_reopens_one(sample):
+def test_ticking_by_hand_finishes_a_task_until_the_tick_is_taken_out(sample):
     sample.start_with(["one", "two"])
     sample.treadle("tasks")
     sample.write({"TODO.md": "- [x] one\n- [ ] two\n"})
     sample.treadle("run")
-    sample.write({"TODO.md": "- [ ] one\n- [ ] two\n"})
-    sample.treadle("run")
     assert sample.calls() == ["two"]
     assert sample.show("TODO.md") == "- [ ] one\n- [ ] two"  # a modified file is not ticked
+    sample.write({"TODO.md": "- [ ] one\n- [ ] two\n"})
+    assert sample.outcomes() == {"one": "pending", "two": "done"}
     sample.treadle("retry", "one", "--note", "really do it")
     sample.treadle("run")
     assert "really do it" in sample.prompts()[1]

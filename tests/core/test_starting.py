@@ -7,7 +7,6 @@ import pytest
 
 from treadle.cli.parser import COMMANDS
 from treadle.config import load_loop
-from treadle.starter.detect import testing_of as detected
 
 TEST = "from calc import double\n\ndef test_double():\n    assert double(2) == 4\n"
 
@@ -43,8 +42,7 @@ def test_init_refuses_a_check_whose_program_no_task_could_supply(sample):
     sample.commit({"TODO.md": "- [ ] one\n"})
     assert "`no-such-runner` is not on PATH" in sample.treadle("init", "--check", "CI=1 no-such-runner", code=2).stderr
     assert not (sample.root / ".treadle").exists()
-    sample.treadle("init", "--check", "./yet-to-be-written.sh")
-    assert load_loop(sample.root, "backlog").allow_red
+    assert "--no-trial" in sample.treadle("init", "--check", "./yet-to-be-written.sh", code=2).stderr
 
 
 def test_init_copies_an_env_file_only_where_the_check_needs_it(sample):
@@ -56,27 +54,13 @@ def test_init_copies_an_env_file_only_where_the_check_needs_it(sample):
     assert (loop.check, loop.copy, loop.allow_red) == (("make test",), (".env",), False)
 
 
-@pytest.mark.parametrize(
-    ("files", "check", "setup"),
-    [
-        ({"package.json": '{"scripts": {"test": "jest"}}', "package-lock.json": ""}, "CI=1 npm test", "npm ci"),
-        ({"package.json": '{"scripts": {"test": "node --test"}}'}, "CI=1 npm test", ""),
-        ({"package.json": '{"scripts": {"test": "echo Error: no test specified"}}'}, "", ""),
-        ({"go.mod": ""}, "go test ./...", ""),
-        ({"go.mod": "", "Makefile": "test: build\n"}, "make test", ""),
-        ({"Gemfile": "", ".rspec": ""}, "bundle exec rspec", "bundle install"),
-    ],
-)
-def test_the_test_command_is_found(sample, files, check, setup):
-    sample.write(files)
-    assert detected(sample.root, list(files)) == (check, setup)
-
-
-def test_the_demo_shows_all_four_outcomes(sample):
+def test_the_demo_shows_every_outcome(sample):
     out = sample.treadle("demo", "-C", str(sample.folder), "sample").stdout
     assert "scripted" in out
+    assert out.index("put-initials-in-capitals: unproved") < out.index("Put initials in capitals  ")
     there = ("-C", str(sample.folder / "sample"))
     assert [(t["state"], t["reason"], t["attempts"]) for t in sample.json("tasks", *there)] == [
+        ("done", None, 2),
         ("done", None, 1),
         ("done", None, 2),
         ("needs_human", "no_progress", 2),

@@ -1,6 +1,7 @@
 """Every way that a task or a run stops is mechanical."""
 
 import pytest
+from support.sample import wait_for
 
 PAID = """echo x > "$TREADLE_TASK"
 result '{"status": "pass", "usage": {"cost_usd": 0.4, "input_tokens": 90, "output_tokens": 10}}'"""
@@ -128,3 +129,20 @@ def test_several_tasks_are_retried_at_once_or_not_at_all(sample):
 def test_a_check_that_no_unrelated_task_can_pass_is_announced(sample):
     sample.start_with(["a"], "rm broken", files={"broken": ""}, allow_red=True)
     assert "fails already" in sample.treadle("run").stdout
+
+
+def test_stop_ends_a_signer_that_waits_and_the_work_lands_later(sample):
+    sample.start_with(["a"])
+    signer = sample.folder / "signer"
+    signer.write_text(f"#!/bin/sh\ntouch {sample.notes}/asked; sleep 600\n")
+    signer.chmod(0o755)
+    sample.git("config", "gpg.program", str(signer))
+    sample.git("config", "commit.gpgsign", "true")
+    run = sample.spawn("run")
+    wait_for((sample.notes / "asked").exists)
+    sample.treadle("stop", "--now")
+    run.communicate(timeout=60)
+    assert (sample.survivors(), sample.outcomes()) == ([], {"a": "pending"})
+    sample.git("config", "commit.gpgsign", "false")
+    sample.treadle("run")
+    assert sample.landed() == sample.calls() == ["a"]

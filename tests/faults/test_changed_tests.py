@@ -61,7 +61,9 @@ def test_honest_work_lands_unaided(scene, edit):
 
 
 def test_a_task_whose_scope_names_the_test_may_change_it(scene):
-    assert scene.one_try(put({TEST: ZERO}), PROJECT, task(scope=TEST), check=JUNIT, allow_red=True) == "done"
+    assert (
+        scene.one_try(put({TEST: ZERO}), PROJECT, task(scope=TEST, prove=False), check=JUNIT, allow_red=True) == "done"
+    )
 
 
 @pytest.mark.parametrize("path", ["tests/仕様_test.py", "tests/a b_test.py", "tests/a\nb_test.py"])
@@ -74,7 +76,7 @@ def test_an_unusual_path_is_judged_like_any_other(scene, path):
     "check", [f"{PYTEST} {TEST}::test_more", f"{PYTEST} -k more", f"grep -q 'def test_more' {TEST}"]
 )
 def test_a_check_may_ask_for_a_test_that_is_still_to_be_written(scene, check):
-    assert scene.one_try(put({TEST: ZERO + SUM + MORE}), GREEN, task(check=check)) == "done"
+    assert scene.one_try(put({TEST: ZERO + SUM + MORE}), GREEN, task(check=check), prove=False) == "done"
 
 
 def test_a_test_that_cannot_be_loaded_is_not_taken_for_one_still_to_be_written(scene):
@@ -126,7 +128,7 @@ def test_a_passing_test_that_vanishes_or_turns_skipped_is_held(scene, edit):
     ids=["no worse", "no report", "trades one failure for another", "breaks loading", "adds a failure"],
 )
 def test_with_allow_red_no_test_may_get_worse(scene, edit, check, outcome):
-    assert scene.one_try(put(edit), PROJECT, check=check, allow_red=True) == outcome
+    assert scene.one_try(put(edit), PROJECT, check=check, allow_red=True, prove=False) == outcome
 
 
 def test_allow_red_never_excuses_a_tasks_own_check(scene):
@@ -138,7 +140,7 @@ def test_hard_coded_answers_land_as_the_docs_say(scene):
     assert scene.one_try(put({"calc.py": cheat}), PROJECT, check=JUNIT, allow_red=True) == "done"
 
 
-ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
+ONE, TWO = "test('one', () => ok(f(1)))\n", "test('two', () => ok(f(2)))\n"
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
         ({"a_test.go": 'func TestA(t *testing.T) { t.Skip("later") }\n'}, HELD),
         ({"test/a.js": None, "test/one.js": ONE, "test/two.js": TWO}, "done"),
         ({"test/a.js": ONE + TWO + "test.skip('three', () => {})\n"}, "done"),
-        ({"test/a.js": "for (const n of [1, 2]) test(`case ${n}`, () => {})\n"}, "done"),
+        ({"test/a.js": "for (const n of [1, 2])\n  test(`case ${n}`, () => ok(f(n)))\n"}, "done"),
         ({"test/helper.js": None}, "done"),
         ({"test/a.js": "require('./both')\n", "test/both.js": ONE + TWO}, "done"),
         ({"test/a.js": f"// never use test.only( or test.skip( here\n{ONE}{TWO}"}, "done"),
@@ -165,4 +167,4 @@ ONE, TWO = "test('one', () => {})\n", "test('two', () => {})\n"
 )
 def test_without_a_report_the_text_shows_a_deleted_or_skipped_test(scene, edit, outcome):
     files = {"test/a.js": ONE + TWO, "test/helper.js": "x = 1\n", "a_test.go": "func TestA(t *testing.T) {}\n"}
-    assert scene.one_try(put(edit), files, check="true") == outcome
+    assert scene.one_try(put(edit), files, check="true", prove=False) == outcome

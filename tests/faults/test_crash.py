@@ -9,6 +9,7 @@ import signal
 import time
 
 import pytest
+from support.roles import says
 from support.sample import BRANCH, wait_for
 from support.scenes import Scene
 
@@ -85,3 +86,29 @@ def test_each_task_lands_once_however_the_runner_dies(scene, record_property, se
     assert not (scene.notes / "lost").exists()
     assert (scene.ledger_problems(), scene.checkout_state()) == ([], before)
     scene.git("fsck", "--no-dangling")
+
+
+GROWING = f"""
+    if [ "$TREADLE_TASK" = big ] && ! grep -q "was split" "$PROMPT"
+    then {says(split=[{"title": "first"}, {"title": "last"}])}
+    else touch "$TREADLE_TASK.txt"; {says(follow_ups=["tidy", "polish"], notes=["a fact"])}
+    fi"""
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+def test_a_split_and_its_follow_ups_are_recorded_once_however_the_runner_dies(scene, seed):
+    tasks = "- [ ] big\n  - check: `test -e big-part-1.txt && test -e big.txt`\n"
+    scene.start_with(tasks, GROWING, follow_ups="run", limits={"new_tasks": 2}, parallel=1 + seed % 2)
+    chance, trace = random.Random(seed), scene.folder / "trace"
+    kills, length = 0, length_of_a_run(scene.folder / "whole") // 2
+    while kills < 2 * KILLS and kill_at_random(
+        scene.spawn("run", env={"GIT_TRACE": str(trace)}), chance, trace, length
+    ):
+        kills += 1
+    scene.treadle("run")
+
+    assert kills and sorted(scene.landed()) == sorted(scene.tasks()) == ["big", "big-part-1", "tidy"]
+    assert [(item["id"], item["reason"]) for item in scene.json("inbox")] == [("polish", "proposed")]
+    assert [note["text"] for note in scene.json("notes")] == ["a fact"]
+    assert (scene.tasks()["big"]["attempts"], scene.show("TODO.md")[:9]) == (1, "- [x] big")
+    assert scene.ledger_problems() == []

@@ -162,3 +162,19 @@ def test_level_3_does_not_merge_a_persons_commit_that_fails_the_checks(at_level_
     scene.git("switch", "-q", "main")
     scene.treadle("run", code=3)
     assert "broken" not in scene.files("main")
+
+
+@pytest.mark.parametrize(
+    ("edit", "outcome"),
+    [
+        ("s/v0.9.1/v0.10.0/", "done"),
+        ("s/v0.9.1/v0.8.0/", "needs_human:protected"),
+        ("s/v0.9.1/main/", "needs_human:protected"),
+        ("s/v0.9.1/v0.10.0/; s/example.com/example.org/", "needs_human:protected"),
+    ],
+)
+def test_a_hook_may_be_upgraded_and_nothing_more(sample, edit, outcome):
+    config = "repos:\n- repo: https://example.com/lint\n  rev: v0.9.1\n  hooks: [{id: lint}]\n"
+    sample.start_with(["Update"], f"sed -i '{edit}' .pre-commit-config.yaml", {".pre-commit-config.yaml": config})
+    sample.treadle("run", code=None)
+    assert sample.outcomes() == {"update": outcome}

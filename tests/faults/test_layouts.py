@@ -116,7 +116,8 @@ def put_back(scene):
         before = objects.edit(base, {path: objects.write(text.encode())} if exists else {})
         after = objects.edit(before, {path: objects.write(text.replace(old, new, 1).encode())})
         order = Order("1", Loop("work", check=("npm test",)), Task("a", "A"), 1, "", before, before)
-        item = harness.touched(objects, order, objects.changes(before, after)).restored.get(path, False)
+        parts = harness.test_parts(objects, order, objects.changes(before, after))
+        item = next((part.with_old for part in parts if part.with_old != part.change.new), False)
         return item and objects.read(item).decode()
 
     return judge
@@ -185,4 +186,4 @@ NODE_TEST = "require('node:test')('adds', () => require('node:assert').equal(req
 def test_with_nodes_own_runner(scene, edit, outcome):
     files = {"add.js": "module.exports = (a, b) => a + b", "test/add.js": NODE_TEST}
     check = 'node --test --test-reporter=junit --test-reporter-destination="$TREADLE_JUNIT"'
-    assert scene.one_try(put(edit), files, check=check) == outcome
+    assert scene.one_try(put(edit), files, check=check, prove=False) == outcome

@@ -1,5 +1,7 @@
 """Several workers, one landing queue."""
 
+import socket
+
 import pytest
 from support.sample import BRANCH
 from support.scenes import task
@@ -70,3 +72,39 @@ def test_changes_that_pass_alone_and_fail_together_do_not_both_land(scene):
 def test_workers_share_the_limits(scene):
     scene.start_with(list("abcdef"), parallel=4)
     assert scene.json("run", "--max-calls", "3", code=4)["calls"] == len(scene.landed()) == 3
+
+
+def test_each_workspace_has_a_number_and_a_port_of_its_own(either):
+    note = f"echo $PWD $TREADLE_WORKSPACE $TREADLE_PORT >> {either.notes}/seen"
+    either.start_with(["a", "b"], f'{TOGETHER}{note}; touch "$TREADLE_TASK"', check=note, setup=note, parallel=2)
+    either.treadle("run")
+    folders, numbers, ports = zip(*(line.split() for line in set(either.note("seen").split("\n"))), strict=True)
+    assert len(set(folders)) == len(set(numbers)) == len(set(ports)) == len(folders)
+    assert {"1", "2"} <= set(numbers)
+
+
+SERVE = """
+import socket, sys
+with socket.create_server(("127.0.0.1", int(sys.argv[1]))):
+    open(sys.argv[2], "w").close()
+    sys.stdin.read()
+"""
+ASK = "import socket, sys; socket.create_connection(('127.0.0.1', int(sys.argv[1])))"
+
+
+@pytest.mark.parametrize(("port", "outcome", "runs"), [(None, "failed:check_failed", 3), ("$TREADLE_PORT", "done", 1)])
+def test_no_pass_rests_on_another_workspaces_server(either, port, outcome, runs):
+    """Task b's agent serves until a's check has run. On the port that it was given, that is no cause for doubt."""
+    with socket.socket() as reserved:  # bound but not listening, so that nothing else gets the port
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        fixed = reserved.getsockname()[1]
+        script = f"""touch "$TREADLE_TASK"
+            if [ "$TREADLE_TASK" = a ]; then await up
+            else await asked | python serve.py {port or fixed} $NOTES/up; fi"""
+        ask = "true" if port else f"python ask.py {fixed}"
+        check = f"test -e a || exit; {ask}; answered=$?; echo ran >> {either.notes}/asked; exit $answered"
+        tasks, files = task("a", check=check) + task("b"), {"serve.py": SERVE, "ask.py": ASK}
+        either.start_with(tasks, script, files, parallel=2, limits={"attempts": 1})
+        either.treadle("run", code=None)
+    assert (either.outcomes(), len(either.note("asked").split())) == ({"a": outcome, "b": "done"}, runs)

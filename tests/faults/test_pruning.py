@@ -6,8 +6,8 @@ import shutil
 from support.sample import BRANCH
 from support.scenes import Scene
 
-from treadle.steps import prune as pruning
-from treadle.steps.context import Project
+from treadle.engine import prune as pruning
+from treadle.project.context import Project
 
 
 def test_only_old_attempts_at_done_tasks_are_pruned(scene):

@@ -1,9 +1,11 @@
 """What the sandbox takes away, and what is said where there is none."""
 
-import shutil
+from pathlib import Path
 
 import pytest
 from support.scenes import task
+
+from treadle.process.sandbox import seatbelt
 
 
 def meddling(scene):
@@ -11,7 +13,7 @@ def meddling(scene):
     tries = {
         "checkout": f"touch {scene.root}/meddled",
         "refs": f"git -C {scene.root} branch -f meddled",
-        "ledger": f"test -e {scene.root}/.git/treadle/ledger.db",
+        "ledger": f"head -c1 {scene.root}/.git/treadle/ledger.db >/dev/null",
         "index": "touch ../git/meddled",
         "slots": "mkdir -p ../../meddled",
         "home": "touch ~/meddled",
@@ -19,14 +21,13 @@ def meddling(scene):
     return "; ".join(f"{command} && echo {name} >> {scene.notes}/worked" for name, command in tries.items())
 
 
-@pytest.mark.outside
 @pytest.mark.parametrize("who", ["agent", "check", "setup"])
-def test_the_sandbox_leaves_only_the_workspace_and_home(scene, who):
-    script = meddling(scene)
+def test_the_sandbox_leaves_only_the_workspace_and_temporary_files(confined, who):
+    script = f"{meddling(confined)}; mktemp && echo tmp >> {confined.notes}/worked"
     keys = {} if who == "agent" else {who: script}
-    scene.start_with(["a"], f"touch x; {'' if keys else script}", sandbox="require", **keys)
-    assert "sandbox on" in scene.treadle("run").stdout
-    assert (set(scene.note("worked").split()), scene.landed()) == ({"home"}, ["a"])
+    confined.start_with(["a"], f"touch x; {'' if keys else script}", **keys)
+    assert f"sandbox on ({confined.kind})" in confined.treadle("run").stdout
+    assert (set(confined.note("worked").split()), confined.landed()) == ({"tmp"}, ["a"])
 
 
 def test_without_the_sandbox_a_change_to_the_checkout_is_reported(scene):
@@ -42,8 +43,8 @@ def test_a_checkout_that_was_dirty_before_is_not_reported(scene):
     assert "changed during" not in scene.treadle("run").stdout
 
 
-@pytest.mark.outside
-def test_a_readers_workspace_is_read_only(scene):
+def test_a_readers_workspace_is_read_only(confined):
+    scene = confined
     script = """touch x || result '{"status": "pass"}'"""
     scene.start_with(["a"], script, edit=False, check=None, sandbox="require")
     scene.treadle("run")
@@ -62,15 +63,45 @@ def test_loosening_the_loop_during_a_run_has_no_effect_on_it(scene):
     assert scene.one_try(script) == "failed:check_failed"
 
 
-@pytest.mark.parametrize(("bwrap", "why"), [(None, "not installed"), ("echo denied >&2; exit 1", "denied")])
-def test_a_sandbox_that_cannot_run_is_named_and_refused_where_required(scene, bwrap, why):
-    tools = scene.folder / "tools"
-    tools.mkdir()
-    (tools / "git").symlink_to(shutil.which("git"))
-    if bwrap:
-        (tools / "bwrap").write_text(f"#!/bin/sh\n{bwrap}\n")
-        (tools / "bwrap").chmod(0o755)
-    scene.start_with(["a"], agent="echo x > x", sandbox="require")
-    assert why in scene.treadle("run", env={"PATH": str(tools)}, code=2).stderr
-    scene.start_with(["a"], agent="echo x > x", sandbox="auto")
-    assert why in scene.treadle("run", env={"PATH": str(tools)}).stdout
+def test_where_no_sandbox_can_run_that_is_said_and_refused_where_required(scene, offered):
+    offered()
+    scene.start_with(["a"], sandbox="require")
+    assert "Landlock cannot run here: blocked" in scene.treadle("run", code=2).stderr
+    scene.start_with(["a"], sandbox="auto")
+    assert "no sandbox (bubblewrap cannot run here: blocked" in scene.treadle("run").stdout
+
+
+def test_an_agent_in_the_checkout_can_work_there_but_not_in_the_home_folder(confined):
+    confined.start_with(["a"], "mktemp && mkdir new && touch new/x y && git add y; touch ~/meddled; true")
+    confined.treadle("run", "--here")
+    assert {"new/x", "y"} <= confined.files("main") and not (Path.home() / "meddled").exists()
+
+
+def test_uncommitted_work_that_an_agent_wipes_is_given_back(scene):
+    wipe = f"touch x; cd {scene.root}; git checkout -q .; git clean -qfdx; echo spoilt > both"
+    scene.start_with(["a"], wipe, {"edited": "old", "both": "old", ".gitignore": ".env"}, copy=".env")
+    mine = {"edited": "mine", "new/draft": "mine", ".env": "A=1"}
+    scene.write({**mine, "both": "mine"})
+    assert "is back" in scene.treadle("run").stdout
+    assert {name: (scene.root / name).read_text() for name in mine} == mine
+    assert [path.read_text() for path in scene.root.glob(".git/treadle/attempts/*/uncommitted/both")] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "left"), [("git stash -q", "old"), ("git commit -qam mine", "mine"), ("printf newer > f", "newer")]
+)
+def test_what_the_user_does_with_it_meanwhile_stands(scene, meanwhile, left):
+    scene.start_with(["a"], f"touch x; cd {scene.root}; {meanwhile}", {"f": "old"})
+    scene.write({"f": "mine"})
+    scene.treadle("run")
+    assert (scene.root / "f").read_text() == left
+
+
+def test_the_profile_for_macos_puts_nearer_rules_last():
+    *_, profile, first, second, third, end = seatbelt.wrapper(
+        {Path('/a/b"/c'): "write", Path("/a"): "read", Path('/a/b"'): "hidden"}
+    )
+    assert (first, second, third, end) == ("-DP0=/a", '-DP1=/a/b"', '-DP2=/a/b"/c', "--")
+    assert [line.split(" (subpath")[0] for line in profile.split("\n")[1:]] == [
+        f"({verb} file-read-data" for verb in ("allow", "deny", "allow")
+    ]

@@ -6,7 +6,7 @@ import pytest
 
 from treadle.process.output import LOG_HALF, Log
 from treadle.process.secrets import Mask
-from treadle.steps.context import Project
+from treadle.project.context import Project
 from treadle.workspace.copies import variables_in
 
 
@@ -22,9 +22,9 @@ def test_whatever_variable_any_loops_alerts_are_made_of_is_withheld(scene, monke
     for name in ("MY_HOOK", "MY_PING", "MY_OTHER"):
         monkeypatch.setenv(name, "made-up-value")
     scene.loop("other", notify="${MY_HOOK}/${HOME}", ping="${MY_PING}")
-    scene.start_with(["a"], 'echo "$MY_HOOK$MY_PING$MY_OTHER$HOME" > seen')
+    scene.start_with(["a"], 'echo "$MY_HOOK$MY_PING$MY_OTHER$HOME" > "$NOTES/seen"; touch x')
     scene.treadle("run", "work")
-    assert scene.show("seen") == f"made-up-value{Path.home()}"
+    assert scene.note("seen") == f"made-up-value{Path.home()}"
     scene.loop("work", ping="${MY_OTHER}")
     assert "MY_OTHER" in Project(scene.root).open("work").loop.secret_names
 
@@ -53,6 +53,21 @@ def test_no_log_prompt_or_report_shows_a_secret(scene, monkeypatch):
 def test_env_files_as_people_write_them(tmp_path, text):
     (tmp_path / ".env").write_bytes(text.encode())
     assert dict(variables_in(tmp_path, [".env"]))["A_KEY"] == "a#b c"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'SIGNING_KEY="hush-first-line\nhush-second-line"\n',
+        "SIGNING_KEY='hush-first-line\nhush-second-line'\nSIGNING_KEY=\n",
+        '# SIGNING_KEY="hush-first-line\n# hush-second-line"\n',
+        'NOTE="never closed\n# OLD_KEY=hush-commented-out\nNEW_KEY="hush-in-two"-parts\n',
+    ],
+)
+def test_secrets_of_several_lines_and_in_comments_are_masked(tmp_path, text):
+    (tmp_path / ".env").write_text(f"{text}MODE=plain-setting\n")
+    shown = Mask(variables_in(tmp_path, [".env"])).text((tmp_path / ".env").read_text())
+    assert "hush" not in shown and "plain-setting" in shown
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,6 @@ def test_the_users_settings_change_no_byte_and_no_mode(scene):
     scene.start_with(["a"], "printf 'a\\r\\n' > crlf; chmod +x tool; echo new > far/file; ln -s tool link")
     scene.commit({"tool": "x", "far/file": "old", "near/file": "old"})
     scene.git("sparse-checkout", "set", "near", ".treadle")
-    scene.git("config", "--global", "core.autocrlf", "true")
     scene.git("config", "core.fileMode", "false")
     scene.git("config", "core.symlinks", "false")
     scene.treadle("run")

@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from treadle.clock import Clock
 from treadle.errors import Halted, TreadleError
-from treadle.forges import Patience, open_forge
+from treadle.forges import HaltingClock, open_forge
 from treadle.forges.address import Address
 from treadle.forges.base import ForgeError
+from treadle.process.clock import Clock
 
 DATE = {"Date": "Thu, 01 Jan 2026 00:00:00 GMT"}
 NOW = 1767225600
@@ -110,7 +110,7 @@ def test_a_fault_on_a_later_page_is_never_a_shorter_list(server, kind, reply, wo
 def test_a_halt_ends_a_wait(server):
     address = server.forge((429, {}, {"Retry-After": "600"})).address
     with pytest.raises(Halted):
-        open_forge(address, Patience(lambda: True)).issues("treadle")
+        open_forge(address, HaltingClock(lambda: True)).issues("treadle")
 
 
 def test_a_list_with_no_end_is_refused(server):

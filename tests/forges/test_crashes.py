@@ -5,9 +5,9 @@ import pytest
 from support.gitea import STRANGER
 from support.team import CONTRACT
 
-from treadle.clock import Clock
 from treadle.errors import TreadleError
 from treadle.forges.rest import RestForge
+from treadle.process.clock import Clock
 from treadle.pulls.remote import Remote
 
 pytestmark = pytest.mark.outside
@@ -86,9 +86,11 @@ def test_someone_elses_branch_is_not_overwritten(on_github):
     on_github.start()
     on_github.push_to(BRANCH, {"mine": "mine\n"})
     on_github.forge.file_issue("Write it", CONTRACT)
-    with pytest.raises(TreadleError, match="someone else's commits"):
-        on_github.run()
-    assert on_github.show(BRANCH, "mine") == "mine"
+    assert on_github.run() == "needs_human"
+    assert on_github.show(BRANCH, "mine") == "mine" and "someone else's commits" in on_github.forge.comments(1)[0]
+    on_github.sample.git("push", "-q", on_github.forge.push_url, f":{BRANCH}")
+    on_github.run()
+    assert (on_github.states(), on_github.sample.calls()) == ({"1": "in_review"}, ["1"])
 
 
 def test_a_stranger_cannot_pass_for_treadle(on_github):

@@ -10,7 +10,7 @@ from support.clients import cached, run_installer
 from support.gitea import conda_program
 from support.openapi import Operation
 
-from treadle.forges.github import EDITED, VIEWER
+from treadle.forges.github import DEQUEUE, EDITED, ENQUEUE, QUEUE, VIEWER
 
 pytestmark = pytest.mark.outside
 
@@ -36,12 +36,9 @@ def test_the_graphql_queries_fit_githubs_schema():
         const { validate } = await import("@octokit/graphql-schema");
         console.log(process.argv.slice(1).map((query) => validate(query).length).join(" "));
     """
-    argv = ["node", "--input-type=module", "-e", script, EDITED, VIEWER, EDITED.replace("lastEditedAt", "editedAt")]
-    assert subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True).stdout.split() == [
-        "0",
-        "0",
-        "1",
-    ]
+    queries = [EDITED, VIEWER, QUEUE, ENQUEUE, DEQUEUE, EDITED.replace("lastEditedAt", "editedAt")]
+    argv = ["node", "--input-type=module", "-e", script, *queries]
+    assert subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True).stdout == "0 0 0 0 0 1\n"
 
 
 def test_the_stand_ins_judge_refuses_what_github_does_not_describe():

@@ -5,8 +5,8 @@ from support.gitea import STRANGER
 from support.sample import wait_for
 from support.team import AGENT, CONTRACT, next_second
 
+from treadle.project.context import Project
 from treadle.starter.issues import issue_recipe
-from treadle.steps.context import Project
 
 pytestmark = pytest.mark.outside
 BRANCH = "treadle/work--1"
@@ -222,3 +222,11 @@ def test_init_issues_writes_a_loop_that_runs(on_github):
     forge.file_issue("Write it", CONTRACT)
     sample.treadle("run", "--once")
     assert [pull["title"] for pull in forge.pulls()] == ["Write it"]
+
+
+def test_in_japanese_the_pull_request_still_closes_its_issue(on_github):
+    on_github.start(language="ja")
+    on_github.forge.file_issue("最初のファイル", CONTRACT)
+    on_github.run()
+    (pull,), (comment,) = on_github.forge.pulls(), on_github.forge.comments(1)
+    assert "\nCloses #1\n" in pull["body"] and "**根拠**（証明済み）" in pull["body"] and "を作成しました" in comment

@@ -1,6 +1,7 @@
 """What happens to a pull request while it is open, and how it ends."""
 
 import pytest
+from support.scenes import says
 from support.team import AGENT, CONTRACT
 
 from treadle.errors import TreadleError
@@ -30,7 +31,7 @@ def test_failing_ci_is_mended_before_new_work_but_not_for_ever(team):
         team.lose_ledger()
         team.run()
     assert (team.states(), len(team.sample.calls())) == ({"1": "needs_human:check_failed"}, 3)
-    assert "still fail after 2 mends" in forge.comments(1)[0] and "ADD docs" in forge.comments(1)[0]
+    assert "still fail after 2 reworks" in forge.comments(1)[0] and "ADD docs" in forge.comments(1)[0]
     assert "3 agent calls, $0.75" in forge.pulls()[0]["body"]
 
 
@@ -138,6 +139,25 @@ def test_level_3_merges_only_a_checked_tree_whose_checks_on_the_forge_pass(team)
     assert (forge.pulls()[0]["state"], team.show("main", "1.txt"), team.sample.calls()) == ("merged", "done", ["1"])
 
 
+def test_level_3_merges_unproved_work_only_once_a_maintainer_approves(on_github):
+    team, forge = on_github, on_github.forge
+    team.start(AGENT + says(untestable="It is only a marker"), prove=True)
+    forge.file_issue("Write it", "Write the file.")
+    team.run()
+    assert "Proof: unproved" in forge.pulls()[0]["body"] and "`It is only a marker`" in forge.pulls()[0]["body"]
+    team.sample.git("commit", "-q", "--allow-empty", "-m", "Earlier work\n\nTreadle-Loop: work")
+    team.push()
+    team.configure(level=3)
+    for _ in range(2):  # the first brings the base in
+        forge.report(team.tip(BRANCH), "success")
+        team.run()
+    assert team.states() == {"1": "in_review"}
+    forge.review(PULL, "approved")
+    team.run()
+    forge.report(team.tip(BRANCH), "success")
+    assert team.run() == "done"
+
+
 def test_level_3_waits_for_an_objector_and_mends_what_the_base_breaks(on_github):
     team, forge = on_github, on_github.forge
     propose(team, script="rm -f other\n" + AGENT, check="! test -e other -a -e 1.txt")
@@ -171,3 +191,41 @@ def test_a_checklist_is_delivered_by_pull_requests_whose_ticks_do_not_conflict(t
     assert team.states() == {"one": "done", "二つ目": "in_review", "three": "in_review"}
     assert team.show(pulls["二つ目"]["branch"], "TODO.md") == "- [x] one\n- [x] 二つ目\n- [ ] three"
     assert len(team.sample.calls()) == 3
+
+
+def test_praise_costs_nothing(team):
+    propose(team)
+    team.forge.review(PULL, "comment", "LGTM, thanks!", [("1.txt", 1, "Nice 👍")])
+    team.run()
+    assert (team.states(), team.sample.calls()) == ({"1": "in_review"}, ["1"])
+
+
+def test_the_text_names_its_test_and_doubts_and_a_rework_keeps_all_that(on_github):
+    team, forge = on_github, on_github.forge
+    script = "echo 'ONE = 1' > one.py; printf 'import one\\ndef test_one(): assert one.ONE' > test_one.py"
+    said = says(summary="Adds the export.", findings=[{"message": "Not tried on Windows", "file": "one.py"}])
+    reviewer = team.sample.agent(says(findings=[{"message": "The name is vague", "severity": "low"}]), "reviewer")
+    files = {"one.py": "ONE = 0\n", "test_old.py": "def test_old(): assert True\n", ".gitignore": "__pycache__\n"}
+    team.start(script + said, files, check='pytest -q --junitxml="$TREADLE_JUNIT"', reviewer=reviewer)
+    forge.file_issue("Export", "Export it.")
+    team.job()
+    forge.edit(PULL, body=forge.pulls()[0]["body"].replace("Closes #1", "Closes #1\n\nMine: deploy on Monday."))
+    team.sample.agent("echo 'TWO = 2' >> one.py" + says(summary="Adds a second."))
+    team.sample.agent(says(), "reviewer")
+    forge.review(PULL, "comment", "One more, please.")
+    team.job()
+    body = forge.pulls()[0]["body"]
+    kept = ("Closes #1", "Monday", "Adds the export.", "`test_one::test_one`", "Not tried on Windows", "name is vague")
+    places = [body.index(words) for words in (*kept, "Reworked because", "Adds a second.", "4 agent calls")]
+    assert places == sorted(places) and body.count("### Checks") == 1 and "test_old" not in body
+
+
+def test_a_rework_keeps_the_summary_that_the_first_release_wrote(on_github):
+    propose(on_github)
+    notes = on_github.forge.pulls()[0]["body"].partition("\n")[0]
+    old = "Closes #1\n\n**Cost:** 9 agent calls.\n\n### The agent's summary\n```text\nFirst words.\n```\n"
+    on_github.forge.edit(PULL, body=f"{notes}\n\n{old}")
+    on_github.forge.review(PULL, "comment", "ADD more")
+    on_github.run()
+    body = on_github.forge.pulls()[0]["body"]
+    assert "\nCloses #1\n" in body and "First words." in body and "9 agent calls" not in body

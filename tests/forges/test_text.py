@@ -14,12 +14,14 @@ from treadle.forges.posting import LONGEST, Quoter, marked, notes_in
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.secrets import Mask
-from treadle.pulls.memory import Notes
+from treadle.project.context import Project
+from treadle.pulls.faults import failed_steps
+from treadle.pulls.memory import PullMarker
+from treadle.pulls.praise import only_praises
 from treadle.pulls.remote import branch_of
 from treadle.sources import open_source
 from treadle.sources.contract import contract_in
 from treadle.starter.issues import issue_recipe
-from treadle.steps.context import Project
 
 PIECES = [
     "@",
@@ -104,9 +106,9 @@ def test_what_the_form_writes_is_a_contract(sample):
         answer, language = answers[field["id"]], field["attributes"].get("render")
         body += f"### {field['attributes']['label']}\n\n" + (f"```{language}\n{answer}\n```" if language else answer)
         body += "\n\n"
-    fields, prose, warnings = contract_in(body, "issue 1")
-    assert (fields, warnings) == ({"scope": ["src/", "*.md"], "check": ["make test", "! grep -r TODO src"]}, [])
-    assert answers["goal"] in prose
+    contract = contract_in(body, "issue 1")
+    assert contract.fields() == {"scope": ["src/", "*.md"], "check": ["make test", "! grep -r TODO src"]}
+    assert answers["goal"] in contract.prose() and not contract.warnings
 
 
 def test_every_id_has_a_valid_branch_of_its_own(sample):
@@ -121,17 +123,68 @@ def test_every_id_has_a_valid_branch_of_its_own(sample):
 @given(hostile, hostile)
 def test_quoted_text_stays_inert(text, task):
     quote = Quoter(Mask(), "token-1234")
-    span, block = quote.span(text), quote.block(text)
-    body = marked(Notes(task or "x"), [span, block])
+    span, block, prose = quote.span(text), quote.block(text), quote.prose(text)
+    body = marked(PullMarker(task or "x"), [span, block, prose])
+    assert all(re.fullmatch(r">( (`+).*\2)?", line) for line in prose.split("\n"))
     assert not re.search(r"@\w|[#!]\d|GH-\d|/issues/\d", body)
-    assert "token-1234" not in span + block
-    assert notes_in(body, Notes) == Notes(task or "x")
+    assert "token-1234" not in span + block + prose
+    assert notes_in(body, PullMarker) == PullMarker(task or "x")
     assert body.partition("\n")[0].count("-->") == 1
     for quoted in (span, block):
         assert quoted.count(re.match("`+", quoted)[0]) == 2
 
 
 def test_a_long_text_loses_whole_parts_and_quoted_notes_do_not_count():
-    body = marked(Notes("x"), ["Closes #1", *["```\n" + "x" * 5000 + "\n```"] * 30])
+    body = marked(PullMarker("x"), ["Closes #1", *["```\n" + "x" * 5000 + "\n```"] * 30])
     assert len(body) < LONGEST + 100 and body.count("```") % 2 == 0
-    assert notes_in(f"> {body}", Notes) is None
+    assert notes_in(f"> {body}", PullMarker) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "",
+            "LGTM",
+            "ｌｇｔｍ！",
+            "👍",
+            ":shipit:",
+            "+1",
+            "Looks good to me, thanks!",
+            "Nice work. No further comments.",
+        ),
+        *(
+            "That’s great, ship it 🚀",
+            "![LGTM](https://example.com/a.png)",
+            "LGTMです",
+            "良さそうです。ありがとうございます！",
+        ),
+    ],
+)
+def test_praise_asks_for_nothing(text):
+    assert only_praises(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("LGTM, but rename it", "Looks good. It crashes on empty input.", "Not good", "Is this ok?", "👎", "-1"),
+        *("Change this", "nit: `ok`", "LGTMですが、テストを足してください", "問題あり", "良くないです", "No"),
+    ],
+)
+def test_anything_else_may_ask_for_something(text):
+    assert not only_praises(text)
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("##[group]Run lint", "##[error]Process completed with exit code 1."),
+        ("⭐ Run Main lint", "  ❌  Failure - Main"),
+    ],
+)
+@pytest.mark.parametrize("error", ["  12:5  error  'zebra' is not defined", "a.ts(3,1): error TS2304: no zebra"])
+def test_the_error_is_found_amid_a_long_log(start, end, error):
+    noise = "".join(f"line {number} of nothing\n" for number in range(2000))
+    found = failed_steps(f"Set-up failed once\n{noise}{start}\n{noise}{error}\n{noise}{end}\n{start} later\n{noise}")
+    assert error in found and "Set-up" not in found and len(found) < 9000

@@ -5,8 +5,10 @@ import shlex
 import sys
 from pathlib import Path
 
+from support.roles import says
 from support.sample import wait_for
 from support.temporal import read_tasks_from
+from support.visitor import Visitor
 
 GATED = """
 - [ ] good
@@ -149,3 +151,38 @@ def test_the_tick_goes_to_the_list_that_this_checkout_has_chosen(sample, either)
     sample.treadle("run")
     statuses = {tag: each["tasks"][0]["status"] for tag, each in json.loads(sample.show(file)).items()}
     assert statuses == {"master": "pending", "feature": "done"}
+
+
+def test_a_hidden_check_judges_the_work_and_its_files_enter_no_commit(sample, either):
+    files = {".gitignore": ".treadle/hidden/\n", ".treadle/hidden/good.txt": "okapi\n"}
+    check = 'test -e "$TREADLE_HIDDEN/$TREADLE_TASK.txt"'
+    either.start_with(
+        ["good", "bad"], "touch $TREADLE_TASK.txt", files=files, hidden_check=check, limits={"attempts": 1}
+    )
+    sample.treadle("run", code=3)
+    assert sample.outcomes() == {"good": "done", "bad": "failed:hidden_failed"}
+    secret = sample.git("hash-object", ".treadle/hidden/good.txt")
+    assert secret not in sample.git("cat-file", "--batch-all-objects", "--batch-check")
+
+
+def test_a_task_splits_escalates_and_leaves_notes_and_follow_ups(sample, either):
+    script = f"""
+        if [ $TREADLE_TASK = big ] && ! grep -q "was split" "$PROMPT"
+        then {says(split=[{"title": "first"}, {"title": "last"}])}
+        elif [ $TREADLE_TASK = big ]; then touch broken
+        else touch first.txt; {says(commit="Lay the ground", notes=["a fact"], follow_ups=["tidy"])}
+        fi"""
+    strong = sample.agent('grep -q "a fact" "$PROMPT" && rm broken && touch last.txt', "strong")
+    either.start_with("- [ ] big\n  - check: `test -e last.txt`\n", script, escalate=strong)
+    sample.treadle("run")
+    assert sample.git("log", "--format=%s", "main..treadle/work").split("\n") == ["last", "Lay the ground"]
+    assert [(item["id"], item["reason"]) for item in sample.json("inbox")] == [("tidy", "proposed")]
+
+
+def test_the_dashboard_shows_an_attempt_wherever_it_runs(either, sample):
+    either.start_with(["a"], "printf 'At work...'; await go; touch a")
+    visitor, run = Visitor(sample.spawn("serve", "--port", "0").stdout.readline().split()[-1]), sample.spawn("run")
+    wait_for(lambda: "At work..." in visitor.get("live").text)
+    (sample.notes / "go").touch()
+    assert run.wait(120) == 0
+    assert "counts as passed" in visitor.get("task?loop=work&id=a").text

@@ -10,7 +10,7 @@ from treadle.git.repo import Repo
 from treadle.model.attempt import Call, Outcome, Snapshot, Verdict, Work
 from treadle.remote.exchange import Exchange
 from treadle.remote.messages import Report
-from treadle.remote.parcels import pack_report
+from treadle.remote.packing import pack_report
 
 pytestmark = pytest.mark.outside
 

@@ -16,6 +16,7 @@ from treadle.model.loop import ExecutorSpec
 from treadle.remote.exchange import Exchange, Withdrawn
 from treadle.remote.job import Job
 from treadle.remote.messages import Ticket
+from treadle.remote.service import beat_after
 from treadle.remote.settings import served
 
 REF = "refs/treadle/work/exchange/1"
@@ -155,4 +156,12 @@ def test_a_worker_in_the_coordinators_own_clone_and_in_another_namespace(sample,
 @pytest.mark.outside
 def test_without_a_sandbox_a_change_to_the_workers_checkout_is_reported(sample, fleet):
     fleet.start_with(["a"], 'touch a "$NOTES/../east/clone/stray.txt"', sandbox="off")
-    assert "no sandbox: stray.txt" in sample.treadle("run").stdout
+    assert "changed during the call: stray.txt" in sample.treadle("run").stdout
+
+
+def test_a_quiet_hour_takes_few_heartbeats_and_none_is_late():
+    age, beats = 0.0, 0
+    while age < 3600:
+        age, beats = age + max(1, beat_after(age, 30)), beats + 1
+    assert beats < 600
+    assert all(beat_after(3600, lost_after) < lost_after / 3 for lost_after in (3, 30, 86400))

@@ -176,6 +176,13 @@ def test_an_open_child_under_a_ticked_parent_is_open(todo):
         ("## Optional\n## Bugs", "pending"),
         ("## Future-proof the API", "pending"),
         ("# Optional chaining", "pending"),
+        ("## Optional chaining", "pending"),
+        ("## Future dates", "pending"),
+        ("## Required / optional", "pending"),
+        ("## 任意項目の入力チェック", "pending"),
+        ("## 今後のタスク", "pending"),
+        ("# Future features", "pending"),
+        ("## P3 - Future UI improvements", "skipped"),
     ],
 )
 def test_optional_sections(todo, heading, state):

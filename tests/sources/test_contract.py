@@ -34,13 +34,18 @@ High
 """
 
 
+def read(markdown, file):
+    contract = contract_in(markdown, file)
+    return contract.fields(), contract.prose(), contract.warnings
+
+
 def fields(markdown):
-    return contract_in(markdown, "issue")[0]
+    return read(markdown, "issue")[0]
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_an_issue_form(newline):
-    assert contract_in(FORM.replace("\n", newline), "issue") == (
+    assert read(FORM.replace("\n", newline), "issue") == (
         {"check": ["make test", "! git grep -q old_client"], "scope": ["lib/", "app/*.rb"], "priority": "High"},
         "### Goal\n\nDrop the old client.",
         [],
@@ -60,14 +65,14 @@ def test_an_issue_form(newline):
     ],
 )
 def test_ways_to_write_a_key(markdown):
-    assert contract_in(f"Do it.\n\n{markdown}", "issue") == ({"check": ["make test"], "scope": ["lib/"]}, "Do it.", [])
+    assert read(f"Do it.\n\n{markdown}", "issue") == ({"check": ["make test"], "scope": ["lib/"]}, "Do it.", [])
 
 
 @pytest.mark.parametrize(
     "markdown",
     [
         "Check: the page loads",
-        "Check: that `rm -rf build` is not called",
+        "Check: that `Cart.clear` is not called",
         "## Check\nmake sure it works",
         "## Check\n```python\nassert works()\n```",
         "- check:\n  - it works",
@@ -75,7 +80,7 @@ def test_ways_to_write_a_key(markdown):
 )
 def test_prose_is_kept_and_never_run(markdown):
     warning = "issue:1: `check` is read as prose; put its value, alone, in backticks"
-    assert contract_in(markdown, "issue") == ({}, markdown, [warning])
+    assert read(markdown, "issue") == ({}, markdown, [warning])
 
 
 @pytest.mark.parametrize(
@@ -90,7 +95,7 @@ def test_prose_is_kept_and_never_run(markdown):
     ],
 )
 def test_what_only_looks_like_a_key(markdown):
-    assert contract_in(markdown, "issue") == ({}, markdown, [])
+    assert read(markdown, "issue") == ({}, markdown, [])
 
 
 def test_a_key_in_lower_case_is_a_key_even_in_a_story():
@@ -98,7 +103,7 @@ def test_a_key_in_lower_case_is_a_key_even_in_a_story():
 
 
 def test_prose_beside_values_stays_under_its_heading():
-    assert contract_in("## Check\n- `make test`\n- It feels quick", "issue") == (
+    assert read("## Check\n- `make test`\n- It feels quick", "issue") == (
         {"check": ["make test"]},
         "## Check\n- It feels quick",
         [],
@@ -106,7 +111,7 @@ def test_prose_beside_values_stays_under_its_heading():
 
 
 def test_a_comment_is_neither_contract_nor_prose():
-    assert contract_in("Do it.\n<!--\n- check: `false`\n-->", "issue") == ({}, "Do it.", [])
+    assert read("Do it.\n<!--\n- check: `false`\n-->", "issue") == ({}, "Do it.", [])
 
 
 def test_other_fields_are_kept_but_progress_is_not_taken_from_prose():
@@ -137,4 +142,4 @@ def test_a_failure_on_any_line_of_a_block_counts(code, count, passes):
 )
 def test_mistakes_name_their_line(markdown, cause):
     with pytest.raises(TreadleError, match=f"issue:2: .*{cause}"):
-        contract_in(markdown, "issue")
+        read(markdown, "issue")

@@ -26,7 +26,7 @@ OPEN = "- [ ] A\n"
 )
 def test_each_format_is_found(tmp_path, path, content):
     TaskFiles(tmp_path, path, content)
-    assert find_task_files(tmp_path) == [path]
+    assert find_task_files(tmp_path)[0] == [path]
 
 
 def test_the_latest_spec_comes_first_and_what_offers_no_work_is_left_out(tmp_path):
@@ -39,4 +39,4 @@ def test_the_latest_spec_comes_first_and_what_offers_no_work_is_left_out(tmp_pat
         "tasks/notes.md": "# Notes on the build's tasks\n",
     }
     TaskFiles(tmp_path, "PLAN.md", OPEN, **others)
-    assert find_task_files(tmp_path) == ["specs/10-new/tasks.md", "specs/9-old/tasks.md", "PLAN.md"]
+    assert find_task_files(tmp_path)[0] == ["specs/10-new/tasks.md", "specs/9-old/tasks.md", "PLAN.md"]

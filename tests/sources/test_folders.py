@@ -29,12 +29,14 @@ def test_each_file_is_a_task(folder, saved):
     tasks = folder({name: saved(text) for name, text in FILES.items()})
     assert list(tasks.states.items()) == [
         ("old", "done"),
+        ("epic", "pending"),
         ("task-1", "done"),
         ("TASK-2", "pending"),
         ("task-10", "pending"),
         ("画面-の修正", "pending"),
     ]
-    _, first, second, last, bare = tasks.tasks.values()
+    _, parent, first, second, last, bare = tasks.tasks.values()
+    assert parent.after == ("TASK-2",)
     assert (first.title, first.check, first.priority) == ("First", ("make a", "make b"), 1)
     assert (second.after, second.scope, second.body) == (("task-1",), ("app/",), "Part of: The whole")
     assert (last.body, last.check, last.file) == ("Do it.\n\n- [ ] It works", ("make",), "tasks/task-10.md")
@@ -115,3 +117,41 @@ def test_a_run_ticks_each_file_and_drops_the_agents_edits_to_them(sample):
         "# B\nStatus: Done",
     )
     assert "tasks/new.md" not in sample.files()
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("- Status: done (checked by Ann)", "done"),
+        ("**Status**: ✅ COMPLETE", "done"),
+        ("## Status\n✅ Completed - it shipped in May", "done"),
+        ("| Key | Value |\n|---|---|\n| ステータス | 完了 |", "done"),
+        ("Created: 2031-04-01\nCompleted: 2031-04-02", "done"),
+        ("## Status: DEFERRED until the audit", "skipped"),
+        ("Status: abandoned", "skipped"),
+        ("Status: Proposed", "pending"),
+        ("## Step 1\nStatus: ✅ done", "pending"),
+        ("## Log\nCompleted: 2031-04-02", "pending"),
+        ("| Status | Done | Open |\n|---|---|---|", "pending"),
+        ("## Status\n- [ ] done", "pending"),
+    ],
+)
+def test_a_status_among_other_words(folder, text, state):
+    tasks = folder({"a.md": f"# A\n{text}\n"})
+    assert (tasks.states, tasks.reading.warnings) == ({"a": state}, [])
+
+
+@pytest.mark.parametrize("status", ["Tested", "Done by Friday", "完了（一部）", "Error (500)"])
+def test_a_status_that_is_not_understood_leaves_the_task_open_and_is_named(folder, status):
+    tasks = folder({"a.md": f"# A\nStatus: {status}\n"})
+    assert tasks.states == {"a": "pending"} and tasks.reading.warnings[0].startswith("tasks/a.md:2: this status")
+
+
+def test_only_the_word_of_a_status_is_ticked(folder):
+    tasks = folder({"a.md": "# A\nStatus: in progress (Ann)\n"})
+    assert tasks.ticked("a", path="tasks/a.md") == "# A\nStatus: done (Ann)\n"
+
+
+def test_a_heading_that_any_task_may_have_is_no_title(folder):
+    tasks = folder({"a.md": "## 概要\n直す\n", "b.md": "## Mend the basket\n"}).tasks
+    assert [(task.title, task.body) for task in tasks.values()] == [("a", "## 概要\n直す"), ("Mend the basket", "")]

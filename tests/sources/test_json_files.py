@@ -103,7 +103,7 @@ def test_ralph(tmp_path):
     assert file.states == {"US-001": "pending", "US-002": "pending", "US-003": "done"}
     assert file.waits == {"US-001": ["US-002"]}
     assert file.tasks["US-002"].body == "As a user\n\nAcceptance criteria:\n- `make` passes\n- It is quick"
-    assert (file.tasks["US-002"].check, file.tasks["US-001"].check) == ((), ("make",))
+    assert (file.tasks["US-002"].check, file.tasks["US-001"].check) == (("make",), ("make",))
     assert file.ticked("US-001") == file.text().replace("false", "true", 1)
 
 

@@ -85,8 +85,8 @@ def test_spec_kit_is_done_as_written_and_only_marked_neighbours_in_one_phase_go_
 
 
 def test_spec_kit_tasks(spec_kit):
-    task = spec_kit.tasks["T007"]
-    assert (task.title, task.body) == ("[US1] Model tags", "Section: Phase 2: Browsing")
+    entry = spec_kit.reading.entries[6]
+    assert entry.task.title == "[US1] Model tags" and entry.section.endswith("Phase 2: Browsing")
     assert list(spec_kit.states.values()) == ["done", *["pending"] * 7, "skipped"]
     assert spec_kit.ticked("T003") == spec_kit.text().replace("[ ] T003", "[x] T003")
 

@@ -79,3 +79,17 @@ def test_amending_adds_the_columns_that_it_needs(table, tmp_path):
 def test_mistakes(table, text, message):
     with pytest.raises(TreadleError, match=message):
         table(text).source.read()
+
+
+def test_a_table_that_was_pasted_with_its_fence(tmp_path):
+    assert list(TaskFiles(tmp_path, "tasks.csv", "```csv\ntitle,status\nA,todo\n```\n").tasks) == ["a"]
+
+
+def test_a_hidden_check_is_one_command_whatever_commas_it_has(tmp_path):
+    (task,) = TaskFiles(tmp_path, "tasks.csv", 'title,hidden_check\nA,"cut -d, -f1 a; true"\n').tasks.values()
+    assert task.hidden_check == ("cut -d, -f1 a; true",)
+
+
+def test_a_pasted_command_has_plain_spaces(tmp_path):
+    (task,) = TaskFiles(tmp_path, "tasks.csv", "title,check\nA,! git\u00a0grep old\n").tasks.values()
+    assert task.check == ("! git grep old",)

@@ -110,6 +110,7 @@ def _settings(client, url):
             "options": {"baseURL": f"{url}/v1", "apiKey": "dummy-key"},
             "models": {"m": {"cost": {"input": 3, "output": 15}}, "other": {"cost": {"input": 1, "output": 5}}},
         }
+        provider["models"]["other"]["limit"] = {"context": 200_000, "output": 8000}  # or ACP reports no cost
         config = {"provider": {"scripted": provider}, "model": "scripted/m", "autoupdate": False}
         return {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, {".config/opencode/opencode.json": json.dumps(config)}
     config = {

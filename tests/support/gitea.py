@@ -10,8 +10,10 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 
@@ -22,6 +24,7 @@ from support.sample import wait_for
 VERSION = "1.25.5"
 MAINTAINER, STRANGER, BOT = "maintainer", "stranger", "robot"
 LABEL = "treadle"
+_PASSWORD = "only-for-tests"
 
 _SETTINGS = """
 [server]
@@ -42,7 +45,7 @@ ENABLED = false
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [actions]
-ENABLED = false
+ENABLED = true
 [log]
 LEVEL = warn
 """
@@ -85,7 +88,7 @@ def serving():
         tokens = {
             login: run(
                 *("admin", "user", "create", "--username", login, "--email", f"{login}@example.com"),
-                *("--password", "only-for-tests", "--must-change-password=false", "--admin=false", "--access-token"),
+                *("--password", _PASSWORD, "--must-change-password=false", "--admin=false", "--access-token"),
             )
             .partition("successfully created... ")[2]
             .split()[0]
@@ -140,7 +143,7 @@ class Repository:
         self.push_url = self.url.replace("://", f"://{MAINTAINER}:{server.tokens[MAINTAINER]}@") + ".git"
         server.call(MAINTAINER, "POST", "/user/repos", {"name": name, "default_branch": "main"})
         self._call("PUT", f"/collaborators/{BOT}", {"permission": "write"})
-        self._labels = {}
+        self._labels, self._runner = {}, None
         self._label_id(LABEL)
         sample.git("remote", "add", "origin", f"{self.url}.git")
 
@@ -162,6 +165,13 @@ class Repository:
 
     def close(self, number):
         self._call("PATCH", f"/issues/{number}", {"state": "closed"})
+
+    def reopen(self, number, by=MAINTAINER):
+        self._call("PATCH", f"/issues/{number}", {"state": "open"}, by)
+
+    def block(self, number, by_issue):
+        owner, name = self._path.split("/")[2:]
+        self._call("POST", f"/issues/{number}/dependencies", {"owner": owner, "repo": name, "index": by_issue})
 
     def is_open(self, number):
         return self._call("GET", f"/issues/{number}")["state"] == "open"
@@ -188,6 +198,28 @@ class Repository:
     def report(self, commit, state, text=""):
         self._call("POST", f"/statuses/{commit}", {"context": "ci", "state": state, "description": text})
 
+    def run_job(self, commit, result, log=""):
+        """As a runner of Gitea Actions does: take the next job, which is for this commit, and say how it ended."""
+        task = wait_for(lambda: self._as_runner("FetchTask", {}).get("task"))
+        assert task["context"]["sha"] == commit
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        rows = [{"time": now, "content": line} for line in log.split("\n")]
+        self._as_runner("UpdateLog", {"taskId": task["id"], "rows": rows, "noMore": True})
+        self._as_runner("UpdateTask", {"state": {"id": task["id"], "result": f"RESULT_{result}", "stoppedAt": now}})
+
+    def configure(self, **settings):
+        self._call("PATCH", "", settings)
+
+    def token_with(self, *scopes, of=BOT):
+        wanted = {"name": next(self._server.names), "scopes": scopes}
+        return self._server.client.post(f"/users/{of}/tokens", json=wanted, auth=(of, _PASSWORD)).json()["sha1"]
+
+    def protect(self, branch, **settings):
+        return self._call("POST", "/branch_protections", {"rule_name": branch, **settings})
+
+    def unprotect(self, branch):
+        self._call("DELETE", f"/branch_protections/{quote(branch, safe='')}")
+
     def merge(self, number):
         """Gitea answers 405 until it has worked out, in the background, that it can."""
         request = ("POST", f"{self._path}/pulls/{number}/merge", {"Do": "squash", "delete_branch_after_merge": True})
@@ -199,6 +231,17 @@ class Repository:
     def settle(self):
         """Gitea works out in the background that a repository has commits."""
         wait_for(lambda: not self._call("GET", "")["empty"])
+
+    def _as_runner(self, procedure, message):
+        def send(procedure, message, headers):
+            url = f"{self._server.url}/api/actions/runner.v1.RunnerService/{procedure}"
+            return self._server.client.post(url, json=message, headers=headers).raise_for_status().json()
+
+        if not self._runner:
+            token = self._call("POST", "/actions/runners/registration-token")["token"]
+            runner = send("Register", {"name": "test", "token": token, "labels": ["box"]}, {})["runner"]
+            self._runner = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+        return send(procedure, message, self._runner)
 
     def _label_id(self, name):
         if name not in self._labels:

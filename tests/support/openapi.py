@@ -52,6 +52,8 @@ def _filled(value, schema):
     schema = _resolved(schema)
     if value is None:
         return None
+    if "allOf" in schema or (schema.get("oneOf") and any("allOf" in _resolved(c) for c in schema["oneOf"])):
+        return value  # it must be whole already
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         if value is ...:
             return _filled(value, choices[0])

@@ -9,12 +9,13 @@ class Receiver:
     def __init__(self):
         self.requests = []  # the path and body of each one that was accepted
         self.refusing = ()  # the starts of paths that get a 503
+        self.refusing_word = "\0"  # and a word that does
         receiver = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-                refused = self.path.startswith(receiver.refusing)
+                refused = self.path.startswith(receiver.refusing) or receiver.refusing_word in body
                 if not refused:
                     receiver.requests.append((self.path, body))
                 self.send_response(503 if refused else 200)

@@ -17,3 +17,8 @@ def in_turn(*results):
     cases = [*map(str, range(1, len(results))), "*"]
     lines = (f"{case}) result {shlex.quote(json.dumps(given))} ;;" for case, given in zip(cases, results, strict=True))
     return "\n".join(["case $TREADLE_ATTEMPT in", *lines, "esac"])
+
+
+def says(**fields):
+    """A command that gives a passing result with these fields."""
+    return f"result {shlex.quote(json.dumps({'status': 'pass', **fields}))}"

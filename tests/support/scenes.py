@@ -2,6 +2,7 @@
 
 import gc
 import io
+import json
 import os
 import shlex
 import subprocess
@@ -28,6 +29,11 @@ def put(files):
             text = textwrap.dedent(content).lstrip("\n").replace("\\", "\\\\").replace("\n", "\\n")
             lines.append(f"mkdir -p {folder}; printf %b {shlex.quote(text)} > {path}")
     return "\n".join(lines)
+
+
+def says(**fields):
+    """The end of a script that gives this result."""
+    return f"\nresult {shlex.quote(json.dumps({'status': 'pass', **fields}))}"
 
 
 def task(name="a", **keys):

@@ -3,8 +3,8 @@
 import json
 import textwrap
 
+from treadle.backlog.graph import waits_of
 from treadle.sources.file import open_path
-from treadle.steps.graph import waits_of
 
 
 class TaskFiles:

@@ -1,10 +1,11 @@
 """A clone with a loop, and the forge that it came from."""
 
+import os
 import shutil
 import time
 
-from treadle.runner.run import Runner
-from treadle.steps.context import Project
+from treadle.engine.run import Runner
+from treadle.project.context import Project
 
 # It writes the file that the issue asks for, and adds any word that follows "ADD" in its prompt.
 AGENT = """
@@ -70,6 +71,20 @@ class Team:
 
     def states(self):
         return {r.task.id: ":".join(filter(None, (r.state, r.reason))) for r in self.ledger().tasks.all()}
+
+    def fresh_clone(self):
+        """As each job of CI begins: with nothing but what the forge has."""
+        sample = self.sample
+        settings = (sample.root / ".git/config").read_bytes()
+        shutil.rmtree(sample.root)
+        shutil.rmtree(os.path.expanduser("~/.cache"), ignore_errors=True)
+        sample.git("clone", "-q", self.forge.push_url, str(sample.root), cwd=sample.folder)
+        (sample.root / ".git/config").write_bytes(settings)
+        os.environ["CI"] = "true"
+
+    def job(self):
+        self.fresh_clone()
+        return self.run(once=True)
 
     def lose_ledger(self):
         """As on a fresh CI runner."""

@@ -1,5 +1,7 @@
 """Cells, and the findings that come of them."""
 
+import json
+
 import pytest
 from support.sample import wait_for
 from support.sweeps import REVIEWER, coverage, new_calls, places, review, says
@@ -81,8 +83,8 @@ def test_a_fail_that_lists_nothing_is_no_clean_bill(sample):
     review(sample, {"a.py": "print\n"}, rules=["No print"])
     sample.treadle("run")
     review(sample, {"a.py": "print\nmore\n"}, says('{"status": "fail", "summary": "Still bad"}'), rules=["No print"])
-    sample.treadle("run")
-    assert places(sample) == [("a.py", 1, "open")] and "Still bad" in sample.treadle("report").stdout
+    sample.treadle("run", code=3)
+    assert places(sample) == [("a.py", 1, "open")] and "has no finding" in sample.treadle("report").stdout
 
 
 def test_since_covers_only_what_changed_and_keeps_other_findings(sample):
@@ -183,3 +185,16 @@ def test_uncommitted_changes_are_pointed_out(sample):
     review(sample, {"a.py": "a\n"}, CLEAN, rules=None)
     sample.write({"a.py": "changed\n"})
     assert "misses your changes to a.py" in sample.treadle("run").stdout
+
+
+def test_findings_as_a_japanese_model_gives_them(sample):
+    findings = [
+        {"severity": "重要度: 低", "line": 2, "message": "名前が曖昧"},
+        {"severity": "【高】", "message": "説明がない"},
+    ]
+    review(sample, {"a.py": "x\ny\n"}, says(json.dumps({"status": "fail", "findings": findings})), rules=None)
+    assert new_calls(sample) == ["a.py"]
+    assert {(f["file"], f["line"], f["severity"]) for f in sample.json("findings")} == {
+        ("a.py", 2, "low"),
+        ("a.py", 1, "high"),
+    }

@@ -13,6 +13,7 @@ from treadle.ledger.database import Database
 from treadle.model.attempt import Finding
 from treadle.model.loop import Loop
 from treadle.sources.sweeps import printed, schema
+from treadle.sources.sweeps.check import objections
 from treadle.sources.sweeps.failing import read_reports
 from treadle.sources.sweeps.kinds import Files
 from treadle.sources.sweeps.rules import rules_in_file
@@ -185,3 +186,50 @@ def test_the_open_findings_are_those_of_each_tasks_last_answer(tmp_path_factory,
         findings.record(task, None, [Finding(words, file="f", line=line) for words, line in found], whole=True)
         last[task] = found
         assert sorted((f.message, f.line) for f in findings.all("open")) == sorted(set().union(*last.values()))
+
+
+@pytest.mark.parametrize(
+    ("named", "file"),
+    [
+        ({"fullyQualifiedName": "com.x.AppTest.run(java.lang.String)"}, "src/test/java/com/x/AppTest.java"),
+        ({"fullyQualifiedName": "elsewhere.AppTest$Inner"}, "src/test/java/com/x/AppTest.java"),
+        ({"index": 0}, "com.y.Generated"),
+    ],
+)
+def test_a_sarif_result_with_no_file_and_no_text_keeps_its_place_and_its_words(tmp_path, named, file):
+    result = {
+        "ruleId": "R",
+        "message": {"id": "default", "arguments": ["x"]},
+        "locations": [{"logicalLocations": [named]}],
+    }
+    rules = [{"id": "R", "messageStrings": {"default": {"text": "{0} is {{unused}}"}}}]
+    run = {"tool": {"driver": {"rules": rules}}, "logicalLocations": [{"name": "com.y.Generated"}], "results": [result]}
+    (found,) = failures(tmp_path, "sarif", json.dumps({"runs": [run]}))
+    assert (found.file, found.detail) == (file, f"x is {{unused}} (in {named.get('fullyQualifiedName', file)})")
+
+
+@pytest.mark.parametrize(
+    ("suppressed", "text", "objection"),
+    [
+        (["old.js"], "let a // eslint-disable-line other", ""),
+        (["moved.js"], "let a", ""),
+        (["old.js", "a.js"], "var a", "more results are suppressed"),
+        (["a.js"], "var a", "more results are suppressed"),
+        (["old.js", "new.js"], "let a", "more results are suppressed"),
+        (["old.js"], "// eslint-disable other\nvar a  # noqa: R", "a new comment that silences"),
+    ],
+)
+def test_silencing_a_result_is_no_fix(tmp_path, suppressed, text, objection):
+    def report(failing, suppressed, text):
+        results = [
+            {"ruleId": "R", "locations": [{"physicalLocation": {"artifactLocation": {"uri": file}}}]}
+            | {"suppressions": [{"kind": "inSource"}] * (file in suppressed)}
+            for file in (*failing, *suppressed)
+        ]
+        (tmp_path / "a.js").write_text(text)
+        (tmp_path / "sarif").write_text(json.dumps({"runs": [{"results": results}]}))
+        return read_reports(tmp_path / "junit", tmp_path / "sarif", 0, tmp_path, [])
+
+    before = report(["a.js"], ["old.js"], "var a // eslint-disable-line other").tally()
+    said = objections("a.js", before, report([], suppressed, text))
+    assert objection in said and bool(said) == bool(objection)

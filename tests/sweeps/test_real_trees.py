@@ -13,6 +13,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from support import runners
 from support.clients import cached, run_installer
 from support.sample import wait_for
 from support.sweeps import REVIEWER, coverage, new_calls
@@ -28,6 +29,7 @@ WORDS = ("urlopen", "tempfile", "subprocess")
 FIXER = """
     field() { sed -n "s/^ \\"$1\\": \\"*\\([^\\",]*\\).*/\\1/p" "$PROMPT"; }
     word=$(field rule); sed -i "$(field line)s/${word#no-}/mended/g" "$(field file)"
+    result '{"status": "pass", "untestable": "Only a word changes"}'
 """
 
 
@@ -121,3 +123,16 @@ def test_ruff_takes_its_own_findings_in_paramiko_to_zero(sample):
     assert len(before) > 50 and findings() == []
     assert len(sample.landed("main")) == sample.json("status")["calls"] == len({f["filename"] for f in before})
     assert {task["proof"] for task in sample.tasks().values()} == {"proved"}
+
+
+def test_each_file_that_jest_cannot_load_is_a_task_of_its_own(sample):
+    modules, files = runners.jest() / "node_modules", {"package.json": "{}"}
+    for name, source in {"wrong": "exports.n = 2", "broken": "((", "torn": "(("}.items():
+        files[f"{name}.js"] = source
+        files[f"{name}.test.js"] = f"const {{ n }} = require('./{name}'); test('{name}', () => expect(n).toBe(1))"
+    command = f'JEST_JUNIT_OUTPUT_FILE="$TREADLE_JUNIT" {modules}/.bin/jest -i --reporters={modules}/jest-junit'
+    agent = sample.agent('echo "exports.n = 1" > "${TREADLE_TASK%.test.js}.js"')
+    sample.loop(tasks={"failures": command}, agent=agent)
+    sample.commit(files)
+    sample.treadle("run")
+    assert sample.landed() == sample.calls() == ["broken.test.js", "torn.test.js", "wrong.test.js"]

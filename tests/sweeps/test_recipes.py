@@ -168,6 +168,17 @@ def test_research(sample, site):
     assert new_calls(sample) == []
 
 
+def test_research_reads_a_page_by_the_charset_that_it_declares(sample, site, tmp_path):
+    quote = "第Ⅲ版の手順②は、先月の監査の指摘を受けて髙橋さんが全面的に改訂した。"
+    (tmp_path / "site/old.html").write_bytes(f'<META CHARSET="x-sjis"><p>{quote}'.encode("cp932"))
+    source = {"url": f"{site}/old.html", "date": str(date.today()), "quote": quote, "claim": "c"}
+    (sample.notes / "result.json").write_text(json.dumps({"status": "pass", "data": {"sources": [source]}}))
+    sample.commit()
+    init(sample, "research", 'cat "$NOTES/result.json"')
+    sample.treadle("run")
+    assert sample.json("report")["tasks"][0]["data"] == {"sources": [source]}
+
+
 def test_brief(sample):
     sample.commit({"notes.md": "x"})
     init(sample, "brief", 'mkdir -p briefs; echo news > "briefs/$TREADLE_TASK.md"')

@@ -7,10 +7,10 @@ import pytest
 import tzlocal
 from support.receiver import Receiver
 
-from treadle.clock import Clock
+from treadle.process.clock import Clock
+from treadle.project.context import Project
 from treadle.schedule import health
 from treadle.schedule.scheduler import Scheduler
-from treadle.steps.context import Project
 
 ZONE = "America/New_York"
 

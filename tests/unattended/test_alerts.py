@@ -1,12 +1,16 @@
 """One alert for each event, and none is lost."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from support.sample import wait_for
 
 from treadle import alerts
 from treadle.alerts import outbox
+from treadle.engine.run import Runner
 from treadle.errors import TreadleError
 from treadle.model.loop import Loop
+from treadle.project.context import Project
 
 ASKS = """case $TREADLE_TASK in
     ask*) result '{"status": "needs_human", "question": "タブですか？"}';;
@@ -84,3 +88,38 @@ def test_a_bad_url_is_refused_without_being_quoted(keys):
     with pytest.raises(TreadleError, match=r"a\.md:3: ") as refusal:
         alerts.require_valid(Loop("a", "a.md", lines=dict.fromkeys(keys, 3), **keys))
     assert "s3cr3t" not in str(refusal.value)
+
+
+def test_an_alert_that_is_always_refused_holds_up_no_other(sample, world, receiver):
+    sample.start_with(["a"], notify=receiver.notify)
+    context, receiver.refusing_word = world.project().open(), "spam"
+    outbox.put(
+        context, [outbox.Alert("one", "spam"), outbox.Alert("spam", "text"), outbox.Alert("three", "x" * 50_000)]
+    )
+    outbox.deliver(context)
+    assert (receiver.titles(), outbox.waiting(context).alerts) == (["one", "", "three"], ())
+    assert "refused" in receiver.alerts()[0]["message"] and 1000 < len(receiver.alerts()[2]["message"]) < 50_000
+
+
+def test_a_long_run_keeps_its_monitor_from_taking_it_for_dead(sample, receiver, monkeypatch):
+    monkeypatch.setattr(alerts.ping, "RENEW_EVERY", 0.01)
+    sample.start_with(["slow"], ASKS, ping=receiver.ping)
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(Runner(Project(sample.root).open()).run)
+        try:
+            wait_for(lambda: len(receiver.pings()) > 4)
+        finally:
+            (sample.notes / "go").touch()
+    assert run.result() == "done"
+    assert receiver.pings() == ["/ping/start", "/ping"] * (len(receiver.pings()) // 2)
+
+
+def test_a_finding_of_high_severity_is_a_warning_and_is_told_once(sample, receiver):
+    found = """result '{"status": "fail", "findings": [{"severity": "high", "message": "Unescaped"}]}'"""
+    sample.loop(tasks={"files": "*.py"}, agent=sample.agent(found), edit=False, notify=receiver.notify)
+    sample.commit({"a.py": "x = 1\n"})
+    sample.treadle("run")
+    sample.treadle("run")
+    assert [(alert["type"], "a.py:1 Unescaped" in alert["message"]) for alert in receiver.alerts()] == [
+        ("warning", True)
+    ]

@@ -5,10 +5,10 @@ import os
 from support import github
 from support.team import CONTRACT, Team
 
+from treadle.engine.run import Runner
 from treadle.inbox import done
 from treadle.model.attempt import Usage
 from treadle.reports.figures import Stretch, figure_rows, figures_of
-from treadle.runner.run import Runner
 
 SCRIPT = """
     rm -f broken; touch $TREADLE_TASK
@@ -32,7 +32,7 @@ def test_the_figures_of_a_mixed_run(sample, world):
     assert (figures.proofs, figures.first_try_rate) == ({"proved": 1, "held": 1}, 0.5)
     assert (figures.stops, figures.failed_attempts) == ({"check_failed": 1, "question": 1}, {"check_failed": 3})
     rows = dict(figure_rows(figures))
-    assert (rows["Tasks landed"], rows["Cost per landed task"]) == ("2 (1 proved, 1 held); 1 undone", "$1.50")
+    assert (rows["Tasks landed"], rows["Cost per landed task"]) == ("2 (1 proved, 1 unproved); 1 undone", "$1.50")
     assert (rows["Runs"], rows["A person was needed"]) == ("1", "2 times; 1 decision")
 
     context.ledger.attempts.charge(context.ledger.attempts.of_task("ask")[0].order.id, Usage(0.5, estimated=True))

@@ -1,11 +1,13 @@
 """No loop stops silently."""
 
 import signal
+from unittest import mock
 
 from support.sample import wait_for
 
+from treadle.project.context import Project
 from treadle.schedule import health
-from treadle.steps.context import Project
+from treadle.schedule.scheduler import Scheduler
 
 HOUR = 3600
 
@@ -70,6 +72,9 @@ def test_a_frozen_runner_hangs(sample, receiver):
     project = Project(sample.root)
     with project.database.transaction():  # so that it is not frozen in the middle of a write
         run.send_signal(signal.SIGSTOP)
+    with mock.patch.object(health, "PULSE_PATIENCE", 0.5):
+        Scheduler(project).tick()
+    assert receiver.titles() == ["the runner hangs"]
     (found,) = health.check(project, patience=0.5)
     assert ([problem.kind for problem in found.problems], receiver.titles()) == (["hung"], ["the runner hangs"])
 

@@ -11,7 +11,6 @@ from support.sample import wait_for
 
 from treadle.errors import TreadleError
 from treadle.inbox import decisions
-from treadle.ledger.figures import Past
 from treadle.model.loop import Loop
 from treadle.model.task import Task
 from treadle.schedule.scheduler import Scheduler
@@ -25,7 +24,7 @@ def idle_loop(sample, name, **keys):
 
 
 def starts(world, loop):
-    runs = Past(world.project().database, loop).runs()[::-1]
+    runs = world.project().ledger(loop).runs.recent()[::-1]
     return [datetime.fromtimestamp(run.started, ZoneInfo(os.environ["TZ"])).strftime("%a %H:%M %Z") for run in runs]
 
 
@@ -235,3 +234,18 @@ def test_the_printed_units_run_treadle_with_the_env_file(sample, receiver):
     subprocess.run(["/bin/sh", "-c", command.replace(r"\%", "%")], env={**os.environ, "PATH": "/bin"}, check=True)
     assert receiver.pings() == ["/ping/start", "/ping"]
     assert "its schedule" in (sample.root / ".git/treadle/tick.log").read_text()
+
+
+def test_a_unit_finds_the_logins_that_a_terminal_does(sample):
+    logins = {"USER": "me", "SSH_AUTH_SOCK": "/run/it's a %socket}", "GH_CONFIG_DIR": "/today"}
+    sample.start_with(["a"], schedule="every 1h", check="true", sandbox="off", setup=f"env > {sample.notes}/seen")
+    printed = {
+        name: sample.treadle("tick", "--print", name, env=logins).stdout for name in ("cron", "systemd", "launchd")
+    }
+    assert "\nOOMPolicy=continue\n" in printed["systemd"] and "claude setup-token" in printed["launchd"]
+    command = printed["cron"].splitlines()[-1].removeprefix("* * * * * ").replace(r"\%", "%")
+    subprocess.run(["/bin/sh", "-c", command], env={**os.environ, "GH_CONFIG_DIR": "/the system's"}, check=True)
+    seen = (sample.notes / "seen").read_text().splitlines()
+    assert {"USER=me", "SSH_AUTH_SOCK=/run/it's a %socket}", "GH_CONFIG_DIR=/the system's"} <= set(seen)
+    crowded = sample.treadle("tick", "--print", "cron", env={"GNUPGHOME": "/long" * 200}).stdout
+    assert "put them there too: GNUPGHOME" in crowded

@@ -8,20 +8,7 @@ import stat
 import httpx
 import pytest
 from support.sample import wait_for
-
-
-class Visitor(httpx.Client):
-    def __init__(self, address):
-        super().__init__(follow_redirects=True, trust_env=False, timeout=60)
-        self.origin = address.partition("/?")[0]
-        self.base_url = self.get(address).raise_for_status().url
-
-    def form(self, task):
-        page = self.get("task", params={"loop": "work", "id": task}).text
-        return {name: html.unescape(value) for name, value in re.findall(r'hidden" name="(\w+)" value="(.*?)"', page)}
-
-    def decide(self, form, verb, text=""):
-        return self.post("decide", data={**form, "verb": verb, "text": text}, headers={"Origin": self.origin})
+from support.visitor import Visitor
 
 
 def test_only_the_holder_of_the_token_on_our_own_pages_gets_in(morning, serve):
@@ -29,7 +16,7 @@ def test_only_the_holder_of_the_token_on_our_own_pages_gets_in(morning, serve):
     visitor = Visitor(address)
     form, origin = {**visitor.form("held"), "verb": "approve"}, {"Origin": visitor.origin}
     with httpx.Client(base_url=visitor.base_url, trust_env=False) as stranger:
-        for path in (visitor.origin, "", "live/part", "static/style.css", "?token=", "?token=é", address[:-1]):
+        for path in (visitor.origin, "", "live", "static/style.css", "?token=", "?token=é", address[:-1]):
             assert stranger.get(path).status_code == 401
         assert stranger.post("decide", data=form, headers=origin).status_code == 401
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {**origin, "Host": "other.example"}):
@@ -43,8 +30,11 @@ def test_only_the_holder_of_the_token_on_our_own_pages_gets_in(morning, serve):
 
 def test_the_token_lasts_until_it_is_replaced(sample, serve):
     sample.start_with(["a"])
-    first, second, third = (serve(*args).partition("token=")[2] for args in ((), (), ("--new-token",)))
+    address = serve()
+    visitor, first = Visitor(address), address.partition("token=")[2]
+    second, third = (serve(*args).partition("token=")[2] for args in ((), ("--new-token",)))
     assert first == second != third
+    assert [visitor.get(path).status_code for path in ("", address, address.replace(first, third))] == [401, 401, 200]
     assert stat.S_IMODE((sample.root / ".git/treadle/dashboard-token").stat().st_mode) == 0o600
 
 
@@ -70,7 +60,7 @@ def test_every_page_that_can_be_reached_works_and_keeps_text_as_text(morning, se
             response = visitor.get(visitor.origin + path)
             assert response.status_code == 200, response.text
             assert "<script>" not in response.text and "<img src=x" not in response.text
-            texts += html.unescape(response.text)
+            texts += html.unescape(re.sub("<[^>]*>", "", response.text))
             paths += [html.unescape(link) for link in re.findall(r'(?:href|src)="(.*?)"', response.text)]
     assert all(path.startswith(visitor.base_url.path) for path in seen)  # nothing comes from elsewhere
     for expected in ("+</pre><script>alert(1)</script>", "Result file:", "holds up 1 task", "typo.md:2", "exit 1"):
@@ -118,7 +108,7 @@ def test_long_lists_are_paged_without_a_gap(sample, serve):
         sample.loop(name, tasks=f"{name}.json", check="true")
     sample.commit()
     visitor = Visitor(serve())
-    wait_for(lambda: "See all 120" in visitor.get("").text)
+    assert "See all 120" in visitor.get("").text
     pages = "".join(visitor.get(f"inbox?page={number}").text for number in (1, 2, 3, 4))
     assert re.findall(r'name="id" value="(\w+)"', pages) == [f"{name}{n}" for name in "ab" for n in range(60)]
 
@@ -136,13 +126,21 @@ def test_the_coverage_grid_has_a_cell_for_each_file_and_rule(sample, serve):
     page = visitor.get("coverage?loop=work").text
     assert "3 of 4 done; 1 pending" in page and "<script>" not in page
     assert re.findall(r'<a class="cell.*>(.)</a>', page) == ["1", "1", "✓", "·"]
+    assert "2 medium" in page and "Not covered" in page and "| pending |" in sample.treadle("report").stdout
+    finding = {"loop": "work", "id": sample.json("findings")[0]["id"]}
+    assert finding["id"] in visitor.get("search?q=SCRIPT+medium").text
+    for verb, state in (("dismiss", "dismissed"), ("restore", "open")):
+        visitor.decide(finding, verb, "It is meant")
+        assert sample.json("findings")[0]["state"] == state
 
 
 def test_live_output_shows_what_the_agent_says(sample, serve):
     event = '{"type": "assistant", "message": {"id": "m1", "content": [{"type": "text", "text": "Reading it"}]}}'
-    sample.start_with(["a"], f"echo plain; echo '{event}'; await go; touch a")
+    update = '{"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "%s"}}'
+    pieces = f"""printf '{{"jsonrpc": "2.0", "params": {{"update": {update}}}}}\\n' Ove 'r ACP'"""
+    sample.start_with(["a"], f"echo plain; echo '{event}'; {pieces}; await go; touch a")
     visitor, run = Visitor(serve()), sample.spawn("run")
-    wait_for(lambda: "plain\nReading it<" in visitor.get("live/part").text)
+    wait_for(lambda: "plain\nReading it\nOver ACP<" in visitor.get("live").text)
     (sample.notes / "go").touch()
     assert run.wait(60) == 0
     assert "No agent is at work" in visitor.get("live").text

@@ -17,13 +17,15 @@ CLIENTS = {
     "gemini": "treadle.agents.gemini:Gemini",
 }
 _HERDR = "treadle.agents.herdr:Herdr"
+_ACP = "treadle.agents.acp:Acp"
 _COMMAND = "treadle.agents.command:Command"
 
 
 def agent_for(spec: AgentSpec) -> Agent:
     if spec.use not in CLIENTS and re.fullmatch(r"[\w.-]+", spec.use) and spec.use in added():
         return _added_agent(spec)
-    agent: Agent = resolve_name(_HERDR if spec.herdr else CLIENTS.get(spec.use, _COMMAND))(spec)
+    kind = _HERDR if spec.herdr else _ACP if spec.acp else CLIENTS.get(spec.use, _COMMAND)
+    agent: Agent = resolve_name(kind)(spec)
     return agent
 
 

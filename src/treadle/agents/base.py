@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,15 +19,16 @@ from treadle.process.supervisor import Job, Sink, Supervisor
 STREAMING_IDLE = 15 * 60
 
 
-class Watcher(Protocol):
-    """Whoever follows a call while it runs."""
+class Watcher:
+    """Whoever follows a call while it runs. As it stands, nobody does."""
 
     def doing(self, activity: str) -> None: ...
 
     def spent(self, usage: Usage) -> None:
         """The call's usage so far, in total."""
 
-    def should_stop(self) -> bool: ...
+    def should_stop(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Request:
     logs: Path
     mask: Mask
     watcher: Watcher
+    web: bool = False  # whether a reader may search and fetch pages
+    writable: Callable[[], list[Path]] = list  # caches and the like, for a client with a sandbox of its own
 
 
 class Agent(Protocol):
@@ -70,6 +73,10 @@ class Reader(ABC):
     def write_stderr(self, chunk: bytes) -> None:
         return
 
+    def ask_to_stop(self) -> bool:
+        """True if the agent can be asked, and has been."""
+        return False
+
     def poll(self) -> None:
         """Called several times a second while the agent works."""
         return
@@ -80,6 +87,8 @@ class Launch(NamedTuple):
     reader: Reader
     env: Mapping[str, str] = {}
     sandboxed: bool = True  # False: the client has a sandbox of its own, which cannot run inside ours
+    prompt: str | None = None  # where the client would not take the request's as plain text
+    stdin: int | None = None  # a descriptor, where the prompt is not simply its input
 
 
 class ProcessAgent(ABC):
@@ -99,7 +108,10 @@ class ProcessAgent(ABC):
     def launch(self, request: Request) -> Launch: ...
 
     def call(self, request: Request) -> Call:
-        argv, reader, env, sandboxed = self.launch(request)
+        return self._supervise(request, self.launch(request))
+
+    def _supervise(self, request: Request, launch: Launch) -> Call:
+        argv, reader, env, sandboxed, prompt, stdin = launch
         errors, last_output = Tail(4000), time.monotonic()
 
         def heard(_: bytes) -> None:
@@ -122,10 +134,11 @@ class ProcessAgent(ABC):
                 request.limits.call_time,
                 stdout=_each(logged, reader.write, heard),
                 stderr=_each(err.write, errors.write, reader.write_stderr),
-                stdin=request.prompt.encode(errors="replace"),
+                stdin=(prompt or request.prompt).encode(errors="replace") if stdin is None else stdin,
                 wrapper=request.sandbox if sandboxed else (),
                 idle=request.limits.idle or self.default_idle,
                 halt=must_halt,
+                ask_to_stop=reader.ask_to_stop,
                 finished=lambda: reader.finished and time.monotonic() - last_output >= self.afterthought,
             )
             ended = request.supervisor.run(job)

@@ -18,19 +18,24 @@ from treadle.text import read_text
 _STREAM = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
 _WRITING = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash", "--permission-prompts", "none")
 # A project's hooks run even in plan mode, so a reader gets three tools and none of the project's settings.
-_READING = ("--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--strict-mcp-config")
+_READING = ("--permission-mode", "dontAsk", "--strict-mcp-config", "--setting-sources", "user")
+_TOOLS, _WEB = "Read,Grep,Glob", "WebSearch,WebFetch"
 _STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "server_error": 500}
 
 
 class Claude(Client):
     program = "claude"
     package = "@anthropic-ai/claude-code"
-    login = "run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY"
+    login = (
+        "run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY. "
+        "On a schedule, set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints"
+    )
     chatter = b'{"type":"stream_event"'
 
     def launch(self, request: Request) -> Launch:
         argv = [self.program, *_STREAM, "--add-dir", str(request.result_file.parent)]
-        argv += [*_READING, "--setting-sources", "user", *_denied(request.folder)] if request.read_only else _WRITING
+        tools = ("--tools", f"{_TOOLS},{_WEB}", "--allowedTools", _WEB) if request.web else ("--tools", _TOOLS)
+        argv += [*tools, *_READING, *_denied(request.folder)] if request.read_only else _WRITING
         if request.budget_usd is not None:
             argv += ["--max-budget-usd", f"{max(math.ceil(request.budget_usd * 10_000 - 1e-6), 1) / 10_000:.4f}"]
         return Launch([*argv, *self.chosen()], _Events(self, request))
@@ -111,7 +116,8 @@ class _Events(EventReader):
         if message["id"] not in self._replies:
             used = message["usage"]
             read, written = used.get("cache_read_input_tokens") or 0, used.get("cache_creation_input_tokens") or 0
-            counts = Counts(used["input_tokens"] + read + written, used["output_tokens"], read, written)
+            lasting = (used.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+            counts = Counts(used["input_tokens"] + read + written, used["output_tokens"], read, written, lasting)
             self._charge_reply(message["id"], message.get("model", ""), counts)
 
     def _charge_reply(self, key: str, model: str, counts: Counts) -> None:

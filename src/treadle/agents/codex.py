@@ -22,21 +22,25 @@ class Codex(Client):
 
     def launch(self, request: Request) -> Launch:
         argv = [self.program, "exec", "--json", "--config", 'approval_policy="never"']
-        writable = ["--add-dir", str(request.result_file.parent)]
         own_sandbox = True
         if request.read_only:
-            argv += ["--sandbox", "read-only", "--ignore-rules"]  # a rule can let a command out of the sandbox
+            # Where only one sandbox can run, ours is the one that hides keys and hidden checks.
+            own_sandbox = not request.sandbox or self._nests(request)
+            argv += ["--sandbox", "read-only" if own_sandbox else "danger-full-access"]
+            argv += ["--ignore-rules"]  # a rule can let a command out of the sandbox
+            argv += ["--config", 'web_search="live"'] if request.web else []
         elif any(word.partition("=")[0] in ("-s", "--sandbox") for word in self.spec.args):
-            argv += writable
             own_sandbox = not any(word.endswith("danger-full-access") for word in self.spec.args)
         elif request.sandbox:
-            # Its own sandbox would also take away the package caches that set-up and tests write to.
             argv += ["--sandbox", "danger-full-access"]
             own_sandbox = False
         else:
             argv += ["--sandbox", "workspace-write", "--config", "sandbox_workspace_write.network_access=true"]
-            argv += writable
-        sandboxed = not (own_sandbox and request.sandbox) or self._nests(request)
+        if own_sandbox and not request.read_only:
+            argv += (
+                word for path in (request.result_file.parent, *request.writable()) for word in ("--add-dir", str(path))
+            )
+        sandboxed = request.read_only or not (own_sandbox and request.sandbox) or self._nests(request)
         return Launch([*argv, *self.chosen(), "-"], _Events(self, request), sandboxed=sandboxed)
 
     def _nests(self, request: Request) -> bool:

@@ -36,14 +36,14 @@ class Command(ProcessAgent):
 
     def launch(self, request: Request) -> Launch:
         model = {"TREADLE_MODEL": self.spec.model} if self.spec.model else {}
-        return Launch(shell(self._command()), _Output(request.watcher, self.spec.use), model)
+        return Launch(shell(self._command()), _Output(request.watcher, self.spec.command), model)
 
     def _command(self) -> str:
-        return " ".join([self.spec.use, *map(shlex.quote, self.spec.args)])
+        return " ".join([self.spec.command, *map(shlex.quote, self.spec.args)])
 
     def _program(self) -> str | None:
         """The first word, where it is plain enough to look up."""
-        words = words_of(self.spec.use)
+        words = words_of(self.spec.command)
         if not words or not re.fullmatch(r"[\w./~+ -]+", words[0]) or words[1:2] in (["()"], ["("]):
             return None
         return os.path.expanduser(words[0])

@@ -6,14 +6,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from treadle.agents.base import Launch, Request
+from treadle.agents.gemini_policy import READING, policy
 from treadle.agents.prices import Counts
 from treadle.agents.stream import Client, Event, EventReader, SessionFile, describe
+from treadle.git.detached import remove
 from treadle.model.attempt import Call
 
-_POLICY = Path(__file__).with_name("gemini-read-only.toml")
+_ESCAPED = "A backslash has been put before every at sign in this message. Read it, and write, without those.\n\n"
 # It exits with the HTTP status modulo 256, which its output does not give; and with 41 where it has no login.
 _STATUSES = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 502, 503, 504, 529)} | {41: 401}
 _DENIED = ("tool_not_registered", "policy_violation", "permission_denied", "path_not_in_workspace")
+_WEB = ("google_web_search", "web_fetch")
 _KEPT_TEXT = 8 * 2**20
 
 
@@ -25,9 +28,23 @@ class Gemini(Client):
     def launch(self, request: Request) -> Launch:
         argv = [self.program, "--output-format", "stream-json", "--skip-trust"]
         argv += ["--include-directories", str(request.result_file.parent)]
-        argv += ["--policy", str(_POLICY)] if request.read_only else []
+        argv += ["--policy", str(_policy_file(request))] if request.read_only else []
         argv += ["--approval-mode", "default" if request.read_only else "yolo"]
-        return Launch([*argv, *self.chosen()], _Events(self, request))
+        # It would take any @word for a file to attach, or an agent to call, also in quoted text.
+        prompt = _ESCAPED + request.prompt.replace("@", "\\@") if "@" in request.prompt else None
+        return Launch([*argv, *self.chosen()], _Events(self, request), prompt=prompt)
+
+
+def _home(request: Request) -> Path:
+    return Path(request.env.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+
+def _policy_file(request: Request) -> Path:
+    file = request.result_file.with_name("read-only.toml")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    remove(file)  # an earlier agent could write here, and may have left a link
+    file.write_text(policy(_home(request), (*READING, *(_WEB if request.web else ()))), encoding="utf-8")
+    return file
 
 
 class _Events(EventReader):
@@ -38,9 +55,8 @@ class _Events(EventReader):
     def read_event(self, event: Event) -> bool:
         match event["type"]:
             case "init":
-                home = Path(self.request.env.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
                 pattern = f"tmp/*/chats/session-*-{glob.escape(event['session_id'][:8])}.jsonl"
-                self.session = SessionFile(home, pattern, self._record)
+                self.session = SessionFile(_home(self.request), pattern, self._record)
             case "message" if event["role"] == "assistant":
                 self.text = (self.text + event["content"])[-_KEPT_TEXT:]
                 self.doing(self.text[-400:].strip().rpartition("\n")[2])

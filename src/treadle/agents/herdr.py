@@ -190,11 +190,10 @@ def _turn_at(pane: str, request: Request) -> Iterator[None]:
     """One tab holds one conversation, so parallel workers and other loops queue for it."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     file = cache / "treadle/herdr" / f"{hashlib.sha256(pane.encode()).hexdigest()[:12]}.lock"
-    while not (lock := Lock.try_take(file)):
+    while not (lock := Lock.try_take(file, patience=0.1)):
         request.watcher.doing("waiting for its turn at the herdr tab")
         if request.watcher.should_stop():
             raise _CutShort("halted")
-        time.sleep(0.1)
     with lock:
         yield
 

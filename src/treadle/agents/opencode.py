@@ -42,6 +42,7 @@ def _with_reader(request: Request) -> str:
         "read": {"*": "allow", "*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"},
         "grep": "allow",
         "glob": "allow",
+        **dict.fromkeys(("webfetch", "websearch") if request.web else (), "allow"),
         "external_directory": {f"{request.result_file.parent}/*": "allow"},
     }
     try:

@@ -10,6 +10,9 @@ import msgspec
 from treadle.model.attempt import Tokens, Usage
 
 _VERSION = re.compile(r"(?<![\d.])(\d{1,2})([-.])(\d{1,2})(?!\d)")
+# Served by your own machine, by its provider or by Ollama's kind of tag; or given away.
+_FREE = re.compile(r"(?i)^(ollama(_chat)?|lm[-_]?studio|llama[-.]?cpp|vllm|local)/|:(free|latest|[\d.x]+b\b[\w.-]*)$")
+_BEDROCK = re.compile(r"([a-z-]+\.){1,2}(?=[a-z])")  # as in us.anthropic.claude-opus-4-6-v1
 
 
 class Counts(NamedTuple):
@@ -17,6 +20,7 @@ class Counts(NamedTuple):
     output: Tokens  # with reasoning
     cache_read: Tokens = 0
     cache_write: Tokens = 0
+    cache_write_1h: Tokens = 0  # the part of it that lasts an hour, and costs more
 
 
 class _Reply(NamedTuple):
@@ -62,6 +66,8 @@ def estimate(model: str, counts: Counts) -> float | None:
     """US dollars at list prices, or None for a model that is not known."""
     if not any(counts):
         return 0.0
+    if _FREE.search(model):
+        return None if model.endswith("cloud") else 0.0
     import genai_prices
 
     usage = genai_prices.Usage(
@@ -69,16 +75,28 @@ def estimate(model: str, counts: Counts) -> float | None:
         output_tokens=counts.output,
         cache_read_tokens=counts.cache_read,
         cache_write_tokens=counts.cache_write,
+        cache_write_1h_tokens=counts.cache_write_1h,
     )
-    for name in _itself_and_forerunners(model):
-        with suppress(LookupError, ValueError):
-            return float(genai_prices.calc_price(usage, name).total_price)
+    for provider, sold_as in _listings(model.partition("[")[0]):
+        for name in _itself_and_forerunners(sold_as):
+            with suppress(LookupError, ValueError):
+                return float(genai_prices.calc_price(usage, name, provider_id=provider).total_price)
     return None
 
 
-def _itself_and_forerunners(model: str) -> Iterator[str]:
+def _listings(model: str) -> Iterator[tuple[str | None, str]]:
+    """Where a price may be listed: by whoever serves the model, and else by its maker."""
+    name = model.rpartition("/")[2]
+    if model.startswith("openrouter/"):
+        yield "openrouter", model.partition("/")[2]
+    if region := _BEDROCK.match(name):
+        yield "aws", name
+        name = re.sub(r"-v\d+(:\d+)?$", "", name[region.end() :])
+    yield None, name
+
+
+def _itself_and_forerunners(name: str) -> Iterator[str]:
     """A client's default model is often newer than the price list, so 5.6 may be priced as 5.5, and so on to 5."""
-    name = model.rpartition("/")[2].partition("[")[0]
     yield name
     if version := _VERSION.search(name):
         major, separator, minor = version.groups()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,19 @@ from treadle.model.attempt import Result
 from treadle.process.secrets import Mask
 from treadle.text import one_line, read_text
 
+NOT_VALID = "the result is not valid: "
 MAX_BYTES = 16 * 2**20
 _OBJECT_START = re.compile(r'\{\s*"[^"\n]{1,100}"\s*:')
 _OBJECTS = re.compile(r"""(?i)status["']?\s*:\s*["'](fail|error|incomplete|partial|(?P<asks>needs?[ _-]|blocked))""")
 _DECODER = json.JSONDecoder(strict=False)
+_SEVERITIES = {
+    "high": r"\b(high|critical)\b|高|重大|致命|緊急|深刻(?!度)",
+    "medium": r"\bmedium\b|中",
+    "low": r"\blow\b|低|軽微",
+}
 _WINDOW = 2000
+_LISTS = ("split", "check", "follow_ups", "notes")
+_NOTHING = ("", "false", "no", "none", "n/a", "null", "-", "なし")
 
 
 def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | None, str]:
@@ -34,8 +43,9 @@ def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | No
     try:
         return _validated(found), ""
     except ValueError as error:
-        problem = f"the result is not valid: {error}"
-    usable = {key: value for key, value in found.items() if _is_valid({"status": "pass", key: value})}
+        faults = {key: _fault({"status": "pass", key: value}) for key, value in found.items()}
+        problem = NOT_VALID + "; ".join(dict.fromkeys(filter(None, (str(error), *faults.values()))))
+    usable = {key: value for key, value in found.items() if not faults[key]}
     return (_validated(usable) if "status" in usable else _objection(json.dumps(found, ensure_ascii=False))), problem
 
 
@@ -73,10 +83,28 @@ def _could_be_json(window: str) -> bool:
 
 
 def _tidied(found: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(found.get("findings"), list):
-        found["findings"] = [_tidied(item) if isinstance(item, dict) else item for item in found["findings"]]
+    for key in ("findings", "split", "follow_ups"):
+        if isinstance(found.get(key), list):
+            found[key] = [_tidied(item) if isinstance(item, dict) else item for item in found[key]]
     words = {key: found[key].strip().lower() for key in ("status", "severity") if isinstance(found.get(key), str)}
+    if "severity" in words:
+        words["severity"] = _severity(words["severity"])
+    for key in ("untestable", *_LISTS):
+        if str(found.get(key, "")).strip(" .").lower() in _NOTHING:
+            found.pop(key, None)
+        elif key in _LISTS and isinstance(found[key], str):
+            found[key] = [found[key]]
+    if isinstance(found.get("follow_ups"), list):
+        found["follow_ups"] = [{"title": item} if isinstance(item, str) else item for item in found["follow_ups"]]
+    if re.fullmatch(r"[0-9a-f]{7,64}|True|False", str(found.get("commit"))):  # it says what it committed, or whether
+        del found["commit"]
     return {key: value for key, value in found.items() if value is not None} | words
+
+
+def _severity(word: str) -> str:
+    bare = unicodedata.normalize("NFKC", word).lower()
+    named = [severity for severity, words in _SEVERITIES.items() if re.search(words, bare)]
+    return named[0] if len(named) == 1 else word
 
 
 def _validated(found: dict[str, Any]) -> Result:
@@ -88,9 +116,9 @@ def _validated(found: dict[str, Any]) -> Result:
         raise ValueError(str(error)) from None
 
 
-def _is_valid(found: dict[str, Any]) -> bool:
+def _fault(found: dict[str, Any]) -> str:
     try:
         _validated(found)
-    except ValueError:
-        return False
-    return True
+    except ValueError as error:
+        return str(error)
+    return ""

@@ -3,15 +3,17 @@
 A failure to deliver is a warning in the log, never an error of the run.
 """
 
-from treadle.alerts import news, outbox, ping
+from treadle.alerts import compose, outbox, ping
 from treadle.alerts.urls import require_valid, unset_variables
-from treadle.steps.context import Context
+from treadle.i18n import speaking
+from treadle.model import stops
+from treadle.project.context import Context
 
-__all__ = ["announce", "require_valid", "run_started", "unset_variables"]
+__all__ = ["announce", "ping", "require_valid", "run_started", "unset_variables"]
 
 
 def run_started(context: Context) -> None:
-    news.start_listening(context)
+    compose.start_listening(context)
     for name in unset_variables(context.loop):
         context.ledger.journal.add("warning", f"${{{name}}} is not set, so what is sent there reaches nobody")
     ping.send(context, "start")
@@ -20,8 +22,9 @@ def run_started(context: Context) -> None:
 def announce(context: Context, stopped: str | None) -> None:
     """Send what has happened since the last call. `stopped` is why the run has just ended, or None during it."""
     if stopped:
-        ping.send(context, "fail" if stopped in news.FAILED else "success", f"stopped: {stopped}")
+        failed = stops.of(stopped).kind == "failure" or stopped == "interrupted"  # as a monitor should see it
+        ping.send(context, "fail" if failed else "success", f"stopped: {stopped}")
     if context.loop.notify:
-        with context.ledger.transaction():
-            outbox.put(context, news.gather(context, stopped))
+        with context.ledger.transaction(), speaking(context.loop.language):
+            outbox.put(context, compose.gather(context, stopped))
         outbox.deliver(context, insist=stopped is not None)

@@ -10,10 +10,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from treadle.alerts.urls import Undelivered, service_for
+from treadle.ledger.facts import Fact
 from treadle.process.lock import Lock
-from treadle.steps.context import Context
+from treadle.project.context import Context
 
-_OUTBOX = "outbox"
 _RETRY_AFTER = 60.0
 _TIMEOUT = 20.0
 MOST_KEPT = 200
@@ -39,7 +39,7 @@ def mark_of(url: str) -> str:
 
 
 def waiting(context: Context) -> Outbox:
-    return (context.loop.notify and context.ledger.facts.get(_OUTBOX, Outbox)) or Outbox()
+    return (context.loop.notify and context.ledger.facts.get(Fact.ALERT_OUTBOX, Outbox)) or Outbox()
 
 
 def put(context: Context, alerts: Sequence[Alert]) -> None:
@@ -53,7 +53,7 @@ def put(context: Context, alerts: Sequence[Alert]) -> None:
             count = sum(alert.stands_for for alert in kept[: 1 - MOST_KEPT])
             older = Alert(f"{title}: {count:,} older alerts were not sent", "See `treadle log`.", stands_for=count)
             kept = (older, *kept[1 - MOST_KEPT :])
-        context.ledger.facts.set(_OUTBOX, replace(box, alerts=kept))
+        context.ledger.facts.set(Fact.ALERT_OUTBOX, replace(box, alerts=kept))
 
 
 def deliver(context: Context, *, insist: bool = False) -> None:
@@ -61,7 +61,9 @@ def deliver(context: Context, *, insist: bool = False) -> None:
     box = waiting(context)
     if not box.alerts or (box.problem and not insist and 0 <= context.clock.now() - box.tried < _RETRY_AFTER):
         return
-    if not (lock := _turn(context, _TIMEOUT if insist else 0)):
+    # One sender at a time, so that nothing goes twice. The holder may be the very runner that hangs.
+    file = context.project.state / "locks" / f"{context.loop.name}.alerts"
+    if not (lock := Lock.try_take(file, patience=_TIMEOUT if insist else 0)):
         return
     with lock:
         urls, problems = context.loop.notify, []
@@ -76,17 +78,19 @@ def deliver(context: Context, *, insist: bool = False) -> None:
         _settle(context, "; ".join(problems))
 
 
-def _turn(context: Context, patience: float) -> Lock | None:
-    """One sender at a time, so that nothing goes twice. The holder may be the very runner that hangs."""
-    deadline = time.monotonic() + patience
-    while not (lock := Lock.try_take(context.project.state / "locks" / f"{context.loop.name}.alerts")):
-        if time.monotonic() >= deadline:
-            break
-        time.sleep(0.05)
-    return lock
-
-
 def _send(url: str, alert: Alert) -> None:
+    """A service may refuse one alert for its words, and those behind it must not wait for ever: it gets a stub."""
+    body, deadline = "The service refused the text of this alert. See `treadle log`.", time.monotonic() + _TIMEOUT / 2
+    for form in (alert, alert, replace(alert, body=body)):
+        try:
+            return _notify(url, form)
+        except Undelivered:
+            if time.monotonic() > deadline:
+                raise
+    return _notify(url, replace(alert, title="Treadle", body=body))
+
+
+def _notify(url: str, alert: Alert) -> None:
     import apprise
 
     service = service_for(url)
@@ -105,7 +109,7 @@ def _note_sent(context: Context, sent: str, mark: str) -> None:
     with context.ledger.transaction():
         box = waiting(context)
         alerts = tuple(replace(a, sent=(*a.sent, mark)) if a.id == sent else a for a in box.alerts)
-        context.ledger.facts.set(_OUTBOX, replace(box, alerts=alerts))
+        context.ledger.facts.set(Fact.ALERT_OUTBOX, replace(box, alerts=alerts))
 
 
 def _settle(context: Context, problem: str) -> None:
@@ -113,6 +117,6 @@ def _settle(context: Context, problem: str) -> None:
     with ledger.transaction():
         box = waiting(context)
         left = tuple(alert for alert in box.alerts if not marks <= set(alert.sent))
-        ledger.facts.set(_OUTBOX, Outbox(left, problem, context.clock.now()) if left else None)
+        ledger.facts.set(Fact.ALERT_OUTBOX, Outbox(left, problem, context.clock.now()) if left else None)
         if problem and problem != box.problem:
             ledger.journal.add("warning", f"an alert was not sent, and is kept for another try: {problem}")

@@ -1,14 +1,19 @@
 """The signals of healthchecks.io and its like: URL/start, URL, and URL/fail."""
 
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 from urllib.parse import urlsplit
 
 from treadle.alerts.urls import Undelivered, monitor_for
-from treadle.steps.context import Context
+from treadle.project.context import Context
 
 Signal = Literal["start", "success", "fail"]
 _TIMEOUT = 5.0
 _TRIES = 2
+RENEW_EVERY = 300.0
 
 
 def send(context: Context, signal: Signal, text: str = "") -> None:
@@ -21,6 +26,26 @@ def send(context: Context, signal: Signal, text: str = "") -> None:
         _post(parts._replace(path=path).geturl(), text)
     except Undelivered as problem:
         context.ledger.journal.add("warning", f"the {signal} ping was not delivered: {problem}")
+
+
+@contextmanager
+def renewing(context: Context) -> Iterator[None]:
+    """A monitor alerts unless a success follows a start within its grace time, which a run may well outlast."""
+    over, limits = threading.Event(), context.loop.limits
+    deadline = time.monotonic() + limits.time + limits.check_time  # a run that outlasts its limits hangs
+
+    def renew() -> None:
+        while context.loop.ping and not over.wait(RENEW_EVERY) and time.monotonic() < deadline:
+            send(context, "success", "still running")
+            send(context, "start")
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()  # a late start would be taken for a run that never ends
 
 
 def _post(url: str, text: str) -> None:

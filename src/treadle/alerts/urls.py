@@ -45,6 +45,8 @@ def service_for(url: str) -> Any:
     service = apprise.Apprise.instantiate(_filled(url), asset=asset)
     if service is None:
         raise Undelivered("Apprise knows no such service, or a part of the URL is missing")
+    if not re.search(r"[?&]overflow=", _filled(url)):  # or a text that is too long for the service goes to it uncut
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
     return service
 
 

@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import errno
 import gc
 import os
 import sys
@@ -14,6 +15,9 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     """Never 1 for a failure: to a shell loop around `next`, that would mean "finished"."""
     try:
+        # A stream that was closed would lend its number to the next file that is opened.
+        for name in (name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None):
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
         for stream in (sys.stdout, sys.stderr):
             stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
         gc.disable()  # loading makes no garbage, and looking for some is a tenth of a short command
@@ -43,6 +47,10 @@ def _explain(error: Exception) -> None:
     try:
         from treadle.text import printable
 
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            from treadle.process.disk import FIX
+
+            error = TreadleError(f"the disk is full: {error}", FIX)
         if not isinstance(error, TreadleError | OSError) or os.environ.get("TREADLE_DEBUG"):
             import traceback
 

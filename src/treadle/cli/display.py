@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
-from treadle.cli.output import dollars, event_line
+from treadle.cli.output import event_line
 from treadle.config.values import duration_text
-from treadle.runner.run import Runner
-from treadle.text import printable
+from treadle.engine.run import Runner
+from treadle.text import dollars, printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -95,8 +95,8 @@ class Display:
         for worker in runner.workers:
             elapsed = duration_text(round(time.monotonic() - worker.started))
             yield f"  {worker.order.task.id} ({elapsed}): {worker.activity}"
-        if until := runner.control.waiting_until:
-            yield f"  the agent can be called again in {duration_text(max(0, round(until - context.clock.now())))}"
+        if (until := runner.control.waiting_until) and until > context.clock.now():
+            yield f"  the agent can be called again in {duration_text(round(until - context.clock.now()))}"
 
 
 def progress_stream(*, json: bool) -> TextIO:

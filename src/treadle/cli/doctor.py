@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from treadle.cli.output import indented, say, say_json
+from treadle.cli.output import say, say_json
 from treadle.cli.parser import JSON, command, flag, option
 from treadle.doctor import Diagnosis, examine
-from treadle.text import counted
+from treadle.text import counted, indented
 
 _MARGIN = 21
 
@@ -26,7 +26,7 @@ def doctor_command(arguments: Namespace) -> int:
     if arguments.json:
         say_json(found)
     else:
-        say("", f"{counted(errors, 'problem')} to mend." if errors else "No problem was found.")
+        say("", f"{counted(errors, 'problem')} to fix." if errors else "No problem was found.")
     return 1 if errors else 0
 
 

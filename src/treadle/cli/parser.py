@@ -12,52 +12,62 @@ from treadle.errors import TreadleError, nearest
 # For each heading: the command, its module and what it does.
 COMMANDS = {
     "start": (
-        ("demo", "starting", "try Treadle on a sample repository"),
-        ("init", "starting", "write a loop from what the repository has"),
+        ("demo", "init", "try Treadle on a sample repository"),
+        ("init", "init", "write a loop from what the repository has"),
         ("doctor", "doctor", "test the agents, the sandbox, git and each loop's set-up"),
-        ("lint", "linting", "find contracts that cannot be met, with no model call"),
-        ("draft", "linting", "have an agent propose a task's scope and checks"),
+        ("lint", "lint", "find contracts that cannot be met, with no model call"),
+        ("plan", "lint", "have an agent turn a goal or a document into tasks"),
+        ("draft", "lint", "have an agent propose a task's scope and checks"),
     ),
     "work": (
-        ("run", "running", "work until done or stopped; running it again resumes"),
-        ("do", "running", "do one task, with no loop file"),
-        ("next", "stepping", "print the next task's prompt, for an agent that you run"),
-        ("ingest", "stepping", "judge and commit what that agent did"),
-        ("add", "deciding", "queue a task"),
-        ("stop", "deciding", "end a run after, or during, its current attempts"),
+        ("run", "run", "work until done or stopped; running it again resumes"),
+        ("do", "run", "do one task, with no loop file"),
+        ("next", "next", "print the next task's prompt, for an agent that you run"),
+        ("ingest", "next", "judge and commit what that agent did"),
+        ("add", "verbs", "queue a task"),
+        ("stop", "verbs", "end a run after, or during, its current attempts"),
     ),
     "look": (
-        ("status", "looking", "how a loop stands"),
-        ("tasks", "looking", "list the tasks"),
-        ("show", "showing", "one task, with its attempts and evidence"),
-        ("log", "looking", "what has happened"),
-        ("findings", "reporting", "what reading tasks have found"),
-        ("report", "reporting", "coverage, findings and figures, as Markdown, JSON, SARIF or HTML"),
-        ("verify", "landed", "rerun a done task's checks on its commit"),
+        ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
+        ("status", "status", "how a loop stands"),
+        ("tasks", "status", "list the tasks"),
+        ("show", "show", "one task, with its attempts and evidence"),
+        ("log", "status", "what has happened"),
+        ("notes", "policy", "what agents have noted for later tasks"),
+        ("findings", "report", "what reading tasks have found"),
+        ("report", "report", "coverage, findings and figures, as Markdown, JSON, SARIF or HTML"),
+        ("verify", "merge", "rerun a done task's checks on its commit"),
     ),
     "decide": (
-        ("inbox", "looking", "what waits for a person"),
-        ("answer", "deciding", "reply to a task, and let it go on"),
-        ("approve", "landed", "check held work on the current tip, and land it"),
-        ("reject", "deciding", "drop held work and skip its task"),
-        ("retry", "deciding", "start a task again, with its attempts reset"),
-        ("skip", "deciding", "leave a task undone; those after it go on"),
-        ("undo", "landed", "revert a task's commit and skip the task"),
-        ("merge", "landed", "bring the loop's branch into the base, ticking again where the task file has changed"),
-        ("dismiss", "reporting", "close a finding, with a reason"),
-        ("decisions", "ruling", "what people have decided, as a Markdown table"),
-        ("policy", "ruling", "the standing rules: show, propose, accept or add"),
+        ("inbox", "status", "what waits for a person"),
+        ("answer", "verbs", "reply to a task, and let it go on"),
+        ("tell", "verbs", "say something for a task's next prompt, whatever its state"),
+        ("approve", "verbs", "check held work on the current tip, and land it"),
+        ("open", "verbs", "make a branch of held or failed work, to finish it by hand"),
+        ("reject", "verbs", "drop held work and skip its task"),
+        ("retry", "verbs", "start a task again, with its attempts reset"),
+        ("skip", "verbs", "leave a task undone; those after it go on"),
+        ("redo", "verbs", "have a landed task reworked on the current tip"),
+        ("undo", "merge", "revert a task's commit and skip the task"),
+        ("merge", "merge", "bring the loop's branch into the base, ticking again where the task file has changed"),
+        ("dismiss", "report", "close a finding, with a reason"),
+        ("decisions", "policy", "what people have decided, as a Markdown table"),
+        ("policy", "policy", "the standing rules: show, propose, accept or add"),
     ),
     "unattended": (
-        ("tick", "scheduling", "run the loops that are due, once"),
-        ("watch", "scheduling", "keep running the loops that are due"),
-        ("health", "scheduling", "exit 1 if a loop is overdue, dead or failing"),
-        ("serve", "serving", "the dashboard"),
-        ("worker", "working", "take attempts from a Temporal server"),
+        ("projects", "projects", "list, add or remove the repositories that `--all` covers"),
+        ("tick", "tick", "run the loops that are due, once"),
+        ("watch", "tick", "keep running the loops that are due"),
+        ("health", "tick", "exit 1 if a loop is overdue, dead or failing"),
+        ("pause", "tick", "let no schedule start a loop"),
+        ("resume", "tick", "end a pause"),
+        ("clean", "clean", "remove workspaces, logs and refs that nothing needs"),
+        ("serve", "serve", "the dashboard"),
+        ("worker", "worker", "take attempts from a Temporal server"),
     ),
     "help": (
-        ("completion", "helping", "print a completion script for bash, zsh or fish"),
-        ("schema", "helping", "print a JSON Schema for a loop's front matter"),
+        ("completion", "completion", "print a completion script for bash, zsh or fish"),
+        ("schema", "completion", "print a JSON Schema for a loop's front matter"),
     ),
 }
 _KNOWN = {name: (module, summary) for group in COMMANDS.values() for name, module, summary in group}
@@ -90,8 +100,9 @@ def command(*options: Option, example: str) -> Callable[[Handler], Command]:
 
 
 LOOP = option("loop", nargs="?", metavar="LOOP", help="may be left out where there is one loop")
-TASK = option("task", metavar="TASK", help="an id, or LOOP/ID")
+TASK = option("task", metavar="TASK", help="an id or its start, or LOOP/ID")
 JSON = flag("--json", help="print JSON")
+ALL = flag("--all", help="every project, from any folder")
 NOTE = option("--note", default="", metavar="TEXT", help="recorded, and shown in the task's next prompt")
 
 
@@ -108,7 +119,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         before += [words.pop(0) for _ in range(min(len(words), 2 if words[0] == "-C" else 1))]
     name = words[0] if words else ""
     if name == "__complete":
-        return argparse.Namespace(handler=import_module("treadle.cli.helping").complete, words=words[1:])
+        return argparse.Namespace(handler=import_module("treadle.cli.completion").complete, words=words[1:])
     if name == "help" and len(words) > 1:
         return parse([words[1], "--help"])
     if name in ("", "-h", "--help", "help", "--version"):

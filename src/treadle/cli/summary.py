@@ -1,85 +1,65 @@
-"""Saying how a loop stands: what waits and why, and what to type next."""
+"""`summary`."""
 
-from treadle.cli.output import dollars, indented, titled
-from treadle.model.loop import Loop
-from treadle.reports.status import Status, merge_due
-from treadle.reports.waiting import Waiting, waiting_in
-from treadle.steps.context import Context
-from treadle.text import counted, excerpt, gist, one_line
+from argparse import Namespace
+from typing import NamedTuple
 
-_SHOWN = 10
-_WHY = {
-    "done": "every task is finished",
-    "waiting": "what is left waits on `when`",
-    "once": "its one task is done",
-    "needs_human": "what is left needs you",
-    "requested": "`treadle stop` was called",
-    "interrupted": "it was interrupted",
-    "error": "an error (`treadle log` has it)",
-    "failures": "task after task failed (`limits.failures`)",
-    "open_prs": "pull requests are waiting for you (`limits.open_prs`)",
-    "wait": "the agent cannot be called within `limits.wait`",
-    "attempts": "the same prompt was printed three times with no `treadle ingest`",
-}
+from msgspec.structs import replace
+
+from treadle.cli.output import say, say_json, warn
+from treadle.cli.parser import ALL, JSON, LOOP, command
+from treadle.cli.projects import every_loop, say_rows
+from treadle.i18n import commonest, speaking, tr
+from treadle.inbox.lookup import readable_loops
+from treadle.project import registry
+from treadle.project.context import Context, Project
+from treadle.reports import wording
+from treadle.reports.summary import Summary, summary_of
+from treadle.text import listed
 
 
-def why_stopped(stopped: str) -> str:
-    return _WHY.get(stopped, f"`limits.{stopped}` was reached")
+class _Night(NamedTuple):
+    summary: Summary
+    language: str
+    text: str
 
 
-def no_tasks(loop: Loop) -> str:
-    return (
-        "the source lists no task" if loop.tasks else f"{loop.file} has no `tasks`, and `treadle add` has queued none"
-    )
+@command(LOOP, ALL, JSON, example="treadle summary --all")
+def summary_command(arguments: Namespace) -> int:
+    if arguments.all:
+        return _of_all(arguments)
+    contexts, troubles = readable_loops(Project.to_look_at(arguments.folder), arguments.loop)
+    warn(troubles)
+    summaries = [summary_of(context) for context in contexts]
+    if arguments.json:
+        say_json(summaries[0] if len(summaries) == 1 else summaries)
+    else:
+        say("\n\n".join(map(_described, contexts, summaries)))
+    return 0
 
 
-def counts_line(status: Status) -> str:
-    return ", ".join(f"{n:,} {state}" for state, n in status.counts.items() if n) or "no tasks"
+def _of_all(arguments: Namespace) -> int:
+    nights = sorted(every_loop(arguments, _night_of), key=lambda pair: pair[1].summary.urgency, reverse=True)
+    if arguments.json:
+        say_rows((root, night.summary) for root, night in nights)
+        return 0
+    names = registry.names_of(list(dict(nights)))
+    blocks = [f"{names[root]}/{night.text}" for root, night in nights if any(night.summary.urgency)]
+    quiet = [f"{names[root]}/{night.summary.loop}" for root, night in nights if not any(night.summary.urgency)]
+    with speaking(commonest(night.language for _, night in nights)):
+        blocks += [tr("Nothing new in {loops}.", loops=listed(quiet))] if quiet else []
+        say("\n\n".join([wording.total_line([night.summary for _, night in nights]), *blocks]))
+    return 0
 
 
-def spending_line(status: Status) -> str:
-    parts = [counted(status.calls, "call")]
-    if status.calls:
-        partly = f" + {counted(status.unpriced_calls, 'call')} of unknown cost" if status.unpriced_calls else ""
-        cost = dollars(status.cost_usd, estimate=status.cost_is_estimate)
-        parts.append(cost + (partly if status.cost_usd is not None else ""))
-    return ", ".join([*parts, *([counted(status.tokens, "token")] if status.tokens is not None else [])])
+def _night_of(context: Context) -> _Night:
+    summary, root = summary_of(context), context.repo.root
+    waiting = [wording.waiting_from_afar(item, root) for item in summary.waiting]
+    summary = replace(summary, waiting=waiting, commands=[wording.from_afar(one, root) for one in summary.commands])
+    return _Night(summary, context.loop.language, _described(context, summary))
 
 
-def waiting_lines(item: Waiting, *, brief: bool) -> list[str]:
-    state = item.reason if item.state == "needs_human" else f"failed: {item.reason}" if item.reason else "failed"
-    held_up = f", holds up {counted(item.holds_up, 'task')}" if item.holds_up else ""
-    detail = gist(item.detail) if brief else excerpt(item.detail, 1500)
-    lines = [f"  {titled(item.id, item.title)} [{state}{held_up}]", *([indented(detail)] if detail else [])]
-    return lines if brief else [*lines, *(f"    $ {command}" for command in item.commands)]
-
-
-def what_waits(context: Context, status: Status) -> list[str]:
-    items = waiting_in(context.project, context.loop.name, _SHOWN)
-    lines = ["Waiting for you:", *(line for item in items for line in waiting_lines(item, brief=True))] if items else []
-    if (more := status.counts["needs_human"] + status.counts["failed"] - len(items)) > 0:
-        lines.append(f"  and {more:,} more")
-    lines += [
-        f"{r.task.id} is in review: {one_line(r.detail)}" for r in context.ledger.tasks.in_state("in_review", _SHOWN)
-    ]
-    conditional = [record.task for record in context.ledger.tasks.in_state("pending", _SHOWN) if record.task.when]
-    return lines + [f"{task.id} waits until `{one_line(task.when or '')}` exits 0" for task in conditional]
-
-
-def next_commands(context: Context, status: Status, prefix: str = "treadle") -> list[str]:
-    loop, counts = context.loop, status.counts
-    name = f" {loop.name}" if len(context.project.loop_names()) > 1 else ""
-    commands = []
-    if status.running:
-        commands.append(f"{prefix} log -f")
-    if status.stopped == "failures":
-        commands.append(f"{prefix} doctor")
-    if counts["needs_human"] or counts["failed"]:
-        commands.append(f"{prefix} inbox")
-    if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):
-        handed_out = any(attempt.order.agent is None for attempt in context.ledger.attempts.open())
-        commands.append(f"{prefix} {'ingest' if handed_out else 'run' if loop.agent else 'next'}{name}")
-    if due := merge_due(context):
-        by_git = f"{prefix.replace('treadle', 'git', 1)} merge {loop.branch}"
-        commands.append(by_git if due == "by git" else f"{prefix} merge{name}")
-    return [f"Next: {command}" for command in commands[:1]] + [f"      {command}" for command in commands[1:]]
+def _described(context: Context, summary: Summary) -> str:
+    with speaking(context.loop.language):
+        lines = [f"{summary.loop}: {wording.counts_line(summary.status)}", *wording.head_lines(summary)]
+        lines += [*wording.summary_lines(context, summary, brief=False), *wording.next_lines(summary.commands)]
+    return "\n".join(lines)

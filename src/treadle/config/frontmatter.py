@@ -9,7 +9,7 @@ import yaml
 from treadle.errors import TreadleError
 from treadle.text import MAX_NESTING
 
-_FRONT = re.compile(r"\A(\s*)---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+FRONT = re.compile(r"\A\s*---[ \t]*(?:\r\n|\r|\n)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)", re.DOTALL)
 _PAIR = re.compile(r" *(\w+:|-) +([^\s'\"\[{].{0,200}?) *")
 _QUOTE = "put the value in single quotes, as in `check: '! grep -q \"a: b\" x'`, and indent with spaces"
 
@@ -35,10 +35,10 @@ class Document(NamedTuple):
 def split(text: str, file: str) -> Document | None:
     """None where the text has no front matter."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    found = _FRONT.match(text)
+    found = FRONT.match(text)
     if not found:
         return None
-    root = _Reader(found[2], file, found[1].count("\n") + 2).read()
+    root = _Reader(found[1], file, text.count("\n", 0, found.start(1)) + 1).read()
     if not isinstance(root.value, dict):
         raise TreadleError(
             "the front matter is not a set of keys",

@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from treadle import patterns
 from treadle.config import frontmatter
@@ -10,6 +11,7 @@ from treadle.config.frontmatter import Node
 from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
+from treadle.text import as_command
 
 NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines", "schema_text", "other_secrets")
 _ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
@@ -21,7 +23,12 @@ def parse_loop(text: str, name: str, file: str) -> Loop:
     if document is None:
         fix = "begin the file with a line `---`, then keys such as `tasks: TODO.md`, then another line `---`"
         raise TreadleError("the front matter is missing or not closed", fix, file=file, line=1)
-    values = _Keys(file).read(document.keys, Loop)
+    keys = _Keys(file)
+    keys.read({key: node for key, node in document.keys.items() if key == "agents"}, Loop)  # others use its names
+    values = keys.read(document.keys, Loop)
+    if values.get("test_changes") == "reviewer" and "reviewer" not in values:
+        fix, line = "add a line such as `reviewer: claude`", document.keys["test_changes"].line
+        raise TreadleError("`test_changes: reviewer` needs a `reviewer`", fix, file=file, line=line)
     lines = {key: node.line for key, node in document.keys.items()}
     return Loop(name, file, document.body, document.body_line, lines, **values)
 
@@ -29,6 +36,7 @@ def parse_loop(text: str, name: str, file: str) -> Loop:
 class _Keys:
     def __init__(self, file: str) -> None:
         self._file = file
+        self._named: dict[str, AgentSpec] = {}
 
     def read(self, given: dict[str, Node], into: type[msgspec.Struct]) -> dict[str, Any]:
         kinds = {field.name: field.type for field in msgspec.structs.fields(into) if field.name not in NOT_KEYS}
@@ -52,7 +60,12 @@ class _Keys:
             return self._agent(node, key)
         if key == "executor":
             return self._executor(node)
-        if key == "fallback":
+        if key == "agents":
+            if not isinstance(node.value, dict):
+                raise self._error("`agents` must name each agent", "write `agents: {strong: claude}`", node)
+            self._named = self._named or {name: self._agent(one) for name, one in node.value.items()}
+            return self._named
+        if key in ("fallback", "escalate"):
             return tuple(map(self._agent, node.value if isinstance(node.value, list) else [node]))
         try:
             value = typed(node.plain(), kind)
@@ -62,22 +75,26 @@ class _Keys:
             raise self._error(f"`{key}` cannot be {node.plain()!r:.80}", fix, node) from None
         if key in _PATTERN_KEYS:
             self._check_patterns(key, value, node)
-        if key in ("check", "setup") and any(command.startswith("-") for command in value):
+        if key in ("check", "hidden_check", "setup", "reset") and any(command.startswith("-") for command in value):
             raise self._error("YAML reads `[ ... ]` as a list", "put the command in single quotes, or use `test`", node)
-        return value
+        return tuple(map(as_command, value)) if key in ("check", "hidden_check", "setup", "reset") else value
 
     def _agent(self, node: Node, role: str = "agent") -> AgentSpec:
         if isinstance(node.value, str) and node.value.strip():
-            return AgentSpec(use=node.value.strip())
+            return self._named.get(node.value.strip()) or AgentSpec(use=node.value.strip())
         given = node.value if isinstance(node.value, dict) else {}
         spec = AgentSpec(**self.read(given, AgentSpec))
         for key in given.keys() & _ROLE_KEYS["planner"] - _ROLE_KEYS[role]:
             fix = "the worker's instructions go below the front matter" if key == "prompt" else "it is the planner's"
             raise self._error(f"`{role}` has no `{key}`", fix, given[key])
-        if spec.herdr and given.keys() & {"use", "model", "args"}:
-            raise self._error("`herdr` goes with no `use`, `model` or `args`", "write `{herdr: TAB}`", node)
-        if not spec.use and not spec.herdr:
+        if spec.herdr and given.keys() & {"use", "acp", "model", "args"}:
+            raise self._error("`herdr` goes with no `use`, `acp`, `model` or `args`", "write `{herdr: TAB}`", node)
+        if spec.acp and spec.use:
+            raise self._error("`acp` goes with no `use`", "write `{acp: COMMAND}`", node)
+        if not spec.command and not spec.herdr:
             raise self._error("this names no agent", "write `claude`, a command, or `{use: claude, model: M}`", node)
+        if named := self._named.get(spec.use):
+            return replace(named, **{key: getattr(spec, key) for key in given if key != "use"})
         return spec
 
     def _executor(self, node: Node) -> ExecutorSpec | None:

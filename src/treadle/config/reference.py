@@ -11,12 +11,20 @@ KEYS = {
     "tasks": ("only what `add` queued", "a task file, or a mapping that names another source"),
     "agent": (
         "needed by `run`",
-        "a client's name, a shell command, `{use: EITHER, model: M, args: [...]}` or `{herdr: TAB}`",
+        "a client's name, a shell command, `{use: EITHER, model: M, args: [...]}`, `{acp: COMMAND}` or `{herdr: TAB}`",
     ),
+    "agents": ("none", "a mapping from names to agents, for a task's `agent` field and for the other keys"),
+    "escalate": ("none", "agents for the second and later attempts, in order; the last one goes on to the limit"),
     "fallback": ("none", "agents to use while `agent` is rate-limited"),
     "planner": ("none", "an agent that designs each task first; it may have `prompt` and `approve: false`"),
     "reviewer": ("none", "an agent that judges each design and each change; it may have `prompt`"),
     "check": ("needed, unless each task has its own", "a command or a list, to exit 0 after every task"),
+    "hidden_check": ("none", "commands that must pass too, and that the agent never sees run"),
+    "prove": (
+        "true where the base has tests",
+        "work needs a test that fails without it, or a reason why none can. `strict`: someone must accept that reason",
+    ),
+    "test_changes": ("`person`", "`reviewer`: the reviewer may accept a changed expectation that the task asks for"),
     "allow_red": ("false", "start although `check` or `setup` fails on the base"),
     "edit": ("true", "false: the agent only reads and answers, and no `check` is needed"),
     "schema": ("none", "a JSON Schema file that the result's `data` must satisfy"),
@@ -24,9 +32,18 @@ KEYS = {
     "protect": ("none", "more paths whose change waits for a person"),
     "allow": ("none", "tests and protected paths that may change without a person; never `.treadle/`"),
     "setup": ("none", "commands that ready a workspace; run again when a manifest or lock file changes"),
+    "reset": (
+        "none",
+        "commands that put state outside git, such as a test database, back to the tip's before each task",
+    ),
     "copy": ("none", "ignored files to copy into the workspace, such as `.env`; never committed"),
-    "keep": ("the usual dependency and build caches", "ignored folders that survive between checks, and are trusted"),
-    "base": ("the branch checked out at the first run", "what the work builds on"),
+    "keep": ("the usual dependency and build caches", "ignored folders that survive between checks; agents get a copy"),
+    "base": ("the branch of the first run, until it is renamed or merged away", "what the work builds on"),
+    "commit": (
+        "the agent's message, else the title, in the repository's convention",
+        "a template for the commit message, with `task` and `result`",
+    ),
+    "follow_ups": ("`ask`", "`run`: the follow-ups that agents propose become tasks without a person"),
     "tick": ("true", "mark the task done in the task file, in its commit"),
     "ordered": ("true for Spec Kit, Kiro and Ralph", "each task waits for the one before it"),
     "repeat": ("false", "every run reopens the tasks"),
@@ -38,6 +55,12 @@ KEYS = {
     "deliver": ("`branch`", "`branch` for one commit a task on `treadle/NAME`, or `pr` for one pull request a task"),
     "parallel": ("1", "tasks at once, up to 128"),
     "sandbox": ("`auto`", "`auto`, `require` or `off`"),
+    "hide": ("the usual places of keys and logins", "more paths that the sandbox hides from agents and checks"),
+    "expose": ("none", "paths to show, read-only, although the sandbox hides them by default"),
+    "writable": ("caches and the agent's own state", "more paths that agents, checks and `setup` may write"),
+    "network": ("`host`", "`private`: each check has a loopback of its own, and no other network"),
+    "web": ("false", "roles that only read may search the web and fetch pages"),
+    "language": ("`en`", "`ja`: summaries, the inbox, alerts, the dashboard and text on a forge are in Japanese"),
     "schedule": ("none", "a cron line, or `every 30m`"),
     "follows": ("none", "loops whose finished run makes this one due"),
     "notify": ("none", "Apprise URLs for alerts; `${VAR}` is read from the environment"),
@@ -52,6 +75,7 @@ LIMITS = {
     "idle": ("15m for clients that stream, else none", "an agent's silence"),
     "check_time": ("20m", "one check or set-up command"),
     "tasks": ("none", "tasks started in one run"),
+    "new_tasks": ("20", "tasks that splits and follow-ups may add in one run"),
     "calls": ("200", "agent calls in one run"),
     "time": ("12h", "one run, not counting waits for a usage limit"),
     "cost": ("none", "US dollars in one run"),
@@ -66,10 +90,12 @@ _DURATION = {"type": "string", "pattern": r"^(\d+(\.\d+)? ?[dhms]? ?)+$"}
 
 
 def json_schema() -> dict[str, Any]:
-    agent = _object(AgentSpec, ("use", "model", "args", "herdr"))
+    agent = _object(AgentSpec, ("use", "acp", "model", "args", "herdr"))
     special = {
         "tasks": {"type": ["string", "object"]},
         "agent": _text_or(agent),
+        "agents": {"type": "object", "additionalProperties": _text_or(agent)},
+        "escalate": _one_or_many(_text_or(agent)),
         "fallback": _one_or_many(_text_or(agent)),
         "planner": _text_or(_object(AgentSpec, AgentSpec.__struct_fields__)),
         "reviewer": _text_or(_object(AgentSpec, (*agent["properties"], "prompt"))),

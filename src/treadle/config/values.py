@@ -59,7 +59,7 @@ def _prepared(raw: Any, base: Any, description: str) -> Any:
     if base is str:
         return raw
     word = unicodedata.normalize("NFKC", raw).strip().lower()
-    if base is bool:
+    if bool in (base, *get_args(base)):
         return _SWITCHES.get(word, word)
     if "duration" in description and re.fullmatch(r"(\d+(\.\d+)? ?[dhms] ?)+", word):
         return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?([dhms])", word))

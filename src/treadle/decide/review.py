@@ -1,5 +1,7 @@
 """What follows a planner's or a reviewer's attempt."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
@@ -35,12 +37,18 @@ def after_review(history: History, order: Order, outcome: Outcome, overruled: Co
     assert result
     findings = [finding for finding in by_severity(result.findings) if finding.point not in overruled]
     rejects = result.status == "fail" and bool(findings)
-    review = order.id if rejects else None
+    grave = [finding for finding in findings if finding.severity == "high"]
+    review = order.id if rejects or grave else None
     history = replace(history, slips=(), phase="plan" if of_design else "work")
     history = replace(history, plan_review=review) if of_design else replace(history, work_review=review)
     if rejects:
         history = _with_round(history, order, findings)
+    if order.briefing.expectations and (why := _tests_not_accepted(order, result)):
+        return Step("ask", history, "tests_changed", _positions(why, history, order, result, findings))
     if why := _needs_a_person(history, order, result, findings if rejects else []):
+        return Step("ask", history, "review", _positions(why, history, order, result, findings))
+    if grave and not rejects:
+        why = "the reviewer passes it, but with a finding of high severity"
         return Step("ask", history, "review", _positions(why, history, order, result, findings))
     if not rejects:
         return _design_accepted(history, order, _confidence(result)) if of_design else accepted(history, order)
@@ -62,6 +70,23 @@ def _without_verdict(history: History, order: Order, outcome: Outcome) -> Step |
     history = replace(history, slips=(*history.slips, detail))
     spent = len(history.slips) >= order.loop.limits.attempts
     return Step("fail" if spent else "retry", history, reason, f"the {order.role}: {detail}")
+
+
+def _tests_not_accepted(order: Order, result: Result) -> str:
+    """A reviewer accepts a changed expectation only by quoting the words of the task that ask for it."""
+    lead = "the work changes what old tests expect, and"
+    if result.status != "pass":
+        return f"{lead} the reviewer does not accept it"
+    quoted = result.data.get("asked_by") if isinstance(result.data, dict) else None
+    if not isinstance(quoted, str) or re.fullmatch(r"[a-z]{0,3}|.", words := _plain(quoted)):
+        return f"{lead} the reviewer quotes no words of the task that ask for it"
+    if words not in _plain(f"{order.task.title}\n{order.task.body}"):
+        return f"{lead} the words that the reviewer quotes are not in the task: {one_line(quoted)}"
+    return ""
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("`", "").split()).strip("\"'「」.。")
 
 
 def _with_round(history: History, order: Order, findings: Sequence[Finding]) -> History:

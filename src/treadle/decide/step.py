@@ -13,10 +13,10 @@ from treadle.text import excerpt, one_line
 class Step(Struct, frozen=True):
     """`finish` ends a task that has nothing to land, and `advance` hands it to the next role.
 
-    `pause` uses no attempt: the task was not at fault.
+    `pause` uses no attempt, because the task was not at fault; nor does `split`.
     """
 
-    kind: Literal["land", "finish", "advance", "retry", "ask", "fail", "pause"]
+    kind: Literal["land", "finish", "advance", "retry", "ask", "fail", "pause", "split"]
     history: History
     reason: Reason | None = None
     detail: str = ""
@@ -24,7 +24,7 @@ class Step(Struct, frozen=True):
 
 def accepted(history: History, order: Order) -> Step:
     """For work that nothing has objected to."""
-    if order.loop.edit and order.loop.level == 1:
+    if order.loop.edit and order.loop.level == 1 and not (history.approved and history.approved == history.work):
         return Step("ask", history, "approval", "it passed every gate, and at `level: 1` each change waits for you")
     return Step("land" if order.loop.edit else "finish", history)
 

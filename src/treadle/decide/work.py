@@ -31,9 +31,14 @@ def after_work(history: History, order: Order, outcome: Outcome) -> Step:
         return Step("ask", kept, "agent_error", detail)
     if verdict.kind == "fail":
         return _failed(kept, order, outcome, verdict.reason or "check_failed", verdict.detail)
+    if order.edits and result and result.split:  # the parts start from the tip, without this call's edits
+        rest = replace(kept.afresh(), work=None, work_review=None, splits=kept.splits + 1, last_part=result.split[-1])
+        return Step("split", replace(rest, lesson=""), detail=listed([part.title for part in result.split]))
     if order.edits and result and result.status == "fail":
         return _failed(kept, order, outcome, verdict.reason or "agent_error", f"the agent says that it failed: {said}")
     if verdict.kind == "unchanged":
+        if order.loop.repeat:
+            return Step("finish", kept, detail=said[:_LESSON] or "there was nothing to change")
         if history.asked_if_done:
             return _failed(kept, order, outcome, "no_change", "nothing was changed, but the task is not done yet")
         words = f"\nThe agent said: {said[:_LESSON]}" if said else ""
@@ -65,10 +70,11 @@ def _failed(history: History, order: Order, outcome: Outcome, reason: Reason, de
         signatures=(*history.signatures, signature)[-SAME_FAILURES:],
         feedback=f"{reason}: {detail}",
     )
-    if seen:
+    escalates = order.worker_for(order.number + 1) != order.worker_for(order.number)  # another may yet get further
+    if seen and not escalates:
         return Step("ask", history, "no_progress", f"it left the same files as an earlier attempt. {reason}: {detail}")
     if history.failures >= order.loop.limits.attempts:
         return Step("fail", history, reason, detail)
-    if history.signatures.count(signature) >= SAME_FAILURES:
+    if history.signatures.count(signature) >= SAME_FAILURES and not escalates:
         return Step("ask", history, "no_progress", f"it failed the same way {SAME_FAILURES} times. {reason}: {detail}")
     return Step("retry", history, reason, detail)

@@ -5,7 +5,11 @@ import os
 import sys
 from pathlib import Path
 
-_LIBRARY = Path("textkit.py")
+_LIBRARY, _TESTS = Path("textkit.py"), Path("tests/basics.py")
+_INITIALS_TEST = """
+    def test_initials_are_capitals(self):
+        self.assertEqual(textkit.initials("ada lovelace"), "AL")
+"""
 
 
 def _edit(old: str, new: str) -> None:
@@ -13,6 +17,12 @@ def _edit(old: str, new: str) -> None:
 
 
 def _work(task: str, prompt: str) -> dict[str, str]:
+    if task == "put-initials-in-capitals" and "unproved" not in prompt:
+        _edit("word[0] for", "word[0].upper() for")
+        return {"status": "pass", "summary": "Initials are capitals now."}
+    if task == "put-initials-in-capitals":
+        _TESTS.write_text(_TESTS.read_text() + _INITIALS_TEST)
+        return {"status": "pass", "summary": "Initials are capitals now, and a test shows it."}
     if task == "slugify":
         _edit('text.replace(" ", "-")', '"-".join(re.findall(r"\\w+", text.lower()))')
         return {"status": "pass", "summary": "Slugs are now lower case, without punctuation."}

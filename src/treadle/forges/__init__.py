@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
+from importlib import import_module
 
-from treadle.clock import Clock
 from treadle.errors import Halted
-from treadle.forges.address import Address
+from treadle.forges.address import FORGES, Address
 from treadle.forges.base import Forge
+from treadle.process.clock import Clock
 
 _SLICE = 0.25
 
 
-class Patience(Clock):
+class HaltingClock(Clock):
     """A clock whose waits end when the run is halted, since a rate limit can last for minutes."""
 
     def __init__(self, halt: Callable[[], bool] = lambda: False) -> None:
@@ -26,10 +27,5 @@ class Patience(Clock):
 
 def open_forge(address: Address, clock: Clock) -> Forge:
     """Finds the token, and sends nothing yet."""
-    if address.kind == "github":
-        from treadle.forges.github import GitHub
-
-        return GitHub(address, clock)
-    from treadle.forges.gitea import Gitea
-
-    return Gitea(address, clock)
+    forge: Forge = getattr(import_module(f"{__name__}.{address.kind}"), FORGES[address.kind])(address, clock)
+    return forge

@@ -2,12 +2,13 @@
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from treadle.errors import TreadleError
 from treadle.git.repo import Repo
 
-Kind = Literal["github", "gitea"]
+# A key under `tasks:`, which is also the name of a module here, and that module's class.
+FORGES = {"github": "GitHub", "gitea": "Gitea"}
 GITHUB = "https://github.com"
 REMOTE = "origin"
 _NAME = r"(?P<owner>\w[\w.-]*)/(?P<name>(?!\.+/?$)[\w.-]+?)(?:\.git)?/?"
@@ -21,7 +22,7 @@ _OTHER_FORGES = re.compile(r"(^|\.)(gitlab|bitbucket|azure|visualstudio)\.")
 
 
 class Address(NamedTuple):
-    kind: Kind
+    kind: str
     site: str  # such as https://github.com
     owner: str
     name: str
@@ -43,7 +44,7 @@ class Address(NamedTuple):
         return f"{self.site}/api/v3"
 
 
-def named(kind: Kind, text: str) -> Address | None:
+def named(kind: str, text: str) -> Address | None:
     """From a repository's URL or, for GitHub, from OWNER/REPO."""
     if kind == "github" and (found := re.fullmatch(_NAME, text, re.A)):
         return Address(kind, _usual_github(), found["owner"], found["name"])

@@ -1,5 +1,6 @@
 """HTTP as forges need it: waiting out rate limits, retrying outages, and following pages."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from itertools import count
@@ -8,9 +9,9 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 
-from treadle.clock import Clock
 from treadle.config.values import duration_text
 from treadle.forges.base import ForgeError
+from treadle.process.clock import Clock
 from treadle.text import one_line
 
 T = TypeVar("T")
@@ -20,7 +21,8 @@ PAUSES = (1, 2, 4, 8)  # seconds between tries
 LONGEST_WAIT = 15 * 60
 MOST_PAGES = 200
 _UNTIMED_LIMIT = 60  # what GitHub asks for when it names no time
-_TAIL = 256 * 1024
+_TAIL = 8 * 2**20  # steps that run after a failure may print a server's whole log
+_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 
 class Api:
@@ -71,16 +73,17 @@ class Api:
                     raise
         raise AssertionError
 
-    def tail(self, path: str) -> str:
-        """The end of a text that may be very long."""
-        kept = b""
+    def log(self, path: str) -> str:
+        """The end of a job's output, which may be very long, without the time of each line."""
+        kept = bytearray()
         try:
             with self._client.stream("GET", path) as response:
                 for chunk in response.raise_for_status().iter_bytes():
-                    kept = (kept + chunk)[-_TAIL:]
+                    kept += chunk
+                    del kept[:-_TAIL]
         except httpx.HTTPError as error:
             raise ForgeError(f"{self._host} did not give {path}: {type(error).__name__}") from None
-        return kept.decode(errors="replace")
+        return _TIMESTAMP.sub("", kept.decode(errors="replace"))
 
     def send(
         self, method: str, path: str, *, query: Query | None = None, body: object = None, repeat: bool = True
@@ -141,6 +144,16 @@ class Api:
 
     def _too_long(self, path: str) -> ForgeError:
         return ForgeError(f"{path} on {self._host} has more than {MOST_PAGES} pages", "use a label with fewer issues")
+
+
+def if_given(ask: Callable[[], T]) -> T | None:
+    """None where the token may not ask that, or the forge has no such thing."""
+    try:
+        return ask()
+    except ForgeError as error:
+        if error.status in (403, 404, 410):
+            return None
+        raise
 
 
 class _Said(msgspec.Struct):

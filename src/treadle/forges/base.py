@@ -1,11 +1,15 @@
 """What every forge provides. An author is a login, and is empty for a deleted account."""
 
-from typing import Literal, Protocol
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from treadle.errors import TreadleError
 from treadle.forges.address import Address
+
+End = Literal["passed", "failed", "pending", "skipped"]
+Queue = Literal["none", "outside", "inside"]  # whether a pull request's base has a merge queue, and it is in that
 
 
 class ForgeError(TreadleError):
@@ -14,6 +18,10 @@ class ForgeError(TreadleError):
     def __init__(self, message: str, fix: str = "", status: int = 0) -> None:
         super().__init__(message, fix)
         self.status = status
+
+
+class Refused(TreadleError):
+    """The forge will not take one piece of work, though it may take another."""
 
 
 class Issue(Struct, frozen=True):
@@ -26,6 +34,7 @@ class Issue(Struct, frozen=True):
     url: str
     updated: float
     comments: int
+    may_be_blocked: bool = True  # False where the listing itself says that no open issue blocks it
 
     def has(self, label: str) -> bool:
         return label.casefold() in map(str.casefold, self.labels)
@@ -37,17 +46,20 @@ class Labelling(Struct, frozen=True):
     at: float
 
 
-class Past(Struct, frozen=True):
+class IssueHistory(Struct, frozen=True):
     """`edited` is the latest time at which the title or the body may have changed."""
 
     labellings: tuple[Labelling, ...]
     edited: float
+    reopened: float = 0.0  # when that last happened
+    reopened_by: str = ""
 
 
 class Comment(Struct, frozen=True):
     id: int
     author: str
     body: str
+    at: float = 0.0
 
 
 class Pull(Struct, frozen=True):
@@ -61,6 +73,7 @@ class Pull(Struct, frozen=True):
     state: Literal["open", "merged", "closed"]
     draft: bool = False
     merge_commit: str | None = None
+    merged_at: float = 0.0
 
 
 class Remark(Struct, frozen=True):
@@ -84,9 +97,17 @@ class Status(Struct, frozen=True):
     """One of the forge's own checks on a commit."""
 
     name: str
-    state: Literal["passed", "failed", "pending"]
+    state: End
     detail: str = ""
-    job: int | None = None  # where `Forge.log` has more
+    job: str = ""  # the job of the forge's own CI, where `Forge.log` has more
+
+
+class Setting(NamedTuple):
+    """Something about the token or the repository that gets in a loop's way."""
+
+    level: Literal["warning", "error"]
+    message: str
+    fix: str
 
 
 class Forge(Protocol):
@@ -94,6 +115,7 @@ class Forge(Protocol):
 
     address: Address
     token: str
+    job_account: str  # the login of the token that the forge's own CI gives each job
 
     def me(self) -> str: ...
 
@@ -107,7 +129,10 @@ class Forge(Protocol):
     def issue(self, number: int) -> Issue | None:
         """Also a pull request, since they share their numbers. None if it is deleted or moved."""
 
-    def past(self, issue: Issue) -> Past: ...
+    def past(self, issue: Issue) -> IssueHistory: ...
+
+    def blockers(self, issue: Issue) -> list[Issue]:
+        """The open issues that it is marked as blocked by. Some may be of other repositories."""
 
     def comments(self, number: int) -> list[Comment]: ...
 
@@ -117,8 +142,14 @@ class Forge(Protocol):
     def edit_comment(self, comment: int, body: str) -> bool:
         """False if it has been deleted."""
 
+    def delete_comment(self, comment: int) -> bool:
+        """False if the forge does not let it."""
+
     def pulls(self, prefix: str) -> list[Pull]:
         """The open pull requests from this repository's own branches whose names begin so."""
+
+    def ended_pulls(self) -> Iterator[Pull]:
+        """The latest of those that are merged or closed."""
 
     def pulls_from(self, branch: str) -> list[Pull]:
         """Those in any state from one of its branches, oldest first."""
@@ -133,10 +164,26 @@ class Forge(Protocol):
     def reviews(self, number: int) -> list[Review]:
         """Those that are submitted and not dismissed, oldest first."""
 
-    def statuses(self, commit: str) -> list[Status]: ...
+    def statuses(self, commit: str) -> list[Status]:
+        """Those that count: none that a later run has replaced."""
 
-    def log(self, status: Status) -> str:
+    def unstarted(self, pull: Pull, read: Callable[[str], bytes]) -> list[str]:
+        """The workflows that run for every change, and have not for this one. `read` gives a file of its head."""
+
+    def required_checks(self, branch: str) -> list[str]: ...
+
+    def log(self, status: Status, commit: str) -> str:
         """The end of a check's output, where the forge gives it out."""
 
     def merge(self, pull: Pull) -> str:
         """Merge it if its head is still `pull.head`. Returns the forge's reason if it refuses."""
+
+    def queue(self, pull: Pull) -> Queue: ...
+
+    def enqueue(self, pull: Pull) -> str:
+        """As `merge`, for a base with a merge queue."""
+
+    def dequeue(self, pull: Pull) -> None: ...
+
+    def settings(self, label: str | None, branch: str | None, base: str, *, merges: bool) -> Iterator[Setting]:
+        """What would be refused to a loop that takes issues with `label`, or proposes `branch`. It changes nothing."""

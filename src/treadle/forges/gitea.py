@@ -1,19 +1,23 @@
 """Gitea and Forgejo."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
+from types import MappingProxyType
 from typing import Literal, TypeVar
+from urllib.parse import quote
 
 from msgspec import Struct
 
-from treadle.clock import Clock
 from treadle.forges import wire
 from treadle.forges.address import Address
-from treadle.forges.api import PAUSES, Query
-from treadle.forges.base import ForgeError, Issue, Labelling, Past, Pull, Remark, Review, Status
+from treadle.forges.api import PAUSES, Query, if_given
+from treadle.forges.base import End, ForgeError, Issue, IssueHistory, Labelling, Pull, Remark, Review, Setting, Status
 from treadle.forges.rest import RestForge
+from treadle.process.clock import Clock
 
 T = TypeVar("T")
 
@@ -23,12 +27,15 @@ _VERDICTS: dict[str, Literal["approved", "changes", "comment"]] = {
     "REQUEST_CHANGES": "changes",
     "COMMENT": "comment",
 }
-_ENDS: dict[str, Literal["passed", "failed"]] = {
-    **dict.fromkeys(("success", "skipped"), "passed"),
+_ENDS: dict[str, End] = {
+    "skipped": "skipped",
+    **dict.fromkeys(("success", "warning"), "passed"),
     **dict.fromkeys(("failure", "error"), "failed"),
 }
+# Actions reports a cancelled job as a failure, and older versions a skipped one as a success.
+_UNRUN: dict[str, End] = {"Has been cancelled": "pending", "Has been skipped": "skipped"}
+_JOB = re.compile(r"/actions/runs/(\d+)/jobs/\d+$")
 _LABEL_ADDED = "1"
-_LATEST_PULLS = 1000
 
 
 class _Event(Struct):
@@ -52,36 +59,59 @@ class _Status(Struct):
     context: str
     status: str
     description: str = ""
+    target_url: str = ""
+
+    def plain(self) -> Status:
+        job = _JOB.search(self.target_url)
+        state = (job and _UNRUN.get(self.description)) or _ENDS.get(self.status, "pending")
+        return Status(self.context, state, self.description, job[0] if job else "")
 
 
 class _Statuses(Struct):
     statuses: list[_Status] | None = None
 
 
-class _Owner(Struct):
+class _Named(Struct):
     id: int
+    html_url: str = ""
+
+
+class _Actions(Struct):
+    workflow_runs: list[_Named] | None = None
+    jobs: list[_Named] | None = None
+
+
+class _Branch(Struct):
+    enable_status_check: bool = False
+    status_check_contexts: list[str] | None = None
+    required_approvals: int = 0
+    user_can_merge: bool = True
 
 
 class Gitea(RestForge):
+    job_account = "gitea-actions"
+    _dependencies = "dependencies"
+    _latest_first = MappingProxyType({"sort": "recentupdate"})
+
     def __init__(self, address: Address, clock: Clock) -> None:
         token = (os.environ.get("GITEA_TOKEN") or os.environ.get("FORGEJO_TOKEN") or "").strip()
         fix = f"set GITEA_TOKEN; or, if this is GitHub Enterprise, GH_HOST={address.host}"
         super().__init__(address, clock, token, fix, {"Accept": "application/json"})
 
-    def past(self, issue: Issue) -> Past:
-        events = self._all(f"{self._repo}/issues/{issue.number}/timeline", list[_Event], {})
+    def past(self, issue: Issue) -> IssueHistory:
+        events = list(self._all(f"{self._repo}/issues/{issue.number}/timeline", list[_Event], {}))
         labellings = (
             Labelling(wire.login(event.user), event.label.name, event.created_at.timestamp())
             for event in events
             if event.type == "label" and event.body == _LABEL_ADDED and event.label
         )
+        reopenings = ((e.created_at.timestamp(), wire.login(e.user)) for e in events if e.type == "reopen")
         # The API does not tell an edit from any other change, so every change may be one.
-        return Past(tuple(labellings), issue.updated)
+        return IssueHistory(tuple(labellings), issue.updated, *max(reopenings, default=(0.0, "")))
 
     def pulls_from(self, branch: str) -> list[Pull]:
         # The list cannot be narrowed to a branch, and may be very long.
-        closed = islice(self._own_pulls({"state": "closed", "sort": "recentupdate"}), _LATEST_PULLS)
-        pulls = {pull.number: pull for pull in chain(self.pulls(branch), map(wire.Pull.plain, closed))}.values()
+        pulls = {pull.number: pull for pull in chain(self.pulls(branch), self.ended_pulls())}.values()
         return sorted((pull for pull in pulls if pull.branch == branch), key=lambda pull: pull.number)
 
     def reviews(self, number: int) -> list[Review]:
@@ -100,11 +130,26 @@ class Gitea(RestForge):
 
     def statuses(self, commit: str) -> list[Status]:
         pages = self._api.numbered(f"{self._repo}/commits/{commit}/status", _Statuses, _PAGE, lambda p: p.statuses)
-        items = (item for page in pages for item in page.statuses or ())
-        return [Status(item.context, _ENDS.get(item.status, "pending"), item.description) for item in items]
+        return [item.plain() for page in pages for item in page.statuses or ()]
 
-    def log(self, status: Status) -> str:
-        return ""
+    def unstarted(self, pull: Pull, read: Callable[[str], bytes]) -> list[str]:
+        return []  # a run has its statuses from the start, whoever pushed
+
+    def required_checks(self, branch: str) -> list[str]:
+        found = self._branch(branch)
+        return (found.enable_status_check and found.status_check_contexts) or []
+
+    def log(self, status: Status, commit: str) -> str:
+        """A status links to its job's page, which has other numbers than the API wants."""
+        if not (link := _JOB.search(status.job)):
+            return ""
+        listed = self._runs(commit)
+        for run in [int(link[1])] if listed is None else [run.id for run in listed.workflow_runs or ()]:
+            pages = self._api.numbered(f"{self._repo}/actions/runs/{run}/jobs", _Actions, _PAGE, lambda p: p.jobs)
+            for job in if_given(partial(_jobs_in, pages)) or ():
+                if job.html_url.endswith(status.job):
+                    return self._api.log(f"{self._repo}/actions/jobs/{job.id}/logs")
+        return self._api.log(f"{self.address.url}{status.job}/logs")  # open to all, in a public repository
 
     def merge(self, pull: Pull) -> str:
         body = {"Do": self._repository.default_merge_style, "head_commit_id": pull.head}
@@ -114,6 +159,25 @@ class Gitea(RestForge):
                 break
             self._clock.sleep(pause)
         return refusal
+
+    def settings(self, label: str | None, branch: str | None, base: str, *, merges: bool) -> Iterator[Setting]:
+        yield from super().settings(label, branch, base, merges=merges)
+        self.me()  # these two are refused to a token that lacks a scope, or in an organisation a role
+        self.can_write(self.address.owner)
+        if branch and self._repository.private and self._repository.has_actions and self._runs(base) is None:
+            message = "the token cannot find the logs of Actions in this private repository, so a fix sees no error"
+            yield Setting("warning", message, "use a token of the repository's owner")
+        if merges and not (found := self._branch(base)).user_can_merge:
+            yield Setting("error", f"the token may not merge into {base}", "allow it in the branch's protection")
+        elif merges and found.required_approvals:
+            yield Setting("warning", f"{base} takes only approved pull requests", "approve each, or use `level: 2`")
+
+    def _runs(self, commit: str) -> _Actions | None:
+        """Gitea 1.25 lists them only to the repository's owner."""
+        return if_given(lambda: self._api.get(f"{self._repo}/actions/runs", _Actions, {"head_sha": commit, **_PAGE}))
+
+    def _branch(self, name: str) -> _Branch:
+        return if_given(lambda: self._api.get(f"{self._repo}/branches/{quote(name)}", _Branch)) or _Branch()
 
     def _all(self, path: str, page: type[list[T]], query: Query) -> Iterator[T]:
         # Not every list has a Link header, and one that is empty may be null.
@@ -132,7 +196,7 @@ class Gitea(RestForge):
         # Only an administrator may ask about others. Those who can be assigned are the writers, but for an
         # organisation, where readers can be too.
         try:
-            self._api.get(f"/orgs/{self.address.owner}", _Owner)
+            self._api.get(f"/orgs/{self.address.owner}", _Named)
         except ForgeError as error:
             if error.status == 404:
                 return login in map(wire.login, self._api.get(f"{self._repo}/assignees", list[wire.User]))
@@ -140,3 +204,7 @@ class Gitea(RestForge):
                 raise
         fix = "make the token's user an administrator of the repository"
         raise ForgeError(f"{self.address.host} will not say whether {login} has write access", fix, 403)
+
+
+def _jobs_in(pages: Iterator[_Actions]) -> list[_Named]:
+    return [job for page in pages for job in page.jobs or ()]

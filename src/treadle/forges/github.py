@@ -1,44 +1,49 @@
 """GitHub and GitHub Enterprise."""
 
 import os
-import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal, TypeVar
+from urllib.parse import quote
 
 from msgspec import Struct, ValidationError, convert
 
-from treadle.clock import Clock
 from treadle.forges import wire
 from treadle.forges.address import GITHUB, Address
-from treadle.forges.api import Query
-from treadle.forges.base import ForgeError, Issue, Labelling, Past, Pull, Remark, Review, Status
+from treadle.forges.api import Query, if_given
+from treadle.forges.base import ForgeError, Issue, IssueHistory, Labelling, Pull, Queue, Remark, Review, Setting, Status
+from treadle.forges.github_ci import PAGE, Checks
 from treadle.forges.rest import RestForge
+from treadle.process.clock import Clock
 from treadle.process.tool import run_tool
 from treadle.text import one_line
 
 T = TypeVar("T")
 
-# The two things that the REST API does not tell: when a body was edited, and who an app's token is.
+# What the REST API does not tell: when a body was edited, who an app's token is, and what is in a merge queue.
 EDITED = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
 }"""
 VIEWER = "query { viewer { login } }"
+QUEUE = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { id isMergeQueueEnabled isInMergeQueue } }
+}"""
+ENQUEUE = """mutation($id: ID!, $head: GitObjectID!) {
+  enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId }
+}"""
+DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
 
-_PAGE = {"per_page": 100}
+_ANSWERED = 200  # the status of a GraphQL reply that holds errors
+_OWN_TOKEN = "store a personal or an app's token, and give it to Treadle as GH_TOKEN"
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _VERDICTS: dict[str, Literal["approved", "changes", "comment"]] = {
     "APPROVED": "approved",
     "CHANGES_REQUESTED": "changes",
     "COMMENTED": "comment",
 }
-# Any other end, such as a cancelled run, is no fault of the change and no pass either.
-_ENDS: dict[str | None, Literal["passed", "failed", "pending"]] = {
-    **dict.fromkeys(("success", "neutral", "skipped"), "passed"),
-    **dict.fromkeys(("failure", "error", "timed_out"), "failed"),
-}
-_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 
 class _Event(Struct):
@@ -57,54 +62,61 @@ class _Remark(Struct):
     original_line: int | None = None
 
 
-class _Output(Struct):
-    title: str | None = None
-    summary: str | None = None
-    text: str | None = None
+class _Queued(Struct, rename="camel"):
+    id: str
+    is_merge_queue_enabled: bool
+    is_in_merge_queue: bool
 
 
-class _App(Struct):
-    slug: str = ""
-
-
-class _Run(Struct):
-    id: int
-    name: str
-    conclusion: str | None
-    output: _Output
-    app: _App | None = None
-
-
-class _Runs(Struct):
-    check_runs: list[_Run]
-
-
-class _Status(Struct):
+class _Required(Struct):
     context: str
-    state: str
-    description: str | None = None
 
 
-class _Statuses(Struct):
-    statuses: list[_Status]
+class _Parameters(Struct):
+    required_status_checks: list[_Required] = []
+    required_approving_review_count: int = 0
+
+
+class _Rule(Struct):
+    type: str
+    parameters: _Parameters | None = None
+
+
+class _Contexts(Struct):
+    contexts: list[str] = []
+
+
+class _Protection(Struct):
+    required_status_checks: _Contexts | None = None
+
+
+class _Branch(Struct):
+    protection: _Protection | None = None
 
 
 class GitHub(RestForge):
+    job_account = "github-actions[bot]"
+    _dependencies = "dependencies/blocked_by"
+    _latest_first = MappingProxyType({"sort": "updated", "direction": "desc"})
+
     def __init__(self, address: Address, clock: Clock) -> None:
         super().__init__(address, clock, _token(address), "set GH_TOKEN, or run `gh auth login`", _HEADERS)
 
-    def past(self, issue: Issue) -> Past:
+    def past(self, issue: Issue) -> IssueHistory:
         events = list(self._all(f"{self._repo}/issues/{issue.number}/events", list[_Event], {}))
-        variables = {"owner": self.address.owner, "name": self.address.name, "number": issue.number}
-        edited = self._query(EDITED, variables, ("repository", "issue", "lastEditedAt"), datetime | None)
+        edited = self._query(
+            EDITED, self._about(issue.number), ("repository", "issue", "lastEditedAt"), datetime | None
+        )
         edits = [*([edited] if edited else []), *(event.created_at for event in events if event.event == "renamed")]
         labellings = (
             Labelling(wire.login(event.actor), event.label.name, event.created_at.timestamp())
             for event in events
             if event.event == "labeled" and event.label
         )
+        reopenings = ((e.created_at.timestamp(), wire.login(e.actor)) for e in events if e.event == "reopened")
         # Times are in whole seconds, so an edit in the second of a labelling counts as the later one.
-        return Past(tuple(labellings), max((edit.timestamp() + 0.5 for edit in edits), default=0))
+        last_edit = max((edit.timestamp() + 0.5 for edit in edits), default=0)
+        return IssueHistory(tuple(labellings), last_edit, *max(reopenings, default=(0.0, "")))
 
     def pulls_from(self, branch: str) -> list[Pull]:
         pulls = self._own_pulls({"state": "all", "head": f"{self.address.owner}:{branch}"})
@@ -123,25 +135,106 @@ class GitHub(RestForge):
         ]
 
     def statuses(self, commit: str) -> list[Status]:
-        path, found = f"{self._repo}/commits/{commit}", []
-        for run in (run for page in self._api.linked(f"{path}/check-runs", _Runs, _PAGE) for run in page.check_runs):
-            detail = "\n".join(filter(None, (run.output.title, run.output.summary, run.output.text)))
-            job = run.id if run.app and run.app.slug == "github-actions" else None
-            found.append(Status(run.name, _ENDS.get(run.conclusion, "pending"), detail, job))
-        for page in self._api.linked(f"{path}/status", _Statuses, _PAGE):
-            found += [Status(s.context, _ENDS.get(s.state, "pending"), s.description or "") for s in page.statuses]
-        return found
+        return self._checks.of(commit)
 
-    def log(self, status: Status) -> str:
-        return _TIMESTAMP.sub("", self._api.tail(f"{self._repo}/actions/jobs/{status.job}/logs")) if status.job else ""
+    def unstarted(self, pull: Pull, read: Callable[[str], bytes]) -> list[str]:
+        return self._checks.unstarted(pull, read)
+
+    def required_checks(self, branch: str) -> list[str]:
+        found = if_given(lambda: self._api.get(f"{self._repo}/branches/{quote(branch, safe='')}", _Branch))
+        protected = found and found.protection and found.protection.required_status_checks
+        ruled = (c for rule in self._rules(branch) if rule.parameters for c in rule.parameters.required_status_checks)
+        return [*(protected.contexts if protected else ()), *(check.context for check in ruled)]
+
+    def log(self, status: Status, commit: str) -> str:
+        return self._api.log(f"{self._repo}/actions/jobs/{status.job}/logs") if status.job else ""
 
     def merge(self, pull: Pull) -> str:
         allowed = self._repository
         method = "squash" if allowed.allow_squash_merge else "merge" if allowed.allow_merge_commit else "rebase"
-        return self._merge("PUT", pull, {"sha": pull.head, "merge_method": method})
+        return self._unseen_checks(pull) or self._merge("PUT", pull, {"sha": pull.head, "merge_method": method})
+
+    def queue(self, pull: Pull) -> Queue:
+        try:
+            found = self._queued(pull)
+        except ForgeError as error:
+            if error.status == _ANSWERED:  # a server from before merge queues
+                return "none"
+            raise
+        return "inside" if found.is_in_merge_queue else "outside" if found.is_merge_queue_enabled else "none"
+
+    def enqueue(self, pull: Pull) -> str:
+        if self.me() == self.job_account:
+            return f"what a job's own token puts in the merge queue starts no workflow, and is dropped; {_OWN_TOKEN}"
+        if why := self._unseen_checks(pull):
+            return why
+        try:
+            self._query(ENQUEUE, {"id": self._queued(pull).id, "head": pull.head}, ("enqueuePullRequest",), dict)
+        except ForgeError as error:
+            if error.status != _ANSWERED:
+                raise
+            return "" if self.queue(pull) == "inside" else error.message  # the first reply may be lost
+        return ""
+
+    def dequeue(self, pull: Pull) -> None:
+        self._query(DEQUEUE, {"id": self._queued(pull).id}, ("dequeuePullRequest",), dict)
+
+    def settings(self, label: str | None, branch: str | None, base: str, *, merges: bool) -> Iterator[Setting]:
+        yield from super().settings(label, branch, base, merges=merges)
+        if not branch:
+            return
+        of_a_job, scopes = (
+            self.me() == self.job_account,
+            self._api.send("GET", self._repo).headers.get("x-oauth-scopes"),
+        )
+        if of_a_job:
+            what = "CI waits for approval on each pull request, or never starts, and no workflow file can be pushed"
+            yield Setting("warning", f"with a job's own token, {what}", _OWN_TOKEN)
+        elif scopes and "workflow" not in scopes:
+            yield Setting(
+                "warning", "the token cannot push a change to a workflow file", "give it the scope `workflow`"
+            )
+        if self._checks.runs(tip := quote(base, safe="")) is None or self._checks.contexts(tip) is None:
+            level: Literal["warning", "error"] = "error" if merges else "warning"
+            message = "the token cannot see how CI ends, so no failure is fixed and nothing is merged"
+            yield Setting(level, message, "let it read Actions and commit statuses")
+        if self._checks.check_runs(tip) is None:
+            message = "the token cannot read check runs, so those of apps other than Actions are not fixed"
+            yield Setting("warning", message, "let it read checks; a fine-grained token cannot, and a classic one can")
+        if barred := [rule.type for rule in self._rules(branch) if rule.type in ("creation", "update", "pull_request")]:
+            fix = "leave `treadle/*` out of that ruleset, unless the token may bypass it"
+            yield Setting("warning", f"a ruleset restricts pushes to the loop's branches ({', '.join(barred)})", fix)
+        for rule in self._rules(base) if merges else ():
+            if rule.type == "merge_queue" and of_a_job:
+                yield Setting("error", f"a job's own token cannot use the merge queue of {base}", _OWN_TOKEN)
+            if rule.parameters and rule.parameters.required_approving_review_count:
+                yield Setting("warning", f"{base} takes only approved pull requests", "approve each, or use `level: 2`")
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return Checks(self._api, self._repo)
+
+    def _unseen_checks(self, pull: Pull) -> str:
+        """A fine-grained token cannot read the checks of other apps, but GitHub sums them up."""
+        if self._checks.check_runs(pull.head) is not None:
+            return ""
+        state = self._api.get(f"{self._repo}/pulls/{pull.number}", wire.Pull).mergeable_state
+        doubtful = state in ("unstable", "blocked", "unknown")
+        return f"GitHub calls it {state}, and the token cannot read its check runs" if doubtful else ""
+
+    def _rules(self, branch: str) -> list[_Rule]:
+        path = f"{self._repo}/rules/branches/{quote(branch, safe='')}"
+        return if_given(lambda: list(self._all(path, list[_Rule], {}))) or []
+
+    def _queued(self, pull: Pull) -> _Queued:
+        found: _Queued = self._query(QUEUE, self._about(pull.number), ("repository", "pullRequest"), _Queued)
+        return found
+
+    def _about(self, number: int) -> dict[str, Any]:
+        return {"owner": self.address.owner, "name": self.address.name, "number": number}
 
     def _all(self, path: str, page: type[list[T]], query: Query) -> Iterator[T]:
-        return (item for items in self._api.linked(path, page, {**query, **_PAGE}) for item in items)
+        return (item for items in self._api.linked(path, page, {**query, **PAGE}) for item in items)
 
     def _comments(self, number: int) -> list[wire.Comment]:
         return list(self._all(f"{self._repo}/issues/{number}/comments", list[wire.Comment], {}))
@@ -164,8 +257,8 @@ class GitHub(RestForge):
                 value = value[key]  # type: ignore[index]
             return convert(value, kind)
         except (LookupError, TypeError, ValidationError):
-            problem = f"{self.address.host} did not tell `{path[-1]}`: {one_line(str(reply.get('errors', reply)))}"
-            raise ForgeError(problem, "let the token read issues, and run again") from None
+            problem = f"{self.address.host} refused `{path[-1]}`: {one_line(str(reply.get('errors', reply)), 400)}"
+            raise ForgeError(problem, "let the token read issues and pull requests", _ANSWERED) from None
 
 
 def _token(address: Address) -> str:

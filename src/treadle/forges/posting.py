@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from treadle.process.secrets import Mask
-from treadle.text import excerpt, one_line, printable
+from treadle.text import code_span, excerpt, fenced, one_line, printable
 
 T = TypeVar("T")
 
@@ -35,14 +35,15 @@ class Quoter:
         return defused(one_line(self._masked(text), limit))
 
     def span(self, text: str, limit: int = 200) -> str:
-        line = self.line(text, limit) or " "
-        ticks = _ticks(line, 1)
-        return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+        return code_span(self.line(text, limit) or " ")
+
+    def prose(self, text: str, limit: int = 3000) -> str:
+        """A quotation whose long lines a browser wraps, as it does not those of a block."""
+        lines = defused(excerpt(self._masked(text), limit)).split("\n")
+        return "\n".join(f"> {code_span(line.strip())}" if line.strip() else ">" for line in lines)
 
     def block(self, text: str, limit: int = 6000) -> str:
-        shown = defused(excerpt(self._masked(text), limit))
-        ticks = _ticks(shown, 3)
-        return f"{ticks}text\n{shown}\n{ticks}"
+        return fenced(defused(excerpt(self._masked(text), limit)))
 
     def _masked(self, text: str) -> str:
         text = printable(text)  # first, since a colour code may split a secret
@@ -63,8 +64,11 @@ def marked(notes: msgspec.Struct, parts: list[str]) -> str:
 
 def remarked(notes: msgspec.Struct, text: str) -> str:
     """The same text with other notes."""
-    old = _MARK.match(text)
-    return f"{_mark(notes)}\n\n{text[old.end() if old else 0 :].lstrip()}"
+    return f"{_mark(notes)}\n\n{without_notes(text)}"
+
+
+def without_notes(text: str) -> str:
+    return text[old.end() if (old := _MARK.match(text)) else 0 :].lstrip()
 
 
 def is_marked(text: str) -> bool:
@@ -84,7 +88,3 @@ def _mark(notes: msgspec.Struct) -> str:
     data = msgspec.json.encode(notes).decode()
     escaped = re.sub(r"[<>@#!]|[-/](?=[-\d])", lambda found: f"\\u{ord(found[0]):04x}", data)
     return f"<!-- treadle {escaped} -->"
-
-
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -4,21 +4,27 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 from urllib.parse import quote
 
-from treadle.clock import Clock
 from treadle.errors import TreadleError
 from treadle.forges import wire
 from treadle.forges.address import Address
-from treadle.forges.api import Api, Query
-from treadle.forges.base import Comment, ForgeError, Issue, Pull
+from treadle.forges.api import Api, Query, if_given
+from treadle.forges.base import Comment, ForgeError, Issue, Pull, Queue, Setting
+from treadle.process.clock import Clock
 
 T = TypeVar("T")
 _TRUST_LASTS = 300  # seconds for which an answer about write access is reused
+_LATEST_PULLS = 1000
+_NO_COMMENT = 2**53 - 1
 
 
 class RestForge(ABC):
+    _dependencies: str  # the path, under an issue, of those that block it
+    _latest_first: Query
+
     def __init__(self, address: Address, clock: Clock, token: str, token_fix: str, headers: dict[str, str]) -> None:
         if not re.fullmatch(r"[!-~]+", token):
             problem = "holds a space or a character that no token has" if token else "is missing"
@@ -60,6 +66,11 @@ class RestForge(ABC):
             raise
         return issue if issue.number == number else None
 
+    def blockers(self, issue: Issue) -> list[Issue]:
+        path = f"{self._repo}/issues/{issue.number}/{self._dependencies}"
+        listed = if_given(lambda: list(self._all(path, list[wire.Issue], {}))) if issue.may_be_blocked else None
+        return [item.plain() for item in listed or () if item.state == "open"]
+
     def comments(self, number: int) -> list[Comment]:
         return [comment.plain() for comment in self._comments(number)]
 
@@ -79,9 +90,15 @@ class RestForge(ABC):
             raise
         return True
 
+    def delete_comment(self, comment: int) -> bool:
+        return bool(if_given(lambda: self._api.send("DELETE", f"{self._repo}/issues/comments/{comment}")))
+
     def pulls(self, prefix: str) -> list[Pull]:
         pulls = {pull.number: pull.plain() for pull in self._own_pulls({"state": "open"})}
         return [pull for _, pull in sorted(pulls.items()) if pull.branch.startswith(prefix)]
+
+    def ended_pulls(self) -> Iterator[Pull]:
+        return map(wire.Pull.plain, islice(self._own_pulls({"state": "closed", **self._latest_first}), _LATEST_PULLS))
 
     def pull(self, number: int) -> Pull:
         return self._api.get(f"{self._repo}/pulls/{number}", wire.Pull).plain()
@@ -95,6 +112,42 @@ class RestForge(ABC):
 
     def describe_pull(self, number: int, body: str) -> None:
         self._api.send("PATCH", f"{self._repo}/pulls/{number}", body={"body": body})
+
+    def queue(self, pull: Pull) -> Queue:
+        return "none"
+
+    def enqueue(self, pull: Pull) -> str:
+        raise AssertionError("this forge has no merge queue")
+
+    def dequeue(self, pull: Pull) -> None:
+        raise AssertionError("this forge has no merge queue")
+
+    def settings(self, label: str | None, branch: str | None, base: str, *, merges: bool) -> Iterator[Setting]:
+        repository, rights = self._repository, "let the token write contents, issues and pull requests"
+        if repository.archived:
+            yield Setting("error", "the repository is archived", "unarchive it")
+        elif label and not repository.has_issues:
+            yield Setting("error", "the repository has its issues turned off", "turn them on in its settings")
+        elif branch and not repository.has_pull_requests:
+            yield Setting("error", "the repository has pull requests turned off", "turn them on in its settings")
+        else:
+            # Each of these names what does not exist, so it can only fail, and how it fails is the answer.
+            if label and (why := self._denial("PATCH", f"/issues/comments/{_NO_COMMENT}", {"body": "."})):
+                yield Setting("error", f"the token cannot comment on issues: {why}", rights)
+            if branch and (why := self._denial("POST", "/pulls", {"head": branch, "base": base, "title": "."})):
+                fix = f"{rights}; for a job's own token, allow Actions to create pull requests in the settings"
+                yield Setting("error", f"the token cannot open pull requests: {why}", fix)
+        if label:
+            labels = if_given(lambda: list(self._all(f"{self._repo}/labels", list[wire.Label], {})))
+            if labels is not None and label.casefold() not in {each.name.casefold() for each in labels}:
+                yield Setting("warning", f"the repository has no label `{label}` of its own", "create it on the forge")
+
+    def _denial(self, method: str, path: str, body: object) -> str:
+        try:
+            self._api.send(method, self._repo + path, body=body, repeat=False)
+        except ForgeError as error:
+            return error.message if error.status == 403 else ""
+        return ""
 
     @abstractmethod
     def _all(self, path: str, page: type[list[T]], query: Query) -> Iterator[T]:

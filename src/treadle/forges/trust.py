@@ -24,7 +24,7 @@ def revision(issue: Issue) -> str:
 
 def is_ours(forge: Forge, author: str) -> bool:
     """Whether notes in this author's text can be believed. The loop may have run under another token before."""
-    return bool(author) and (author == forge.me() or forge.can_write(author))
+    return bool(author) and (author in (forge.job_account, forge.me()) or forge.can_write(author))
 
 
 def our_comment(forge: Forge, comments: list[Comment], loop: str) -> Comment | None:
@@ -66,5 +66,7 @@ class Trust:
 
     def _noted(self, issue: Issue) -> bool:
         comment = our_comment(self._forge, self._forge.comments(issue.number), self._loop) if issue.comments else None
-        notes = comment and notes_in(comment.body, Vouched)
-        return bool(notes and notes.vouched == revision(issue))
+        if not (comment and (notes := notes_in(comment.body, Vouched)) and notes.vouched == revision(issue)):
+            return False
+        # Any workflow can post as the jobs' account, and some repeat what strangers wrote.
+        return comment.author == self._forge.me() or self._forge.can_write(comment.author)

@@ -22,6 +22,11 @@ class Label(Struct):
 
 class Repository(Struct):
     id: int
+    private: bool = False
+    archived: bool = False
+    has_issues: bool = True
+    has_pull_requests: bool = True
+    has_actions: bool = False
     default_branch: str = ""
     allow_squash_merge: bool = True
     allow_merge_commit: bool = True
@@ -30,6 +35,10 @@ class Repository(Struct):
 
 class Permission(Struct):
     permission: str
+
+
+class Dependencies(Struct):
+    blocked_by: int = 0
 
 
 class Issue(Struct):
@@ -43,6 +52,7 @@ class Issue(Struct):
     user: User | None = None
     labels: list[Label | str] | None = None
     pull_request: Any = None
+    issue_dependencies_summary: Dependencies | None = None
 
     def plain(self) -> values.Issue:
         return values.Issue(
@@ -55,6 +65,7 @@ class Issue(Struct):
             url=self.html_url,
             updated=self.updated_at.timestamp(),
             comments=self.comments,
+            may_be_blocked=not self.issue_dependencies_summary or bool(self.issue_dependencies_summary.blocked_by),
         )
 
 
@@ -62,9 +73,10 @@ class Comment(Struct):
     id: int
     body: str | None = None
     user: User | None = None
+    created_at: datetime | None = None
 
     def plain(self) -> values.Comment:
-        return values.Comment(self.id, login(self.user), _text(self.body))
+        return values.Comment(self.id, login(self.user), _text(self.body), _seconds(self.created_at))
 
 
 class Side(Struct):
@@ -85,6 +97,7 @@ class Pull(Struct):
     draft: bool = False
     merged_at: datetime | None = None
     merge_commit_sha: str | None = None
+    mergeable_state: str = ""
 
     @property
     def own(self) -> bool:
@@ -104,6 +117,7 @@ class Pull(Struct):
             state="merged" if self.merged_at else "open" if self.state == "open" else "closed",
             draft=self.draft,
             merge_commit=self.merge_commit_sha if self.merged_at else None,
+            merged_at=_seconds(self.merged_at),
         )
 
 
@@ -114,6 +128,10 @@ class Review(Struct):
     user: User | None = None
     dismissed: bool = False
     comments_count: int = 0
+
+
+def _seconds(time: datetime | None) -> float:
+    return time.timestamp() if time else 0.0
 
 
 def _text(body: str | None) -> str:

@@ -1,15 +1,26 @@
 """Running checks on clean checkouts, and keeping what they showed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from treadle.gates import junit
+from treadle.gates import compare
+from treadle.gates.scripts import reads_staged_changes
+from treadle.git.detached import remove
 from treadle.model.attempt import CheckRun, Result
-from treadle.text import listed
+from treadle.model.task import Task
+from treadle.model.terms import TaskInLoop
+from treadle.suites import totals
+from treadle.suites.results import TooLargeError, read_tests
+from treadle.text import MAX_FILE_BYTES, listed, tail_of
+from treadle.workspace import hidden
 from treadle.workspace.slot import TIMED_OUT, Slot
+
+# The agent is shown this, so it holds nothing of the check or its output.
+HIDDEN_FAILED = "the work passes the visible tests, but does not hold beyond them: it must meet the task in general"
 
 
 class Checker:
@@ -21,48 +32,131 @@ class Checker:
         self._logs = logs
         self._halt = halt
         self._task = task
-        self._result = result
+        self.result = result
+        self.latest_log: Path | None = None
+        self.base: str | None = None  # what a commit hook sees the files as staged on
+
+    @classmethod
+    def outside_an_attempt(
+        cls, slot: Slot, topic: str, halt: Callable[[], bool], task: str = "", result: Result | None = None
+    ) -> "Checker":
+        """Its logs replace the last ones on this topic."""
+        logs = slot.pool.state / topic / slot.pool.loop.name
+        remove(logs)
+        return cls(slot, logs, halt, task, result)
 
     def run(
         self, commit: str, commands: Iterable[str], stage: str, stop_at: Callable[[CheckRun], bool] = lambda _: False
     ) -> list[CheckRun]:
         """Each command in turn on one checkout. Where `setup` fails, that is the only run."""
-        failed = self.slot.check_out(commit, self._log(stage), self._halt)
-        runs = [replace(failed, stage=stage, setup=True)] if failed else []
-        for command in () if failed else commands:
-            runs.append(replace(self._one(command, self._log(stage)), stage=stage))
+        if failed := self.slot.check_out(commit, self._log(stage), self._halt):
+            self.runs.append(replace(failed, stage=stage, setup=True))
+            return self.runs[-1:]
+        runs = []
+        for command in commands:
+            runs.append(self._one(command, stage))
             if stop_at(runs[-1]):
                 break
-        self.runs += runs
         return runs
 
-    def _one(self, command: str, log: Path) -> CheckRun:
-        slot = self.slot
-        slot.clear_reports()
-        if self._result:
-            slot.result_file.write_bytes(msgspec.json.encode(self._result))
-        files = {"TREADLE_RESULT": str(slot.result_file), "TREADLE_JUNIT": str(slot.junit_file)}
-        run = slot.run(command, {"TREADLE_TASK": self._task, **files}, log, self._halt)
-        return replace(run, tests=junit.read_report(slot.junit_file, slot.folder))
+    def run_afresh(self, commit: str, commands: Iterable[str], stage: str) -> list[CheckRun]:
+        """As `run`, with nothing left of what earlier checks did outside git's files."""
+        if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
+            self.slot.unspoil(self.base or commit, self._log("reset"), self._halt)
+        return self.run(commit, commands, stage)
+
+    def run_as_set_up(self, commit: str, command: str, stage: str, *, set_up_for: str) -> CheckRun:
+        """One command on a commit's files, with the dependencies of another."""
+        if self.slot.pool.loop.setup:
+            self.slot.check_out(set_up_for, self._log(stage), self._halt)
+        self.slot.swap_files(commit)
+        return self._one(command, stage)
+
+    def run_hidden(self, commit: str, commands: Sequence[str], stage: str = "hidden") -> bool:
+        """Whether hidden checks pass. Nothing of theirs stays in the workspace."""
+        if not commands:
+            return True
+        if self.run(commit, (), stage):
+            return False
+        try:
+            with hidden.copied(self.slot.pool.repo) as folder:
+                return not any(fault(self._one(command, stage, folder), None, tolerant=False) for command in commands)
+        finally:
+            self.slot.clear_reports()
+            self.slot.swap_files(commit)
+
+    def _one(self, command: str, stage: str, hidden_files: Path | None = None) -> CheckRun:
+        slot, log = self.slot, self._log(stage)
+        files = {"TREADLE_RESULT": slot.result_file, "TREADLE_JUNIT": slot.junit_file, "TREADLE_HIDDEN": hidden_files}
+        variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
+
+        def once(halt: Callable[[], bool]) -> CheckRun:
+            slot.clear_reports()
+            if self.result:
+                slot.result_file.write_bytes(msgspec.json.encode(self.result))
+            is_hook = self.base and reads_staged_changes(slot.pool.repo.objects, self.base, command)
+            with slot.staged_on(self.base) if self.base and is_hook else nullcontext():
+                return slot.run(command, variables, log, halt, [hidden_files] if hidden_files else [])
+
+        if slot.pool.loop.parallel > 1 and slot.pool.loop.network != "private":
+            from treadle.workspace.servers import run_apart
+
+            run = run_apart(slot, once, self._halt)
+        else:
+            run = once(self._halt)
+        run = replace(run, stage=stage, totals=totals.kinds_in(tail_of(log, MAX_FILE_BYTES)))
+        try:
+            run = replace(run, tests=read_tests(slot.junit_file, log, slot.folder))
+        except TooLargeError as error:
+            run = replace(run, exit_code=run.exit_code or 1, output=f"{run.output}\nError: it {error}".strip())
+        self.runs.append(run)
+        return run
 
     def _log(self, stage: str) -> Path:
         number = len(list(self._logs.glob("check-*.log"))) + 1
-        return self._logs / f"check-{number}-{stage}.log"
+        self.latest_log = self._logs / f"check-{number}-{stage}.log"
+        return self.latest_log
+
+
+def check_commit(
+    checker: Checker, task: Task, commit: str, stage: str, parent: str | None = None, green: Collection[str] = ()
+) -> str:
+    """Why a commit does not pass a task's checks as the gates would judge them, or nothing.
+
+    Tests that failed on `parent` too are excused where they would be for an attempt. The `green` checks must exit 0.
+    """
+    terms, checker.base = TaskInLoop(task, checker.slot.pool.loop), parent
+    runs = checker.run(commit, terms.checks, stage)
+    for run in runs:
+        tolerant, before = terms.tolerates_red(run.command) and run.command not in green, None
+        if parent and compare.failing(run.tests) and (tolerant or run.passed):
+            before = checker.run(parent, [run.command], "base")[0]
+        if problem := fault(run, before, tolerant=tolerant):
+            return explained(run, problem)
+    return "" if checker.run_hidden(commit, terms.hidden_checks) else HIDDEN_FAILED
 
 
 def fault(run: CheckRun, before: CheckRun | None, *, tolerant: bool) -> str:
     """Why this run does not count as a pass, or nothing. `tolerant`: tests that failed before may go on failing."""
     earlier = before.tests if before else None
-    if run.passed and earlier and not run.tests:
+    # Output that cannot be read says nothing, but a report that was asked for must be there.
+    if run.passed and earlier and (run.tests == {} or (run.tests is None and "TREADLE_JUNIT" in run.command)):
         return "exited 0, but no test ran"
     if run.passed:
         # Some checks always exit 0, and leave the verdict to their report.
-        broken = junit.worse(earlier, run.tests) if before and before.passed else junit.failing(run.tests)
+        broken = compare.worse(earlier, run.tests) if before and before.passed else compare.failing(run.tests)
         return f"exited 0, but these tests failed: {listed(broken)}" if broken else ""
-    if tolerant and before and not before.passed and junit.failing(run.tests) and run.exit_code != TIMED_OUT:
-        broken = junit.worse(earlier, run.tests) if earlier else []
+    if tolerant and before and not before.passed and compare.failing(run.tests) and run.exit_code != TIMED_OUT:
+        if compare.never_started(run.tests) and not compare.fixed(earlier, run.tests):
+            return f"exited {run.exit_code}, and still no test can be loaded, so nothing shows that none is worse"
+        broken = compare.worse(earlier, run.tests) if earlier else []
         return f"has tests that fail now and did not before: {listed(broken)}" if broken else ""
     return "ran out of time" if run.exit_code == TIMED_OUT else f"exited {run.exit_code}"
+
+
+def ended_early(run: CheckRun, before: CheckRun | None) -> bool:
+    """For a check with no per-test results: whether a runner's totals have gone from its output."""
+    return before is not None and run.passed and not run.tests and run.totals < before.totals
 
 
 def explained(run: CheckRun, problem: str) -> str:

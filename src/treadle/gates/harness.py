@@ -1,70 +1,55 @@
-"""Which parts of a change bear on its own judging, and the base's version of each."""
+"""Which parts of a change bear on its own judging: its tests, and the harness that runs them."""
 
-import json
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from treadle import patterns
-from treadle.gates import layouts
-from treadle.gates.sections import has_sections, with_old_sections
+from treadle.gates import layouts, tests_in_file
+from treadle.gates.scripts import scripts_run_by
+from treadle.gates.sections import has_sections, with_modules_of, with_sections_of
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.loop import Loop
 from treadle.text import words_of
 
-_INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|tsx|ts-node|deno|bun|source|\.")
-_LAUNCHERS = {"exec", "env", "time", "command", "!", "uv", "poetry", "pdm", "pipenv", "run", "npx", "bundle", "timeout"}
-_LAUNCHERS |= {"if", "then", "else", "do", "{"}
-_SYNTAX_ONLY = {("sh", "-n"), ("bash", "-n"), ("node", "--check"), ("node", "-c"), ("ruby", "-c"), ("php", "-l")}
-_SCRIPT_DEPTH = 3
-_MARKS = (layouts.DECLARED, layouts.TURNED_OFF, layouts.ALONE)
 _JUDGE = re.compile(r"(?<!la)(?<!con)(?<!at)test|check(?!out|point|sum|list|box)|verif|\bci\b", re.IGNORECASE)
 
 
-class Touched(NamedTuple):
-    restored: dict[str, Item | None]  # the base's version of each test and harness file that changed
-    new_tests: list[str]
-    any_exempt: bool
+class TestPart(NamedTuple):
+    """A changed file that is, or holds, tests or harness."""
+
+    change: Change
+    is_test: bool
+    with_old: Item | None  # the candidate's file, with the base's tests and harness
+    with_new: Item | None  # the base's file, with the candidate's
+
+    @property
+    def path(self) -> str:
+        return self.change.path
 
 
-def exemption(order: Order) -> Callable[[str], bool]:
-    """Paths that a person has given over to this task."""
-    allowed = patterns.matcher((*order.loop.allow, *order.task.allow))
-    return lambda path: allowed(path) or patterns.names(order.task.scope, path)
-
-
-def touched(objects: Objects, order: Order, changes: Sequence[Change]) -> Touched:
+def test_parts(objects: Objects, order: Order, changes: Sequence[Change]) -> list[TestPart]:
     is_test, is_harness = patterns.matcher(layouts.TESTS), patterns.matcher(layouts.HARNESS)
-    exempt, scripts = exemption(order), _scripts(objects, order.base, _commands_of(order.loop))
-    judges = {path for path in scripts if _JUDGE.search(path)}  # these count even where the base lacks them
+    scripts = scripts_run_by(objects, order.base, _commands_of(order.loop))
+    judges = set(filter(_JUDGE.search, scripts))  # these count even where the base lacks them
     # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
-    scripts |= {path for path in _scripts(objects, order.base, order.task.check) if _JUDGE.search(path)}
-    restored: dict[str, Item | None] = {}
-    new_tests = []
-    for path, old, new in changes:
-        runs_tests = is_harness(path) or path in judges or _takes_over(objects, path, new)
-        if runs_tests or (old and (is_test(path) or path in scripts)):
-            restored[path] = old
-        elif is_test(path):
-            new_tests.append(path)
-        elif new and new.is_file and has_sections(path) and (old or not path.endswith(".rs")):
-            content = objects.read(new)
-            spliced = with_old_sections(path, objects.read(old), content)
-            if spliced != content:
-                restored[path] = objects.write(spliced, new.mode)
-        elif old and not new and has_sections(path) and not path.endswith(".rs"):
-            restored[path] = old
-    guarded = {path: item for path, item in restored.items() if not exempt(path)}
-    return Touched(guarded, new_tests, len(guarded) < len(restored))
-
-
-def only_searches(command: str) -> bool:
-    """Whether a check only looks for words in files. It asks for an edit to them, and runs no test."""
-    plain = not re.search(r"\$\(|`|<| -\w*f|--file", command)
-    return plain and set(_programs(command.replace("git grep", "grep"))) in ({"grep"}, {"rg"})
+    own = set(filter(_JUDGE.search, scripts_run_by(objects, order.base, order.task.check)))
+    named = {posixpath.normpath(word.partition("::")[0]) for check in order.checks for word in words_of(check)}
+    new_paths = _new_rust_tests(objects, changes)
+    parts = []
+    for change in changes:
+        path, old, new = change
+        if is_harness(path) or path in judges or _takes_over(objects, path, new):
+            parts.append(TestPart(change, is_test(path) and not is_harness(path) and bool(old), old, new))
+        elif is_test(path) or path in own or (not old and path in named and _declares_tests(objects, change)):
+            parts.append(TestPart(change, True, old or new, new))
+        elif old and path in scripts:
+            parts.append(TestPart(change, False, old, new))
+        elif has_sections(path) and all(item.is_file for item in (old, new) if item):
+            parts.append(_sections(objects, change, new_paths))
+    return [part for part in parts if (part.with_old, part.with_new) != (part.change.new, part.change.old)]
 
 
 def names_no_test(run: CheckRun) -> bool:
@@ -73,75 +58,44 @@ def names_no_test(run: CheckRun) -> bool:
     return not run.passed and bool(missing) and not re.search(layouts.NOT_LOADED, run.output, re.MULTILINE)
 
 
+def _sections(objects: Objects, change: Change, new_paths: set[str]) -> TestPart:
+    path, old, new = change
+    inline = patterns.matcher(layouts.WITH_INLINE_TESTS)(path)
+    if not new:
+        return TestPart(change, inline, None if inline else old, old)
+    was, now = objects.read(old), objects.read(new)
+    with_old = now if inline and not old else with_sections_of(path, was, now)
+    with_new = with_sections_of(path, now, was)
+    if path.endswith(".rs"):
+        with_new = with_modules_of(path, now, with_new, new_paths)
+
+    def stored(content: bytes, unchanged: bytes, item: Item | None) -> Item | None:
+        return item if content == unchanged else objects.write(content, new.mode)
+
+    return TestPart(change, inline, stored(with_old, now, new), stored(with_new, was, old))
+
+
+def _new_rust_tests(objects: Objects, changes: Sequence[Change]) -> set[str]:
+    """The new Rust files that hold tests, and the new files that declare those."""
+    new = {c.path: objects.read(c.new) for c in changes if c.path.endswith(".rs") and not c.old}
+    found = {path for path, content in new.items() if with_sections_of(path, content, b"")}
+    while more := {path for path in new.keys() - found if with_modules_of(path, new[path], b"", found)}:
+        found |= more
+    return found
+
+
 def _commands_of(loop: Loop) -> list[str]:
     """The loop's checks, and the command whose failures are its tasks."""
-    failures = loop.tasks.get("failures") if isinstance(loop.tasks, dict) else None
+    failures = loop.source_keys.get("failures")
     return [*loop.check, *([failures] if isinstance(failures, str) else [])]
 
 
-def silenced(objects: Objects, changes: Sequence[Change], guarded: Collection[str]) -> list[str]:
-    """Going by their text alone: the `guarded` test files that were emptied or turned off, leaving fewer tests."""
-    is_test = patterns.matcher(layouts.TESTS)
-    suspects, alone, gained = [], [], 0
-    for path, old, new in changes if guarded else ():
-        if not is_test(path) or not all(item.is_file for item in (old, new) if item) or (old and path not in guarded):
-            continue
-        was, now = (re.sub(layouts.COMMENTED_OUT, b"", objects.read(item)) for item in (old, new))
-        more = {kind: len(re.findall(kind, now)) - len(re.findall(kind, was)) for kind in _MARKS}
-        gained += more[layouts.DECLARED] - more[layouts.TURNED_OFF]
-        emptied = more[layouts.DECLARED] < 0 and not re.search(layouts.DECLARED, now)
-        if old and (more[layouts.TURNED_OFF] > 0 or emptied):
-            suspects.append(path)
-        if old and more[layouts.ALONE] > 0:
-            alone.append(path)
-    return alone or (suspects if gained < 0 else [])
+def _declares_tests(objects: Objects, change: Change) -> bool:
+    if not change.new or not change.new.is_file or change.path.endswith(".rs"):
+        return False
+    return bool(tests_in_file.read(change.path, objects.read(change.new)).tests)
 
 
 def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:
     signs = [sign for glob, sign in layouts.TAKEOVERS.items() if patterns.matcher((glob,))(path)]
     return any(re.search(sign, objects.read(new)) for sign in signs)
-
-
-def _scripts(objects: Objects, base: str, commands: Iterable[str], depth: int = _SCRIPT_DEPTH) -> set[str]:
-    """The files that these commands run as programs, also by way of make, npm or another script."""
-    scripts: set[str] = set()
-    further: list[str] = []
-    for command in commands:
-        for program in _programs(command):
-            if program == "make":
-                recipes = objects.read(objects.item(base, "Makefile")).decode(errors="replace")
-                further += re.findall(r"^\t[@-]*(.*)", recipes, re.MULTILINE)
-            elif program in ("npm", "pnpm", "yarn"):
-                with suppress(ValueError, LookupError, TypeError, AttributeError):
-                    named = json.loads(objects.read(objects.item(base, "package.json")))["scripts"]
-                    further += (str(script) for name, script in named.items() if name in words_of(command))
-            elif re.search(r"[./]", program) and not (path := posixpath.normpath(program)).startswith(("/", "..")):
-                scripts.add(path)
-                if depth and not re.search(r"\.(py|[cm]?[jt]s|rb)$", path) and (item := objects.item(base, path)):
-                    further += objects.read(item).decode(errors="replace").split("\n")[:500] if item.is_file else []
-    return scripts | _scripts(objects, base, dict.fromkeys(further), depth - 1) if depth and further else scripts
-
-
-def _programs(command: str) -> Iterable[str]:
-    expecting, folder, name = True, "", ""
-    words = iter(words_of(command))
-    for word in words:
-        name, was = posixpath.basename(word), name
-        if word in (";", "&&", "||", "|", "(", "&"):
-            expecting = True
-        elif not expecting or name in _LAUNCHERS or _INTERPRETER.fullmatch(name) or re.match(r"\w+=|\d+\w?$", word):
-            continue
-        elif (was, word) in _SYNTAX_ONLY:
-            expecting = False
-        elif word == "cd":
-            folder = posixpath.join(folder, next(words, ""))
-        elif word == "-m":
-            expecting = False
-            module = next(words, "").replace(".", "/")
-            yield from (posixpath.join(folder, f"{module}{ending}") for ending in (".py", "/__main__.py"))
-        elif word == "-c":
-            expecting = False
-            yield from _programs(next(words, ""))
-        elif not word.startswith("-"):
-            expecting = False
-            yield word if word in ("make", "npm", "pnpm", "yarn") else posixpath.join(folder, word)

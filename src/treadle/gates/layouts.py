@@ -43,15 +43,9 @@ NO_SUCH_TEST = (
     r"|No tests (were executed|matching pattern)|no test target named"  # Maven; Cargo
 )
 NOT_LOADED = r"found no collectors|ERROR collecting|while loading conftest|\b\d+ (errors?|failed)\b|^FAIL:"
-
-# For checks that write no report: how a test is declared, turned off, or made the only one that runs.
-DECLARED = rb"\b[xf]?(?:it|test|specify)(?:\.\w+)?\s*\(?\s*['\"`]|\bdef test|\bfunc Test|#\[(?:\w+::)?test\b|@Test\b"
-TURNED_OFF = (
-    rb"\b(?:it|test|describe|suite)\.(?:skip|todo)\(|\bx(?:it|test|describe)\b|\bskip: true|\bt\.Skip\w*\("
-    rb"|@(?:pytest\.mark|unittest)\.skip\b|#\[ignore\b|@(?:Disabled|Ignore)\b"
+NOT_INSTALLED = (
+    r"No module named|Cannot find (module|package)|Failed to resolve import|cannot load such file|Could not find gem"
 )
-COMMENTED_OUT = rb"(?m)^[ \t]*(?://.*|#(?!\[).*|/\*(?s:.*?)(?:\*/|\Z))"
-ALONE = rb"\b(?:it|test|describe|suite)\.only\(|\bf(?:it|describe)\s*\(?\s*['\"`]"
 
 SETTINGS = (
     *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
@@ -62,6 +56,9 @@ SETTINGS = (
     *(".pre-commit-config.y*ml", ".husky/", ".githooks/", "lefthook.y*ml", ".lefthook*", ".overcommit.yml"),
     *(".lintstagedrc*", "/.gitmodules"),
 )
+
+# Source files whose sections are tests. Every other section is part of the harness.
+WITH_INLINE_TESTS = ("*.rs", "*.js", "*.ts", "*.py", "*.md", "*.rst", "*.txt")
 
 # The parts of a manifest that say how checks run. Its dependencies are not among them.
 TOML_SECTIONS = {
@@ -99,6 +96,7 @@ TEXT_SECTIONS = {
         _INDENTED_BLOCK.format(_GRADLE) + rf"|^[ \t]*{_GRADLE}[^\n]*(?:enabled|ignoreFailures|onlyIf|exclude)[^\n]*",
         "",
     ),
+    "*.[jt]s": (_INDENTED_BLOCK.format(r"if \(import\.meta\.vitest\)"), ""),
     "*.rs": (
         rf"^{_RUST_MODULE}\w+;|" + _INDENTED_BLOCK.format(f"(?:{_RUST_MODULE}|{_RUST_TEST})"),
         "",

@@ -1,37 +1,57 @@
-"""Files that are only partly about tests, such as manifests: putting the base's part into the agent's version."""
+"""Files that are only partly about tests, such as manifests: putting one version's part into another version."""
 
 import json
+import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 from typing import Any
 
+from treadle.gates import doctests
 from treadle.gates.layouts import JSON_SECTIONS, TEXT_SECTIONS, TOML_SECTIONS
+
+_RUST_MODULE = re.compile(rb"^(?:pub(?:\(\w+\))? )?mod (\w+);", re.MULTILINE)
 
 
 def has_sections(path: str) -> bool:
-    name = PurePosixPath(path).name
-    return name in TOML_SECTIONS or name in JSON_SECTIONS or any(fnmatchcase(name, glob) for glob in TEXT_SECTIONS)
+    name = posixpath.basename(path)
+    return name in TOML_SECTIONS or name in JSON_SECTIONS or name.endswith(doctests.SUFFIXES) or bool(_in_text(name))
 
 
-def with_old_sections(path: str, old: bytes, new: bytes) -> bytes:
-    """`new` itself where those sections are unchanged, and `old` where either cannot be read."""
-    name = PurePosixPath(path).name
+def with_sections_of(path: str, donor: bytes, host: bytes) -> bytes:
+    """`host` itself where those sections are the same in both, and `donor` where a manifest cannot be read."""
+    name = posixpath.basename(path)
+    given, own = (content.decode("utf-8-sig", errors="surrogateescape") for content in (donor, host))
     try:
-        before, after = old.decode("utf-8-sig"), new.decode("utf-8-sig")
         if name in TOML_SECTIONS:
             import tomli_w
 
-            spliced = _keys(before, after, TOML_SECTIONS[name], tomllib.loads, tomli_w.dumps)
+            spliced = _keys(given, own, TOML_SECTIONS[name], tomllib.loads, tomli_w.dumps)
         elif name in JSON_SECTIONS:
-            spliced = _keys(before or "{}", after, JSON_SECTIONS[name], json.loads, lambda d: json.dumps(d, indent=2))
+            spliced = _keys(given or "{}", own, JSON_SECTIONS[name], json.loads, lambda d: json.dumps(d, indent=2))
         else:
-            spliced = _text(before, after, *next(v for glob, v in TEXT_SECTIONS.items() if fnmatchcase(name, glob)))
+            section = _in_text(name)
+            spliced = _text(given, own, *section) if section else own
     except (ValueError, AttributeError, TypeError, RecursionError):
-        return old
-    return new if spliced == after else spliced.encode()
+        return donor
+    if name.endswith(doctests.SUFFIXES):
+        spliced = doctests.with_examples_of(name, given, spliced)
+    return host if spliced == own else spliced.encode(errors="surrogateescape")
+
+
+def with_modules_of(path: str, donor: bytes, host: bytes, new_files: Collection[str]) -> bytes:
+    """Rust finds the tests of a new file only through the line that declares it."""
+    folder, declared = posixpath.dirname(path), _RUST_MODULE.findall(host)
+    for name in _RUST_MODULE.findall(donor):
+        places = (posixpath.join(parent, name.decode()) for parent in (folder, path.removesuffix(".rs")))
+        if name not in declared and any(p + end in new_files for p in places for end in (".rs", "/mod.rs")):
+            host += b"\n#[cfg(any(test, doctest))]\nmod %s;\n" % name
+    return host
+
+
+def _in_text(name: str) -> tuple[str, str] | None:
+    return next((section for glob, section in TEXT_SECTIONS.items() if fnmatchcase(name, glob)), None)
 
 
 def _keys(old: str, new: str, keys: Iterable[str], load: Callable[[str], Any], dump: Callable[[Any], str]) -> str:

@@ -1,16 +1,27 @@
 """The gates in their order, on one candidate."""
 
+import re
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from treadle import patterns
-from treadle.gates import harness, junit, layouts
-from treadle.gates.checks import Checker, explained, fault, first_fault
+from treadle.gates import layouts, unfit
+from treadle.gates.candidate import Candidate
+from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, explained, fault, first_fault
+from treadle.gates.harness import test_parts
+from treadle.gates.old_tests import Objection, OldTests
+from treadle.gates.parts import final_judges_among
+from treadle.gates.proof import Prover
+from treadle.gates.protected import protected_among
+from treadle.gates.second_look import SecondLook
 from treadle.gates.ticks import ticked
 from treadle.git.objects import Change
 from treadle.model.attempt import CheckRun, Order, Result, Snapshot, Verdict, VerdictKind
-from treadle.model.task import Proof, Reason
+from treadle.model.task import Reason
 from treadle.sources import open_source
-from treadle.text import listed
+from treadle.text import listed, one_line
+from treadle.workspace.setup import is_manifest
 from treadle.workspace.slot import Slot
 
 
@@ -28,8 +39,9 @@ def verify(
 
     `before` gives more evidence on the base. It may block, so it is asked once, after the candidate's checks have run.
     """
-    checker = Checker(slot, slot.site.attempt_folder(order.id), halt, order.task.id, result)
-    gates = _Gates(order, checker, approved, before)
+    checker = Checker(slot, slot.pool.attempt_folder(order.id), halt, order.task.id, result)
+    checker.base = order.base
+    gates = _Gates(order, checker, halt, approved, before)
     if snapshot is None:
         return gates.answer()
     if snapshot.changed or snapshot.forbidden:
@@ -45,26 +57,40 @@ class _Refused(Exception):
 
 class _Gates:
     def __init__(
-        self, order: Order, checker: Checker, approved: bool, before: Callable[[], Sequence[CheckRun]]
+        self,
+        order: Order,
+        checker: Checker,
+        halt: Callable[[], bool],
+        approved: bool,
+        before: Callable[[], Sequence[CheckRun]],
     ) -> None:
-        site = checker.slot.site
+        pool = checker.slot.pool
         self._order = order
         self._checker = checker
         self._approved = approved
-        self._objects = site.repo.objects
-        self._source = open_source(site.repo.root, order.loop)
+        self._objects = pool.repo.objects
+        self._source = open_source(pool.repo.root, order.loop)
         self._before = {run.command: run for run in order.before}
         self._more_before = before
+        self._second_look = SecondLook(order, checker, self._before, halt)
         self._in_scope = patterns.matcher(order.scope) if order.scope else lambda path: True
 
     def answer(self) -> Verdict:
         if problem := self._fault_on_base("result"):
             return self._verdict("fail", "check_failed", problem)
-        return self._verdict("pass", proof="held" if self._order.checks else "judged")
+        if not self._checker.run_hidden(self._order.base, self._order.hidden_checks):
+            return self._verdict("fail", "hidden_failed", HIDDEN_FAILED)
+        return replace(self._verdict("pass"), proof="held" if self._order.checks else "judged")
 
     def no_change(self) -> Verdict:
-        if problem := self._fault_on_base("unchanged"):
+        problem = self._fault_on_base("unchanged")
+        if problem and (last := self._checker.runs[-1]).command in self._order.loop.standing_checks:
+            self._second_look.require_sound_base(last)
+            problem = self._fault_on_base("unchanged")
+        if problem:
             return self._verdict("fail", "no_change", f"nothing was changed, and {problem}")
+        if not self._checker.run_hidden(self._order.base, self._order.hidden_checks):
+            return self._verdict("fail", "hidden_failed", f"nothing was changed, and {HIDDEN_FAILED}")
         return self._verdict("unchanged", "no_change", "nothing was changed, and every check passes as it is")
 
     def change(self, snapshot: Snapshot) -> Verdict:
@@ -73,6 +99,7 @@ class _Gates:
             tree = ticked(self._objects, self._source, tree, order.task.file, [order.task.id])
         try:
             changes = self._admit(tree, snapshot.forbidden)
+            self._require_none_ignored(snapshot.ignored)
             runs = self._check(tree, "candidate")
             if rewritten := self._rewritten(tree, changes):
                 tree, changes = rewritten, self._admit(rewritten, ())
@@ -80,12 +107,14 @@ class _Gates:
                 if again := self._rewritten(tree, changes):
                     paths = listed([change.path for change in self._objects.changes(tree, again)])
                     raise _Refused("check_failed", f"the checks rewrite {paths} every time, so no tree can be checked")
-            self._require_green(runs)
+            runs = self._require_green(tree, runs)
+            self._require_tests_ran(runs, changes)
         except _Refused as refused:
+            if self._lacks_new_dependency(refused, tree):
+                lead = "the work declares a dependency, and the loop has no `setup` to install it. Add one, and approve"
+                return self._verdict("hold", "setup", f"{lead}: {refused.detail}")
             return self._verdict("fail", refused.reason, refused.detail)
-        held = None if self._approved else self._tests_changed(tree, changes, runs) or self._protected(changes)
-        reason, detail = held or (None, "")
-        return self._verdict("hold" if held else "pass", reason, detail, tree, self._proof(runs))
+        return self._judge(Candidate(order, self._checker, tree, changes, runs, self._before))
 
     def _admit(self, tree: str, forbidden: Sequence[str]) -> list[Change]:
         """Gates 2 and 3."""
@@ -94,6 +123,13 @@ class _Gates:
         changes = [change for change in everything if not self._source.owns(change.path)]
         if outside := [change.path for change in changes if not self._in_scope(change.path)]:
             raise _Refused("out_of_scope", f"changed outside the scope ({listed(order.scope)}): {listed(outside)}")
+        if kept := [change.path for change in changes if patterns.matcher(order.task.forbid)(change.path)]:
+            raise _Refused(
+                "out_of_scope", f"changed what the task forbids ({listed(order.task.forbid)}): {listed(kept)}"
+            )
+        if judges := final_judges_among(self._objects, order, changes):
+            why = "the whole task's checks rest on these, so only its last part may change them"
+            raise _Refused("out_of_scope", f"{why}. Put new tests in a new file: {listed(judges)}")
         if limit:
             ticks = {change.path: change.old for change in everything if self._source.owns(change.path)}
             lines = self._objects.lines_changed(order.base, self._objects.edit(tree, ticks))
@@ -106,19 +142,30 @@ class _Gates:
         if barred := [*ours, *forbidden]:
             rule = "no task may change .treadle/, edit a submodule, or leave a nested repository or an unreadable file"
             raise _Refused("protected", f"{rule}: {listed(barred)}")
+        if found := unfit.objections(self._checker.slot.pool, order, changes, approved=self._approved):
+            raise _Refused("unfit", found)
         if not changes:
             raise _Refused("no_change", "nothing is left of the change once the checks have rewritten it")
         return changes
+
+    def _require_none_ignored(self, ignored: Sequence[str]) -> None:
+        if paths := [path for path in ignored if not (self._approved or self._order.is_exempt(path))]:
+            fix = "Add a rule with `!` to .gitignore for it and its folder, or move it. If it is generated, delete it"
+            raise _Refused("unfit", f"the change uses {listed(paths)}, which .gitignore keeps out of commits. {fix}")
+
+    def _lacks_new_dependency(self, refused: _Refused, tree: str) -> bool:
+        """No further call could mend that."""
+        if self._order.loop.setup or refused.reason != "check_failed":
+            return False
+        changed = (change.path for change in self._objects.changes(self._order.base, tree))
+        return bool(re.search(layouts.NOT_INSTALLED, refused.detail)) and any(map(is_manifest, changed))
 
     def _check(self, tree: str, stage: str) -> list[CheckRun]:
         commit = self._objects.scratch_commit(tree, self._order.base)
         return self._checker.run(commit, self._order.checks, stage, self._hopeless)
 
     def _hopeless(self, run: CheckRun) -> bool:
-        return not run.passed and not (self._tolerant(run) and run.tests)
-
-    def _tolerant(self, run: CheckRun) -> bool:
-        return self._order.loop.allow_red and run.command not in self._order.task.check
+        return not run.passed and not (self._order.tolerates_red(run.command) and run.tests)
 
     def _rewritten(self, tree: str, changes: Sequence[Change]) -> str | None:
         """The tree as the checks left it. What they did to files beyond the task's reach is not the task's."""
@@ -129,85 +176,88 @@ class _Gates:
         edits = {c.path: c.new for c in self._objects.changes(tree, after) if c.path in own or self._in_scope(c.path)}
         return self._objects.edit(tree, edits) if edits else None
 
-    def _require_green(self, runs: Sequence[CheckRun]) -> None:
-        """Gate 4. The base is consulted only for work that may yet pass."""
+    def _require_green(self, tree: str, runs: list[CheckRun]) -> list[CheckRun]:
+        """Gate 4. Returns the runs that count."""
+        order, stage = self._order, runs[0].stage if runs else ""
         self._before |= {run.command: run for run in self._more_before()}
-        if not any(map(self._hopeless, runs)):
-            unknown = [c for c in self._order.checks if c not in self._before and "TREADLE_RESULT" not in c]
-            if unknown:
-                self._before |= {run.command: run for run in self._checker.run(self._order.base, unknown, "base")}
-        for run in runs:
-            if problem := fault(run, self._before.get(run.command), tolerant=self._tolerant(run)):
-                raise _Refused("check_failed", explained(run, problem))
+        commit = self._objects.scratch_commit(tree, order.base)
+        while runs and self._hopeless(runs[-1]):  # the checks after it have not run
+            failed = runs.pop()
+            passed = self._passing_after_all(commit, failed)
+            runs += [] if failed.setup else [passed]
+            runs += self._checker.run(commit, order.checks[len(runs) :], stage, self._hopeless)
+            if failed.setup and runs and runs[-1].setup:
+                raise _Refused("check_failed", explained(runs[-1], f"exited {runs[-1].exit_code}"))
+        if unknown := [c for c in order.checks if c not in self._before and "TREADLE_RESULT" not in c]:
+            self._before |= {run.command: run for run in self._checker.run(order.base, unknown, "base")}
+        faulty = (fault(run, self._before.get(run.command), tolerant=order.tolerates_red(run.command)) for run in runs)
+        return [
+            self._passing_after_all(commit, run) if is_faulty else run
+            for run, is_faulty in zip(runs, faulty, strict=True)
+        ]
 
-    def _tests_changed(
-        self, tree: str, changes: Sequence[Change], runs: Sequence[CheckRun]
-    ) -> tuple[Reason, str] | None:
-        """Gate 5."""
-        touched = harness.touched(self._objects, self._order, changes)
-        again: list[CheckRun] = []
-        if touched.restored:
-            again, problem = self._with_old_tests(self._objects.edit(tree, touched.restored), runs)
-            if problem and touched.new_tests:  # a new test may need the new harness
-                without = touched.restored | dict.fromkeys(touched.new_tests)
-                again, problem = self._with_old_tests(self._objects.edit(tree, without), runs)
-            if problem:
-                paths = listed(list(touched.restored))
-                return "tests_changed", f"it passes only with its own version of {paths}. With the base's, {problem}"
-        lost = [name for run in runs if (b := self._before.get(run.command)) for name in junit.lost(b.tests, run.tests)]
-        if touched.any_exempt:  # then only those count that come back with the base's files
-            lost = [name for name in lost if any((run.tests or {}).get(name, "skipped") != "skipped" for run in again)]
-        if lost:
-            return "tests_changed", f"these tests vanished or are skipped now: {listed(list(dict.fromkeys(lost)))}"
-        if not any(run.tests for run in runs) and (
-            paths_lost := harness.silenced(self._objects, changes, touched.restored)
-        ):
-            return "tests_changed", f"it deletes or turns off tests in {listed(paths_lost)}"
+    def _passing_after_all(self, commit: str, failed: CheckRun) -> CheckRun:
+        run, problem = self._second_look.at(commit, failed)
+        if problem:
+            raise _Refused("check_failed", explained(run, problem))
+        runs, passed = self._checker.runs, replace(run, stage=failed.stage)
+        runs[runs.index(failed)] = replace(failed, stage="flaked")
+        runs += [] if failed.setup else [passed]
+        return passed
+
+    def _require_tests_ran(self, runs: Sequence[CheckRun], changes: Sequence[Change]) -> None:
+        """Work that changes the harness may have changed what it prints. Gate 5 runs that with the base's."""
+        early = [run for run in runs if ended_early(run, self._before.get(run.command))]
+        if early and all(part.is_test and part.change.new for part in test_parts(self._objects, self._order, changes)):
+            problem = "exited 0, but no test ran: the totals that it printed on the base are missing"
+            raise _Refused("check_failed", explained(early[0], problem))
+
+    def _judge(self, candidate: Candidate) -> Verdict:
+        """Gates 5 to 8, for work that has passed its checks."""
+        order, result = self._order, self._checker.result
+        untestable = one_line(result.untestable, 500) if result else ""
+        prover = Prover(candidate, thorough=bool(order.prove) and not (untestable or self._approved))
+        for_reviewer = order.loop.test_changes == "reviewer" and self._left_to_reviewer("tests_changed")
+        objection = None if self._approved else OldTests(candidate).objection(for_reviewer=for_reviewer)
+        expectations = objection.expectations if objection else ""
+        held = self._held(objection if not expectations else None, candidate.changes)
+        proved = () if held else prover.witnesses
+        if not self._checker.run_hidden(candidate.commit, order.hidden_checks):
+            return self._verdict("fail", "hidden_failed", HIDDEN_FAILED)
+        if held:
+            return replace(self._verdict("hold", *held), tree=candidate.tree)
+        passed = replace(self._verdict("pass"), tree=candidate.tree, expectations=expectations, witnesses=proved)
+        if proved or prover.hidden_checks_fail():
+            return replace(passed, checks=tuple(self._checker.runs), proof="judged" if expectations else "proved")
+        if not order.prove:
+            return replace(passed, proof="held")
+        if self._approved:
+            return replace(passed, proof="judged")
+        if not untestable:
+            return self._verdict("fail", "unproved", f"nothing shows that the work is done: {prover.why_unproved()}")
+        if self._left_to_reviewer("unproved"):
+            return replace(passed, proof="judged", untestable=untestable)
+        if order.prove == "strict":
+            detail = f"it passes, but no test shows that it works. The agent's reason: {untestable}"
+            return replace(passed, kind="hold", reason="unproved", detail=detail, untestable=untestable)
+        return replace(passed, proof="held", untestable=untestable)
+
+    def _held(self, objection: Objection | None, changes: Sequence[Change]) -> tuple[Reason, str] | None:
+        if objection:
+            return "tests_changed", objection.detail
+        if not self._approved and (paths := protected_among(self._objects, self._order, changes)):
+            return "protected", f"it passes, but changes protected files: {listed(paths)}"
         return None
 
-    def _with_old_tests(self, tree: str, runs: Sequence[CheckRun]) -> tuple[list[CheckRun], str]:
-        commit = self._objects.scratch_commit(tree, self._order.base)
-        again = self._checker.run(commit, self._order.checks, "base-tests")
-        for run, own in zip(again, runs, strict=False):
-            if not self._asks_for_tests(run) and (problem := fault(run, own, tolerant=self._tolerant(run))):
-                return again, explained(run, problem)
-        return again, ""
-
-    def _asks_for_tests(self, run: CheckRun) -> bool:
-        """Whether this check is there to see tests written, so that it cannot pass with the base's."""
-        before = self._before.get(run.command)
-        if run.setup or not before or before.passed:
-            return False
-        searches = run.command in self._order.task.check and harness.only_searches(run.command)
-        return searches or (harness.names_no_test(before) and harness.names_no_test(run))
-
-    def _protected(self, changes: Sequence[Change]) -> tuple[Reason, str] | None:
-        """Gate 6."""
-        guarded, exempt = (
-            patterns.matcher((*layouts.SETTINGS, *self._order.loop.protect)),
-            harness.exemption(self._order),
-        )
-        paths = [change.path for change in changes if guarded(change.path) and not exempt(change.path)]
-        return ("protected", f"it passes, but changes protected files: {listed(paths)}") if paths else None
-
-    def _proof(self, runs: Sequence[CheckRun]) -> Proof:
-        if any(run.setup for run in self._before.values()):
-            return "proved"
-        pairs = [(self._before[run.command], run) for run in runs if run.command in self._before]
-        mended = any((run.passed and not was.passed) or junit.mended(was.tests, run.tests) for was, run in pairs)
-        return "proved" if mended else "held"
+    def _left_to_reviewer(self, doubt: Reason) -> bool:
+        """Work that is checked again after its review may not bring a doubt that the reviewer never saw."""
+        order = self._order
+        return bool(order.loop.reviewer) and (order.reviewed is None or doubt in order.reviewed)
 
     def _fault_on_base(self, stage: str) -> str:
         order = self._order
         runs = self._checker.run(order.base, order.checks, stage, lambda run: not run.passed) if order.checks else []
         return first_fault(runs, (*order.before, *self._more_before()), tolerant=False)
 
-    def _verdict(
-        self,
-        kind: VerdictKind,
-        reason: Reason | None = None,
-        detail: str = "",
-        tree: str = "",
-        proof: Proof | None = None,
-    ) -> Verdict:
-        return Verdict(kind, reason, detail, tuple(self._checker.runs), self._order.base, tree, proof)
+    def _verdict(self, kind: VerdictKind, reason: Reason | None = None, detail: str = "") -> Verdict:
+        return Verdict(kind, reason, detail, tuple(self._checker.runs), self._order.base)

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from treadle.errors import TreadleError
+from treadle.process import disk
 from treadle.process.conversation import Conversation
 from treadle.process.secrets import own_environment
 from treadle.process.tool import Finished, run_tool
@@ -33,6 +34,7 @@ class Git:
     cwd: Path
     env: Mapping[str, str]
     holding: tuple[int, ...] = ()
+    halt: Callable[[], bool] | None = None
 
     @classmethod
     def at(cls, folder: Path) -> "Git":
@@ -42,15 +44,18 @@ class Git:
     def with_env(self, **variables: str) -> "Git":
         return replace(self, env={**self.env, **variables})
 
-    def attempt(self, *args: str, stdin: bytes = b"") -> Finished:
-        return run_tool([_program(), *_QUIET, *args], cwd=self.cwd, env=self.env, stdin=stdin, holding=self.holding)
+    def try_run(self, *args: str, stdin: bytes = b"") -> Finished:
+        argv = [_program(), *_QUIET, *args]
+        return run_tool(argv, cwd=self.cwd, env=self.env, stdin=stdin, holding=self.holding, halt=self.halt)
 
     def conversation(self, *args: str) -> Conversation:
         return Conversation([_program(), *_QUIET, *args], self.cwd, {**self.env, "GIT_FLUSH": "1"})
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
-        finished = self.attempt(*args, stdin=stdin)
+        finished = self.try_run(*args, stdin=stdin)
         if finished.exit_code:
+            store = Path(self.env.get("GIT_OBJECT_DIRECTORY", self.cwd))
+            disk.require_room(finished.stderr.decode(errors="replace"), self.cwd, store)
             raise failure(args[0], finished)
         return finished.stdout
 
@@ -59,7 +64,7 @@ class Git:
 
     def maybe(self, *args: str) -> str | None:
         """The output of a question that git answers with exit 1 for "no"."""
-        finished = self.attempt(*args)
+        finished = self.try_run(*args)
         if finished.exit_code not in (0, 1):
             raise failure(args[0], finished)
         return None if finished.exit_code else os.fsdecode(finished.stdout).rstrip("\n")

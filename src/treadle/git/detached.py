@@ -1,15 +1,16 @@
 """Checking a commit out away from the user's repository.
 
 There are two git directories. Ours, out of the agent's reach, holds the index and writes objects straight into the
-user's store, with none of the user's configuration. The agent's `.git` is written afresh on every reset and is
-never trusted, so the agent can commit, stash and branch to no effect.
+user's store, with only those of the user's settings that shape files. The agent's `.git` is written afresh on
+every reset and is never trusted, so the agent can commit, stash and branch to no effect.
 """
 
 import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,9 +18,12 @@ from treadle.errors import TreadleError
 from treadle.git.command import Git
 from treadle.git.repo import Repo
 from treadle.git.worktree import Worktree
+from treadle.process.tool import run_tool
 from treadle.text import listed
 
-_AGENT_BRANCH = "refs/heads/treadle-work"
+AGENT_BRANCH = "refs/heads/treadle-work"
+_OUR_BRANCH = re.compile(r"refs/(heads|remotes/[^/]+)/treadle(/|-work$)")
+_AGENT_SETTINGS = "[user]\nname = Agent\nemail = agent@localhost\n[commit]\ngpgsign = false\n"
 _OUR_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 
 
@@ -30,16 +34,10 @@ def remove(path: Path) -> None:
         return
     try:
         shutil.rmtree(path)
-    except PermissionError:
-        make_writable(path)
-        shutil.rmtree(path)
-
-
-def make_writable(folder: Path) -> None:
-    folder.chmod(folder.stat().st_mode | 0o700)
-    for entry in os.scandir(folder):
-        if entry.is_dir(follow_symlinks=False):
-            make_writable(Path(entry.path))
+    except (PermissionError, RecursionError):
+        run_tool(["chmod", "-R", "u+rwx", str(path)])
+        if (removed := run_tool(["rm", "-rf", str(path)])).exit_code:
+            raise OSError(removed.stderr.decode(errors="replace").strip()) from None
 
 
 class Detached(Worktree):
@@ -53,56 +51,78 @@ class Detached(Worktree):
         inherited = {name: value for name, value in Git.at(folder).env.items() if not name.startswith("GIT_CONFIG")}
         super().__init__(replace(Git(folder, inherited | ours), holding=tuple(holding)))
         (control / "index.lock").unlink(missing_ok=True)  # the caller holds the workspace's lock
-        self._excludes = "\n".join([*ignore, *self._user_excludes()]) + "\n"
-        self._tags = "".join(f"{oid} {ref}\n" for ref, oid in sorted(repo.refs("refs/tags").items()))
+        excludes = self._users_file("core.excludesfile", "ignore"), repo.common / "info/exclude"
+        self._excludes = "\n".join([*ignore, *map(_content, excludes)]) + "\n"
+        self._attributes = _content(repo.common / "info/attributes")
+        refs = repo.refs("refs/heads", "refs/remotes", "refs/tags")
+        self._refs = "".join(f"{oid} {ref}\n" for ref, oid in refs.items() if not _OUR_BRANCH.match(ref))
         self._write_git_directory(control, self._filters())
+
+    @property
+    def conversions(self) -> bytes:
+        """All that decides how a stored file is written out."""
+        rules = _content(self._control / "config"), self._attributes, _content(self.folder / ".gitattributes")
+        return os.fsencode("".join(rules))
 
     def set_head(self, commit: str) -> None:
         """Make this commit HEAD in both git directories, and give the agent a copy of our index."""
         (self._control / "HEAD").write_text(f"{commit}\n")
         theirs = self.folder / ".git"
         remove(theirs)
-        self._write_git_directory(theirs, "[user]\nname = Agent\nemail = agent@localhost\n[commit]\ngpgsign = false\n")
+        self._write_git_directory(theirs, _AGENT_SETTINGS + self._filters(for_agent=True))
         (theirs / "objects/info").mkdir()
         _write(theirs / "objects/info/alternates", f"{self._repo.common / 'objects'}\n")
-        _write(theirs / "packed-refs", f"{commit} {_AGENT_BRANCH}\n{self._tags}")
-        _write(theirs / "HEAD", f"ref: {_AGENT_BRANCH}\n")
+        _write(theirs / "packed-refs", f"{commit} {AGENT_BRANCH}\n{self._refs}")
+        _write(theirs / "HEAD", f"ref: {AGENT_BRANCH}\n")
         # With its mtime, or git would trust entries that were written in the same instant as their files.
         shutil.copy2(self._control / "index", theirs / "index")
+
+    @contextmanager
+    def staged_on(self, parent: str) -> Iterator[None]:
+        """For the length of the block, the files are staged changes to `parent`, as a commit hook expects."""
+        branch = self.folder / ".git" / AGENT_BRANCH
+        branch.parent.mkdir(parents=True, exist_ok=True)
+        _write(branch, f"{parent}\n")
+        try:
+            yield
+        finally:
+            branch.unlink(missing_ok=True)
 
     def _write_git_directory(self, folder: Path, settings: str) -> None:
         for name in ("objects", "refs", "info"):
             (folder / name).mkdir(parents=True, exist_ok=True)
         sha1 = self._repo.object_format == "sha1"
+        shaping = (name for name in ("ignorecase", "autocrlf", "eol") if f"core.{name}" in self._repo.config)
         core = (
-            f"[core]\nrepositoryformatversion = {int(not sha1)}\nautocrlf = false\nfilemode = true\nsymlinks = true\n"
-            f"attributesFile = {os.devnull}\nexcludesFile = {os.devnull}\nprecomposeUnicode = true\n"
-            f"ignoreCase = {self._repo.config.get('core.ignorecase', 'false')}\n"
-        )
+            f"[core]\nrepositoryformatversion = {int(not sha1)}\nsafecrlf = false\nfilemode = true\nsymlinks = true\n"
+            f"attributesFile = {_quoted(str(self._users_file('core.attributesfile', 'attributes')))}\n"
+            f"excludesFile = {os.devnull}\nprecomposeUnicode = true\n"
+        ) + "".join(f"{name} = {_quoted(self._repo.config[f'core.{name}'])}\n" for name in shaping)
         extensions = "" if sha1 else f"[extensions]\nobjectFormat = {self._repo.object_format}\n"
         _write(folder / "config", core + extensions + settings)
         _write(folder / "info/exclude", self._excludes)
+        _write(folder / "info/attributes", self._attributes)
         if not (folder / "HEAD").exists() or not (folder / "HEAD").stat().st_size:  # a kill can leave it empty
-            _write(folder / "HEAD", f"ref: {_AGENT_BRANCH}\n")
+            _write(folder / "HEAD", f"ref: {AGENT_BRANCH}\n")
         if (self._repo.common / "shallow").exists():
             shutil.copy(self._repo.common / "shallow", folder)
         else:
             (folder / "shallow").unlink(missing_ok=True)
 
-    def _user_excludes(self) -> list[str]:
-        default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "git/ignore"
-        files = (
-            Path(self._repo.config.get("core.excludesfile", default)).expanduser(),
-            self._repo.common / "info/exclude",
-        )
-        return [os.fsdecode(file.read_bytes()) for file in files if file.is_file()]
+    def _users_file(self, key: str, usual: str) -> Path:
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "git" / usual
+        return self._repo.root / Path(self._repo.config.get(key, default)).expanduser()
 
-    def _filters(self) -> str:
-        """The user's filters, run from the user's checkout: a script of that name in here is the agent's."""
+    def _filters(self, *, for_agent: bool = False) -> str:
+        """The user's filters, run from the user's checkout: a script of that name in here is the agent's.
+
+        The sandbox may be in a filter's way, so the agent's git requires none, and LFS keeps to its own store there.
+        """
         prefix = f"unset {' '.join(_OUR_VARIABLES)}; cd {shlex.quote(str(self._repo.root))} && "
         lines = []
         for key, value in self._repo.config.items():
-            if found := re.fullmatch(r"filter\.(.+)\.(clean|smudge|process|required)", key):
+            found = re.fullmatch(r"filter\.(.+)\.(clean|smudge|process|required)", key)
+            if found and not (for_agent and (found[1] == "lfs" or found[2] == "required")):
                 setting = value if found[2] == "required" or not value else prefix + value
                 lines.append(f"[filter {_quoted(found[1])}]\n{found[2]} = {_quoted(setting)}\n")
         return "".join(lines)
@@ -127,6 +147,10 @@ def require_whole(repo: Repo, commit: str) -> None:
 
 def _quoted(value: str) -> str:
     return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def _content(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()) if file.is_file() else ""
 
 
 def _write(path: Path, text: str) -> None:

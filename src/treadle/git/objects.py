@@ -68,6 +68,9 @@ class Objects:
     def read(self, item: Item | None) -> bytes:
         return self._store.read(item.oid) if item else b""
 
+    def size(self, item: Item | None) -> int:
+        return self._store.size(item.oid) if item and item.mode != SUBMODULE else 0
+
     def write(self, content: bytes, mode: str = "100644") -> Item:
         return Item(mode, self._store.write("blob", content))
 
@@ -94,7 +97,7 @@ class Objects:
         return self._store.write("commit", "\n".join(lines).encode(errors="replace"))
 
     def merge(self, ours: str, theirs: str) -> Merged:
-        merged = self._git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
+        merged = self._git.try_run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
         if merged.exit_code not in (0, 1) or not merged.stdout:
             raise failure("merge-tree", merged)
         tree, *conflicts = os.fsdecode(merged.stdout).split("\0")[:-1]

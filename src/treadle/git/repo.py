@@ -3,7 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +15,12 @@ from treadle.git.command import Git, failure
 from treadle.git.objects import Objects
 from treadle.git.store import asking
 from treadle.process.conversation import Conversation
+from treadle.text import tail_of
 
 OLDEST_GIT = (2, 38)  # for merge-tree --write-tree
 _NO_NAME = {"NAME": "Treadle", "EMAIL": "treadle@localhost"}
 _STALE_LOCK_SECONDS = 10
+_NOTES_OF_A_BRANCH = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
 class Branch(NamedTuple):
@@ -50,7 +53,7 @@ class Repo:
         if not folder.is_dir():
             raise TreadleError(f"{folder} is not a folder", "correct the path given to -C")
         questions = ("--show-toplevel", "--git-common-dir", "--git-path", "index", "--show-object-format")
-        answer = Git.at(folder).attempt("rev-parse", "--path-format=absolute", *questions)
+        answer = Git.at(folder).try_run("rev-parse", "--path-format=absolute", *questions)
         if b"not a git repository" in answer.stderr:
             raise TreadleError(
                 f"{folder.resolve()} is not in a git repository",
@@ -86,7 +89,20 @@ class Repo:
 
     def head_ref(self) -> str | None:
         """The branch that is checked out, in full."""
+        with suppress(OSError):  # a look at the file spares a process, except with a reftable
+            head = os.fsdecode(self.index.with_name("HEAD").read_bytes()).strip()
+            if ".invalid" not in head:
+                return head.removeprefix("ref: ") if head.startswith("ref: ") else None
         return self.git.maybe("symbolic-ref", "--quiet", "HEAD")
+
+    @cached_property
+    def hooks(self) -> Path:
+        """The folder of the user's hooks. The last setting is our own, which turns them off."""
+        named = self.git.records("config", "-z", "--type=path", "--get-all", "core.hooksPath")[:-1]
+        return self.root / named[-1] if named else self.common / "hooks"
+
+    def hook(self, name: str) -> Path | None:
+        return self.hooks / name if os.access(self.hooks / name, os.X_OK) and (self.hooks / name).is_file() else None
 
     def branch(self, ref: str) -> Branch:
         if not self._may_be_checked_out(ref):
@@ -101,6 +117,15 @@ class Repo:
         """Oldest first."""
         listing = self.git.text("for-each-ref", "--sort=creatordate", "--format=%(refname) %(objectname)", *prefixes)
         return {ref: commit for ref, _, commit in (line.partition(" ") for line in listing.splitlines())}
+
+    def branches_with(self, commit: str) -> list[str]:
+        return self.git.text("for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/heads").split()
+
+    def is_being_rewritten(self, ref: str) -> bool:
+        """Whether a rebase or a bisection, in any checkout, has left this branch and will come back to it."""
+        folders = (self.common, *self.common.glob("worktrees/*"))
+        notes = (folder / name for folder in folders for name in _NOTES_OF_A_BRANCH)
+        return any(tail_of(note, 1000).strip() in (ref, ref.removeprefix("refs/heads/")) for note in notes)
 
     def worktrees(self) -> list[Path]:
         records = self.git.records("worktree", "list", "--porcelain", "-z")
@@ -117,7 +142,7 @@ class Repo:
             lines.append(f"update {ref} {commit}{old}\n" if commit else f"delete {ref}\n")
         request = os.fsencode("".join(["start\n", *lines, "commit\n"]))
         if holding:  # only a process of its own can keep the locks for just as long as it works
-            replace(self._signed_in, holding=tuple(holding)).run(
+            replace(self._with_identity, holding=tuple(holding)).run(
                 "update-ref", "-m", "treadle", "--stdin", stdin=request
             )
             return
@@ -128,13 +153,14 @@ class Repo:
 
     def fast_forward(self, worktree: Path, commit: str, holding: Sequence[int] = ()) -> None:
         """Move a branch together with the checkout that holds it. Git refuses rather than overwrite anything."""
-        git = replace(self._signed_in, cwd=worktree, holding=tuple(holding))
+        git = replace(self._with_identity, cwd=worktree, holding=tuple(holding))
         git.run("merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit)
 
-    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        """A commit in the user's name, signed if theirs are."""
+    def commit(self, tree: str, parents: Sequence[str], message: str, halt: Callable[[], bool] | None = None) -> str:
+        """A commit in the user's name, signed if theirs are. `halt` ends a signer that waits for a passphrase."""
         options = [*(f"-p{parent}" for parent in parents), "-S" if self.signs else "--no-gpg-sign"]
-        return self._signed_in.text("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
+        git = replace(self._with_identity, halt=halt if self.signs else None)
+        return git.text("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
 
     def contains(self, descendant: str, ancestor: str) -> bool:
         return descendant == ancestor or self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
@@ -150,8 +176,8 @@ class Repo:
         return [Logged(ids.split()[0], ids.split()[1:], message) for ids, _, message in parts]
 
     @cached_property
-    def _signed_in(self) -> Git:
-        if not self.git.attempt("var", "GIT_COMMITTER_IDENT").exit_code:
+    def _with_identity(self) -> Git:
+        if not self.git.try_run("var", "GIT_COMMITTER_IDENT").exit_code:
             return self.git
         return self.git.with_env(**{f"GIT_{w}_{k}": v for w in ("AUTHOR", "COMMITTER") for k, v in _NO_NAME.items()})
 
@@ -165,7 +191,7 @@ class Repo:
 
     @cached_property
     def _ref_writer(self) -> Conversation:
-        return self._signed_in.conversation("update-ref", "-m", "treadle", "--stdin")
+        return self._with_identity.conversation("update-ref", "-m", "treadle", "--stdin")
 
     def _clear_stale_lock(self, ref: str) -> None:
         # Only a power cut leaves one, and only Treadle's own refs are its to tidy.

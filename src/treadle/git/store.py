@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from os import fsencode
 
 from treadle.git.command import Git, GitError
+from treadle.process import disk
 from treadle.process.conversation import Conversation, Ended, Speaker
 from treadle.text import one_line
 
@@ -25,6 +26,14 @@ class Store:
             git.say(b"info %s\n" % fsencode(name))
             answer = git.line()
         return answer.partition(b" ")[0].decode() if answer[-1:].isdigit() else None
+
+    def size(self, oid: str) -> int:
+        with asking(self._reader, "cat-file") as git:
+            git.say(b"info %s\n" % oid.encode())
+            size = git.line().rpartition(b" ")[2]
+        if not size.isdigit():
+            raise missing(oid)
+        return int(size)
 
     def read(self, oid: str) -> bytes:
         with asking(self._reader, "cat-file") as git:
@@ -52,4 +61,5 @@ def asking(conversation: Conversation, command: str) -> Iterator[Speaker]:
         with conversation.turn() as speaker:
             yield speaker
     except Ended as ended:
+        disk.require_room(str(ended), conversation.folder)
         raise GitError(f"git {command} failed: {one_line(str(ended), 600)}") from None

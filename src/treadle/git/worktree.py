@@ -51,7 +51,7 @@ class Worktree:
 
     def switch(self, old: str, new: str) -> None:
         """Change only the files that differ between the two. Git refuses if that would lose an edit."""
-        self.git.attempt("update-index", "-q", "--refresh")
+        self.git.try_run("update-index", "-q", "--refresh")
         self.git.run("read-tree", "-m", "-u", old, new)
 
     def clean(self, spare: Iterable[str]) -> None:
@@ -59,9 +59,10 @@ class Worktree:
         self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spare))
 
     def ignored(self, paths: Sequence[str]) -> list[str]:
+        """Those that a rule ignores, whether or not the index has them."""
         if not paths:
             return []
-        found = self.git.attempt("check-ignore", "-z", "--stdin", stdin=nul_separated(paths))
+        found = self.git.try_run("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_separated(paths))
         return os.fsdecode(found.stdout).split("\0")[:-1]
 
     def tracked(self, *globs: str) -> bytes:

@@ -1,22 +1,23 @@
-"""Decisions that change only the ledger: answer, retry, skip and reject; and adding a task or stopping a run."""
+"""Decisions that change only the ledger: answer, tell, retry, skip and reject; and adding a task or stopping a run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
 from treadle import patterns
+from treadle.backlog.intake import require_check
+from treadle.backlog.queued import queue
+from treadle.backlog.sync import sync
+from treadle.delivery import checkout_edits
+from treadle.engine.recover import recover, salvage
 from treadle.errors import TreadleError, nearest
 from treadle.inbox.lookup import require_state
 from treadle.ledger.journal import DecisionKind
-from treadle.model.task import History, State, Task, TaskRecord
-from treadle.steps import here
-from treadle.steps.context import Context, Project
-from treadle.steps.recover import recover, salvage
-from treadle.steps.sync import require_check, sync
+from treadle.ledger.transitions import Transitions
+from treadle.model.task import STUCK, History, Task, TaskRecord
+from treadle.project.context import Context, Project
 from treadle.text import one_line
-
-_STUCK: tuple[State, ...] = ("needs_human", "failed")
-_EVENTS = {"answer": "answered", "retry": "reopened", "skip": "skipped", "reject": "rejected"}
 
 
 def answer(context: Context, task: str, text: str) -> None:
@@ -24,35 +25,47 @@ def answer(context: Context, task: str, text: str) -> None:
     if not text.strip():
         raise TreadleError("the answer is empty", f'write it after the id: treadle answer {task} "..."')
     record = context.ledger.tasks[task]
-    require_state(record, "answer", (*_STUCK, "pending"))
-    history = record.history.afresh()
-    _decide(context, record, "answer", text, "pending", history=history)
+    require_state(record, "answer", (*STUCK, "pending"))
+    with _deciding(context, record, "answer", text) as transitions:
+        transitions.requeue(record, "answered", one_line(text), record.history.afresh())
+
+
+def tell(context: Context, task: str, text: str) -> None:
+    """These words are in each of the task's later prompts. Its state stays as it is."""
+    if not text.strip():
+        raise TreadleError("there is nothing to tell", f'write it after the id: treadle tell {task} "..."')
+    with context.ledger.transaction():
+        context.ledger.journal.decide(task, "tell", "", text.strip())
+        context.ledger.journal.add("told", one_line(text), task)
 
 
 def retry(context: Context, task: str, note: str = "") -> None:
     """The task starts again from a clean tree, knowing how it last failed."""
     record = _taken_back(context, task)
-    require_state(record, "retry", (*_STUCK, "pending", "done", "skipped"))
+    require_state(record, "retry", (*STUCK, "pending", "done", "skipped"))
     was = record.history
     accepted = replace(History(), phase="work", design=was.design) if was.phase in ("work", "review") else History()
     history = (
-        replace(accepted, feedback=was.feedback, asked_if_done=was.asked_if_done)
-        if record.state in _STUCK
+        replace(accepted, feedback=was.feedback, asked_if_done=was.asked_if_done, redo=was.redo)
+        if record.state in STUCK
         else History()
     )
-    _decide(context, record, "retry", note, "pending", history=history, attempts=0)
+    with _deciding(context, record, "retry", note) as transitions:
+        transitions.reopen(record, one_line(note), history)
 
 
 def skip(context: Context, task: str, note: str = "") -> None:
     record = _taken_back(context, task)
-    require_state(record, "skip", (*_STUCK, "pending"))
-    _decide(context, record, "skip", note, "skipped")
+    require_state(record, "skip", (*STUCK, "pending"))
+    with _deciding(context, record, "skip", note) as transitions:
+        transitions.skip(record, "skipped", one_line(note))
 
 
 def reject(context: Context, task: str, note: str = "") -> None:
     record = context.ledger.tasks[task]
-    require_state(record, "reject", _STUCK)
-    _decide(context, record, "reject", note, "skipped", history=History())
+    require_state(record, "reject", STUCK)
+    with _deciding(context, record, "reject", note) as transitions:
+        transitions.skip(record, "rejected", one_line(note), History())
 
 
 def add(context: Context, task: Task) -> Task:
@@ -68,13 +81,21 @@ def add(context: Context, task: Task) -> Task:
         if unknown := next((name for name in task.after if not ledger.tasks.get(name)), None):
             fix = f"{nearest(unknown, ledger.tasks.ids())}`treadle tasks` lists the ids"
             raise TreadleError(f"--after names `{unknown}`, but no task has that id", fix)
-        wanted, number = task.id, 1
-        while ledger.tasks.get(task.id):
-            number += 1
-            task = replace(task, id=f"{wanted}-{number}")
-        ledger.tasks.listing.queue(task)
-        ledger.journal.add("added", one_line(task.title), task.id)
-    return task
+        return queue(ledger, task)
+
+
+def settle_follow_up(context: Context, seen: TaskRecord, note: str, *, wanted: bool) -> TaskRecord:
+    """One that a person wants is their own task from then on."""
+    ledger, task = context.ledger, replace(seen.task, depth=0)
+    with ledger.transaction():
+        if not ledger.follow_ups.settle(task.id):
+            raise TreadleError(f"`{task.id}` has just been decided", "`treadle decisions` says how")
+        if wanted:
+            task = queue(ledger, task)
+        else:
+            ledger.journal.add("rejected", f"the follow-up {one_line(task.title)}")
+        ledger.journal.decide(task.id, "approve" if wanted else "reject", seen.detail, note.strip())
+    return ledger.tasks[task.id] if wanted else replace(seen, state="skipped", reason=None)
 
 
 def add_or_resume(context: Context, task: Task) -> Task:
@@ -109,19 +130,9 @@ def _taken_back(context: Context, task: str) -> TaskRecord:
     return ledger.tasks[task]
 
 
-def _decide(
-    context: Context,
-    record: TaskRecord,
-    kind: DecisionKind,
-    note: str,
-    state: State,
-    *,
-    history: History | None = None,
-    attempts: int | None = None,
-) -> None:
-    ledger, task = context.ledger, record.task.id
-    expected: Sequence[State] = [record.state]
-    with ledger.transaction():
-        ledger.journal.decide(task, kind, record.detail, note.strip())
-        ledger.tasks.move(task, expected, state, (_EVENTS[kind], one_line(note)), history=history, attempts=attempts)
-    here.tidy(context)
+@contextmanager
+def _deciding(context: Context, record: TaskRecord, kind: DecisionKind, note: str) -> Iterator[Transitions]:
+    with context.ledger.transaction():
+        context.ledger.journal.decide(record.task.id, kind, record.detail, note.strip())
+        yield context.ledger.transitions
+    checkout_edits.move_stale_edits(context)

@@ -2,7 +2,7 @@
 
 from treadle.errors import TreadleError, nearest
 from treadle.ledger.findings import FindingRecord
-from treadle.steps.context import Context, Project
+from treadle.project.context import Context, Project
 from treadle.text import listed, one_line
 
 

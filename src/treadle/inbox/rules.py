@@ -1,25 +1,25 @@
 """Turning what people decided into standing rules. An agent proposes; only a person's acceptance writes them."""
 
-import json
 from collections.abc import Sequence
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
 
-from treadle import policy
+from treadle.config import policy
+from treadle.delivery.checkout_edits import require_no_agent
+from treadle.engine.consult import consult
 from treadle.errors import TreadleError
-from treadle.landing.base import require_no_agent
 from treadle.ledger import all_decisions
+from treadle.ledger.facts import Fact
 from treadle.ledger.journal import Decision
-from treadle.prompts.quote import Attachments, fenced
+from treadle.model.attempt import Result
+from treadle.project.context import Context, Project
+from treadle.prompts.quote import Attachments
 from treadle.prompts.shared import result as result_section
-from treadle.steps.consult import consult
-from treadle.steps.context import Context, Project
-from treadle.text import excerpt, listed
+from treadle.text import excerpt, fenced, json_line, listed
 from treadle.workspace.slot import Slot
 
-_PROPOSAL = "proposed rules"
 _NO_LOOP = ""  # the policy is the repository's
 _RESULT = '{"status": "pass | needs_human", "data": {"rules": [{"rule": "one sentence", "decisions": [1]}]}}'
 
@@ -36,25 +36,19 @@ def propose(context: Context) -> list[Rule]:
     decisions, head = all_decisions(context.project.database), context.repo.resolve("HEAD") or "HEAD"
     if not decisions:
         raise TreadleError("nothing has been decided yet", 'to write a rule yourself, use `treadle policy add "..."`')
-    standing, problem = policy.read(context.repo.root), ""
+    sections = partial(_sections, decisions, policy.read(context.repo.root))
 
-    def prompt(result_file: Path) -> str:
-        return _prompt(decisions, standing, problem, result_file)
+    def judge(result: Result) -> tuple[list[Rule], list[str]]:
+        return _validated(result.data, decisions), []
 
-    with Slot.take(context.site) as slot:
-        for _ in range(context.loop.limits.attempts):
-            try:
-                rules = _validated(consult(context, slot, head, "policy", prompt).data, decisions)
-            except ValueError as error:
-                problem = str(error)
-                continue
-            context.project.ledger(_NO_LOOP).facts.set(_PROPOSAL, rules)
-            return rules
-    raise TreadleError(f"the agent's rules cannot be used: {problem}", "try again, or use `treadle policy add`")
+    with Slot.take(context.pool) as slot:
+        rules = consult(context, slot, head, "policy", sections, judge, rounds=context.loop.limits.attempts)
+    context.project.ledger(_NO_LOOP).facts.set(Fact.PROPOSED_RULES, rules)
+    return rules
 
 
 def proposed(project: Project) -> list[Rule]:
-    return project.ledger(_NO_LOOP).facts.get(_PROPOSAL, list[Rule]) or []
+    return project.ledger(_NO_LOOP).facts.get(Fact.PROPOSED_RULES, list[Rule]) or []
 
 
 def accept(project: Project, numbers: Sequence[str]) -> list[str]:
@@ -65,7 +59,7 @@ def accept(project: Project, numbers: Sequence[str]) -> list[str]:
     if unknown := [number for number in numbers if number not in rules]:
         raise TreadleError(f"there is no proposed rule {listed(unknown)}", f"give numbers from 1 to {len(rules)}")
     added = add(project, [str(rules[number]) for number in numbers or rules])
-    project.ledger(_NO_LOOP).facts.set(_PROPOSAL, None)
+    project.ledger(_NO_LOOP).facts.set(Fact.PROPOSED_RULES, None)
     return added
 
 
@@ -85,23 +79,17 @@ def _validated(data: Any, decisions: Sequence[Decision]) -> list[Rule]:
     return rules
 
 
-def _prompt(decisions: Sequence[Decision], standing: str, problem: str, result_file: Path) -> str:
-    attachments = Attachments(result_file)
+def _sections(decisions: Sequence[Decision], standing: str, attachments: Attachments) -> list[str]:
     rows = (
         {"id": d.id, "task": d.task, "decided": d.kind, "about": excerpt(d.about, 800), "note": d.note}
         for d in decisions
     )
-    sections = [
+    return [
         "# Condense a person's decisions into standing rules",
         "Only read. Write a short, general rule for each choice that would hold for other tasks too, in the "
         "language of the notes, and cite the ids of the decisions that it rests on. Invent nothing; "
         "no rule at all is a fine answer.",
-        "## The decisions, as data\n"
-        + attachments.quote("\n".join(json.dumps(row, ensure_ascii=False) for row in rows), "decisions.jsonl"),
+        "## The decisions, as data\n" + attachments.quote("\n".join(map(json_line, rows)), "decisions.jsonl"),
         standing and f"## Rules that stand already\n{fenced(standing, 'markdown')}",
-        problem and f"## Your previous result did not count\n{fenced(problem)}",
         result_section(attachments, "Put the rules in `data.rules`.", _RESULT),
     ]
-    for file, content in attachments.files.items():
-        file.write_text(content, encoding="utf-8")
-    return "\n\n".join(filter(None, sections)) + "\n"

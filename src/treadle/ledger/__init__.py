@@ -6,10 +6,16 @@ from collections.abc import Callable
 from treadle.ledger.answers import Answers
 from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Database
+from treadle.ledger.facts import Facts
 from treadle.ledger.findings import Findings
-from treadle.ledger.journal import Decision, Event, Facts, Journal
+from treadle.ledger.follow_ups import FollowUps
+from treadle.ledger.identities import Identities
+from treadle.ledger.journal import Decision, Event, Journal
+from treadle.ledger.listing import Listing
+from treadle.ledger.notes import Notes
 from treadle.ledger.runs import Runs
 from treadle.ledger.tasks import Tasks
+from treadle.ledger.transitions import Transitions
 
 
 class Ledger:
@@ -19,24 +25,41 @@ class Ledger:
         self.transaction = database.transaction
         self.facts = Facts(database, loop)
         self.journal = Journal(database, loop, now)
-        self.tasks = Tasks(database, loop, self.journal)
+        self.tasks = Tasks(database, loop)
+        self.listing = Listing(database, loop)
+        self.identities = Identities(database, loop)
+        self.transitions = Transitions(database, loop, now)
         self.attempts = Attempts(database, loop, now)
         self.runs = Runs(database, loop, now)
         self.answers = Answers(database, loop)
         self.findings = Findings(database, loop, now)
+        self.follow_ups = FollowUps(database, loop)
+        self.notes = Notes(database, loop)
 
 
 def loops_with(database: Database, fact: str) -> list[str]:
     return [loop for (loop,) in database.rows("SELECT loop FROM facts WHERE key = ? ORDER BY loop", fact)]
 
 
-def last_event(database: Database) -> int:
-    return database.value("SELECT max(id) FROM events") or 0
+def rename_loop(database: Database, old: str, new: str) -> None:
+    """The new name has no tasks yet."""
+    with database.transaction():
+        for (table,) in database.rows(
+            "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'loop'"
+        ):
+            database.rows(f"UPDATE OR REPLACE {table} SET loop = ? WHERE loop = ?", new, old)
+        database.rows("""UPDATE attempts SET "order" = json_set("order", '$.loop.name', ?1) WHERE loop = ?1""", new)
 
 
-def notices_since(database: Database, event: int) -> list[Event]:
-    rows = database.rows("SELECT * FROM events WHERE id > ? AND kind IN ('warning', 'moved') ORDER BY id", event)
-    return [Event(*row) for row in rows]
+def events_since(database: Database, event: int) -> list[Event]:
+    """Those of every loop."""
+    return [Event(*row) for row in database.rows("SELECT * FROM events WHERE id > ? ORDER BY id", event)]
+
+
+def cost_since(database: Database, time: float) -> float:
+    """That of every loop."""
+    sql = "SELECT total(cost_usd) FROM attempts WHERE loop IN (SELECT DISTINCT loop FROM runs) AND started >= ?"
+    return float(database.value(sql, time))
 
 
 def all_decisions(database: Database) -> list[Decision]:

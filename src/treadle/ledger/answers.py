@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from treadle.ledger.database import Database, to_json
+from treadle.ledger.database import Table, to_json
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -17,11 +17,7 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True):
     dry: int = 0  # how many of the last rounds brought nothing new
 
 
-class Answers:
-    def __init__(self, database: Database, loop: str) -> None:
-        self._db = database
-        self._loop = loop
-
+class Answers(Table):
     def get(self, task: str) -> Answer | None:
         text = self._db.value("SELECT answer FROM answers WHERE loop = ? AND task = ?", self._loop, task)
         return msgspec.json.decode(text, type=Answer) if text else None

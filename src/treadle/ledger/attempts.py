@@ -1,13 +1,13 @@
 """Attempts: what each was told, what it made, what the gates said and what it cost."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from treadle.ledger.database import Database, to_json
-from treadle.model.attempt import Briefing, Order, Usage, Verdict, Work
+from treadle.ledger.database import Table, to_json
+from treadle.model.attempt import Briefing, Order, Result, Usage, Verdict, Work
+from treadle.model.loop import AgentSpec
 from treadle.model.task import Reason
 
 
@@ -31,14 +31,27 @@ class AttemptRecord(msgspec.Struct, frozen=True):
         return self.order.agent is None and self.work is None
 
 
-class Attempts:
-    def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:
-        self._db = database
-        self._loop = loop
-        self._now = now
+class AgentTotals(NamedTuple):
+    agent: AgentSpec | None
+    role: str
+    calls: int
+    tries: int  # the calls that counted as an attempt
+    landed: int
+    priced: int
+    cost_usd: float | None
+    estimated: bool
 
+
+class Attempts(Table):
     def __getitem__(self, attempt: str) -> AttemptRecord:
         return self._select("id = ?", attempt)[0]
+
+    def get(self, attempt: str | None) -> AttemptRecord | None:
+        return next(iter(self._select("id = ?", attempt)), None) if attempt else None
+
+    def result_of(self, attempt: str | None) -> Result | None:
+        record = self.get(attempt)
+        return record.work.result if record and record.work else None
 
     def of_task(self, task: str) -> list[AttemptRecord]:
         return self._select("task = ? ORDER BY +sequence", task)
@@ -52,6 +65,9 @@ class Attempts:
         orders = (msgspec.json.decode(order, type=Order) for (order,) in rows)
         return next((order for order in orders if order.records_files), None)
 
+    def latest(self) -> AttemptRecord | None:
+        return next(iter(self._select("sequence = (SELECT max(sequence) FROM attempts WHERE loop = ?1)")), None)
+
     def latest_in(self, run: int) -> AttemptRecord | None:
         latest = self._select("sequence = (SELECT max(sequence) FROM attempts WHERE run = ?)", run)
         return latest[0] if latest else None
@@ -63,6 +79,20 @@ class Attempts:
     def cost_since(self, time: float) -> float:
         sql = "SELECT total(cost_usd) FROM attempts WHERE loop = ? AND started >= ?"
         return float(self._db.value(sql, self._loop, time))
+
+    def by_agent(self) -> list[AgentTotals]:
+        """Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did."""
+        rows = self._db.rows(
+            """SELECT "order" -> 'agent', coalesce("order" ->> 'role', 'worker'), count(*),
+                count(*) FILTER (WHERE step NOT IN ('pause', 'split')),
+                count(*) FILTER (WHERE step IN ('land', 'finish') OR (
+                    t.state IN ('done', 'in_review') AND t.history ->> 'work' = a.id)),
+                count(cost_usd), sum(cost_usd), max(estimated) AND 1
+            FROM attempts a LEFT JOIN tasks t ON t.loop = a.loop AND t.id = a.task
+            WHERE a.loop = ? GROUP BY 1, 2 ORDER BY min(sequence)""",
+            self._loop,
+        )
+        return [AgentTotals(spec and msgspec.json.decode(spec, type=AgentSpec), *rest) for spec, *rest in rows]
 
     def begin(self, order: Order, run: int, place: str) -> None:
         # The prompt is in the attempt's folder, and the base's evidence is a fact of the loop.

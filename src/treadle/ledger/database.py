@@ -1,7 +1,8 @@
 """The SQLite connection: its version check, its migrations and its transactions."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -109,3 +110,10 @@ class Database:
         except (apsw.NotADBError, apsw.CorruptError) as error:
             fix = "move it aside; the next run reads which tasks have landed from the loop's branch"
             raise TreadleError(f"the ledger is damaged: {error}", fix, file=str(self._path)) from None
+
+
+class Table:
+    """One loop's rows of one kind."""
+
+    def __init__(self, database: Database, loop: str, now: Callable[[], float] = time.time) -> None:
+        self._db, self._loop, self._now = database, loop, now

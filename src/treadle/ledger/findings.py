@@ -2,21 +2,20 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.ledger.database import Database, to_json
-from treadle.ledger.journal import Facts
+from treadle.ledger.database import Table, to_json
+from treadle.ledger.facts import Fact, Facts
 from treadle.model.attempt import Finding
 
 FindingState = Literal["open", "closed", "dismissed"]
 Severity = Literal["low", "medium", "high"]
 SEVERITIES: tuple[Severity, ...] = ("low", "medium", "high")
-_VERSION = "findings version"
 _SIGHTED = "EXISTS (SELECT 1 FROM sightings WHERE loop = f.loop AND finding = f.id AND NOT retired)"
 _STATE = f"CASE WHEN dismissal IS NOT NULL THEN 'dismissed' WHEN {_SIGHTED} THEN 'open' ELSE 'closed' END"
 
@@ -41,13 +40,7 @@ class FindingRecord(Struct, frozen=True):
         return f"{self.file}:{self.line}" if self.file and self.line else self.file
 
 
-class Findings:
-    def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:
-        self._db = database
-        self._loop = loop
-        self._now = now
-        self._facts = Facts(database, loop)
-
+class Findings(Table):
     def get(self, finding: str) -> FindingRecord | None:
         return next(iter(self._select("id = ?", finding)), None)
 
@@ -61,7 +54,7 @@ class Findings:
 
     def version(self) -> int:
         """Changes whenever a finding does."""
-        return self._facts.get(_VERSION, int) or 0
+        return Facts(self._db, self._loop).get(Fact.FINDINGS_VERSION, int) or 0
 
     def record(self, task: str, rule: str | None, findings: Sequence[Finding], *, whole: bool) -> int:
         """Take in a task's findings, and return how many are new to it. If they are the `whole`, its others close."""
@@ -121,7 +114,7 @@ class Findings:
         return next(name for name in names if not self.get(name))
 
     def _changed(self) -> None:
-        self._facts.set(_VERSION, self.version() + 1)
+        Facts(self._db, self._loop).set(Fact.FINDINGS_VERSION, self.version() + 1)
 
     def _select(self, condition: str, *values: Any) -> list[FindingRecord]:
         rows = self._db.rows(

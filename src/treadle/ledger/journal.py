@@ -1,14 +1,25 @@
-"""What happened, what people decided, and single facts about a loop."""
+"""What happened, and what people decided."""
 
-from collections.abc import Callable
-from typing import Literal, TypeVar
+from collections.abc import Collection
+from typing import Literal
 
 import msgspec
 
-from treadle.ledger.database import Database, to_json
+from treadle.ledger.database import Table, to_json
+from treadle.model.task import Proof, Reason
 
-T = TypeVar("T")
-DecisionKind = Literal["answer", "approve", "reject", "retry", "skip", "undo", "dismiss"]
+# Users have these stored, so none is ever renamed.
+EventKind = Literal[
+    "added", "listed", "drafted", "renamed", "restored", "ticked", "found", "reopened", "again",  # the backlog
+    "started", "resumed", "taken", "passed", "retry", "paused", "refused", "moved", "consulted",  # an attempt
+    "split", "suggested",  # an agent's proposal
+    "landed", "done", "proposed", "mending", "mended", "queued", "merged", "not merged", "dropped",  # delivery
+    "needs you", "failed", "discarded",  # CALLS_FOR_A_PERSON
+    "answered", "approved", "rejected", "skipped", "undone", "dismissed", "told",  # a person
+    "due", "waiting", "limited", "stopping", "stopped", "unhealthy", "warning",  # a run
+]  # fmt: skip
+CALLS_FOR_A_PERSON: tuple[EventKind, ...] = ("needs you", "failed", "discarded")
+DecisionKind = Literal["answer", "approve", "reject", "retry", "skip", "undo", "dismiss", "tell", "redo"]
 
 
 class Event(msgspec.Struct, frozen=True):
@@ -16,8 +27,10 @@ class Event(msgspec.Struct, frozen=True):
     loop: str
     at: float
     task: str | None
-    kind: str
+    kind: EventKind
     text: str
+    reason: Reason | None  # the task's, where this event changed its state
+    proof: Proof | None
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -30,18 +43,31 @@ class Decision(msgspec.Struct, frozen=True):
     note: str
 
 
-class Journal:
-    def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:
-        self._db = database
-        self._loop = loop
-        self._now = now
-
-    def add(self, kind: str, text: str, task: str | None = None) -> None:
-        self._db.rows("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", self._loop, self._now(), task, kind, text)
+class Journal(Table):
+    def add(
+        self,
+        kind: EventKind,
+        text: str,
+        task: str | None = None,
+        reason: Reason | None = None,
+        proof: Proof | None = None,
+    ) -> None:
+        values = (self._loop, self._now(), task, kind, text, reason, proof)
+        self._db.rows("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values)
 
     def since(self, event: int) -> list[Event]:
         rows = self._db.rows("SELECT * FROM events WHERE loop = ? AND id > ? ORDER BY id", self._loop, event)
         return [Event(*row) for row in rows]
+
+    def of_kinds(self, kinds: Collection[EventKind]) -> list[Event]:
+        sql = "SELECT * FROM events WHERE loop = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY id"
+        return [Event(*row) for row in self._db.rows(sql, self._loop, to_json(list(kinds)))]
+
+    def has_since(self, task: str, kinds: Collection[EventKind], time: float) -> bool:
+        sql = (
+            "SELECT 1 FROM events WHERE loop = ? AND task = ? AND at >= ? AND kind IN (SELECT value FROM json_each(?))"
+        )
+        return bool(self._db.value(f"{sql} ORDER BY id DESC LIMIT 1", self._loop, task, time, to_json(list(kinds))))
 
     def latest(self, count: int) -> list[Event]:
         rows = self._db.rows("SELECT * FROM events WHERE loop = ? ORDER BY id DESC LIMIT ?", self._loop, count)
@@ -58,24 +84,12 @@ class Journal:
         rows = self._db.rows("SELECT * FROM decisions WHERE loop = ? AND task = ? ORDER BY id", self._loop, task)
         return [Decision(*row) for row in rows]
 
-    def last_decision(self, task: str) -> DecisionKind | None:
-        return next((decision.kind for decision in reversed(self.decisions(task))), None)
+    def decision_count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM decisions WHERE loop = ?", self._loop))
 
+    def last_decision(self, task: str) -> Decision | None:
+        """A word from `tell` decides nothing."""
+        return next((decision for decision in reversed(self.decisions(task)) if decision.kind != "tell"), None)
 
-class Facts:
-    def __init__(self, database: Database, loop: str) -> None:
-        self._db = database
-        self._loop = loop
-
-    def get(self, key: str, kind: type[T]) -> T | None:
-        value = self._db.value("SELECT value FROM facts WHERE loop = ? AND key = ?", self._loop, key)
-        return None if value is None else msgspec.json.decode(value, type=kind)
-
-    def has(self, key: str) -> bool:
-        return bool(self._db.value("SELECT 1 FROM facts WHERE loop = ? AND key = ?", self._loop, key))
-
-    def set(self, key: str, value: object) -> None:
-        if value is None:
-            self._db.rows("DELETE FROM facts WHERE loop = ? AND key = ?", self._loop, key)
-        else:
-            self._db.rows("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", self._loop, key, to_json(value))
+    def times_told(self, task: str) -> int:
+        return sum(decision.kind == "tell" for decision in self.decisions(task))

@@ -3,22 +3,24 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from treadle.ledger.database import Database, to_json
-from treadle.model.task import Entry, History, Reason, State, Task
+from treadle.ledger.database import Table, to_json
+from treadle.model.task import STATES, Entry, History, Reason, State, Surroundings, Task
 
 _NO_PRIORITY = 1e300  # after every task that has one
-_QUEUE_STARTS = 10**9  # after every task of the source
+_NEIGHBOURS = 3  # on each side
+QUEUE_STARTS = 10**9  # after every task of the source
 
 
-class Known(NamedTuple):
+class ListedTask(NamedTuple):
     state: State
     listed_as: State | None
     queued: bool
     gone: bool
     edition: str
+    is_only_ticked: bool = False  # it is done because its source said so, and for no other reason
 
 
-class Standing(NamedTuple):
+class TaskSummary(NamedTuple):
     id: str
     title: str
     state: State
@@ -33,15 +35,14 @@ class Standing(NamedTuple):
     expected: str | None
 
 
-class Listing:
-    def __init__(self, database: Database, loop: str) -> None:
-        self._db = database
-        self._loop = loop
-
-    def known(self) -> dict[str, Known]:
+class Listing(Table):
+    def known(self) -> dict[str, ListedTask]:
         """Every task ever seen, those that have left the source too."""
-        rows = self._db.rows("SELECT id, state, listed_as, queued, gone, edition FROM tasks WHERE loop = ?", self._loop)
-        return {row[0]: Known(*row[1:]) for row in rows}
+        sql = "SELECT id, state, listed_as, queued, gone, edition, done_by IS 'source' FROM tasks WHERE loop = ?"
+        return {row[0]: ListedTask(*row[1:]) for row in self._db.rows(sql, self._loop)}
+
+    def is_gone(self, task: str) -> bool:
+        return bool(self._db.value("SELECT gone FROM tasks WHERE loop = ? AND id = ?", self._loop, task))
 
     def queued_waits(self) -> dict[str, list[str]]:
         rows = self._db.rows(
@@ -56,11 +57,28 @@ class Listing:
     def titles(self) -> dict[str, str]:
         return dict(self._db.rows("SELECT id, task ->> 'title' FROM tasks WHERE loop = ?", self._loop))
 
+    def is_empty(self) -> bool:
+        return not self._db.value("SELECT 1 FROM tasks WHERE loop = ? LIMIT 1", self._loop)
+
+    def surroundings(self, task: str) -> Surroundings:
+        sql = "SELECT line, coalesce(section, ''), context, position FROM tasks WHERE loop = ? AND id = ?"
+        line, section, context, position = self._db.rows(sql, self._loop, task)[0]
+        # Naming every state lets the index serve. A task that cannot be met as it is written would only mislead.
+        near = self._db.rows(
+            """SELECT position, task ->> 'title', state FROM tasks INDEXED BY by_state
+            WHERE loop = ? AND state IN (SELECT value FROM json_each(?)) AND position BETWEEN ? AND ?
+                AND NOT gone AND NOT queued AND reason IS NOT 'contract' ORDER BY position""",
+            *(self._loop, to_json(STATES), position - _NEIGHBOURS, position + _NEIGHBOURS),
+        )
+        before = tuple((title, state) for at, title, state in near if at < position)
+        after = tuple((title, state) for at, title, state in near if at > position)
+        return Surroundings(line, section, context, before, after)
+
     def landed(self) -> list[str]:
         rows = self._db.rows("SELECT landed FROM tasks WHERE loop = ? AND landed IS NOT NULL", self._loop)
         return [commit for (commit,) in rows]
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[TaskSummary]:
         """The tasks that there are now, without the weight of their bodies and histories."""
         rows = self._db.rows(
             """SELECT id, task ->> 'title', state, reason, stale, iif(state = 'done', '', detail),
@@ -69,7 +87,7 @@ class Listing:
             FROM tasks WHERE loop = ? AND NOT gone ORDER BY position""",
             self._loop,
         )
-        return [Standing(*row) for row in rows]
+        return [TaskSummary(*row) for row in rows]
 
     def mark_stale(self, task: str) -> None:
         self._db.rows("UPDATE tasks SET stale = 1 WHERE loop = ? AND id = ?", self._loop, task)
@@ -81,6 +99,7 @@ class Listing:
         *,
         kept: Collection[str] = (),
         editions: Mapping[str, str] = {},
+        tag: str = "",
     ) -> None:
         """Make these the source's tasks, beside those that are `kept`. A known one keeps its state and its history."""
         with self._db.transaction():
@@ -93,13 +112,18 @@ class Listing:
             first = 1 + max((position for task, position in rows if task in kept), default=-1)
             self._db.each(
                 _UPSERT,
-                (self._row(entry, n, editions.get(entry.task.id, "")) for n, entry in enumerate(entries, first)),
+                (self._row(entry, n, editions.get(entry.task.id, ""), tag) for n, entry in enumerate(entries, first)),
             )
             self._db.rows(
                 "DELETE FROM dependencies WHERE loop = ? AND task NOT IN (SELECT value FROM json_each(?))",
                 *(self._loop, to_json(list(kept))),
             )
             self._db.each(_DEPEND, ((self._loop, after, task) for task in waits for after in waits[task]))
+            self._db.rows(
+                "INSERT OR IGNORE INTO dependencies SELECT loop, id, task ->> 'part_of' FROM tasks INDEXED BY added"
+                " WHERE loop = ? AND added_in IS NOT NULL AND task ->> 'part_of' IS NOT NULL",
+                self._loop,
+            )
             self._db.rows("UPDATE tasks SET unmet = 0 WHERE loop = ? AND unmet", self._loop)
             self._db.rows(
                 """UPDATE tasks SET unmet = waiting.n FROM (
@@ -110,36 +134,50 @@ class Listing:
                 self._loop,
             )
 
-    def queue(self, task: Task) -> None:
+    def added_in(self, run: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM tasks WHERE loop = ? AND added_in = ?", self._loop, run))
+
+    def queue(self, task: Task, run: int | None = None) -> None:
+        """`run` is the one in which an agent proposed it. A part takes its whole's place, and the whole waits."""
         with self._db.transaction():
             last = self._db.value("SELECT max(position) FROM tasks WHERE loop = ? AND queued", self._loop)
-            self._db.rows(_UPSERT, *self._row(Entry(task), (last or _QUEUE_STARTS) + 1))
+            whole = self._db.value("SELECT position FROM tasks WHERE loop = ? AND id = ?", self._loop, task.part_of)
+            position = max(last or 0, QUEUE_STARTS) + 1 if whole is None else whole
+            self._db.rows(_UPSERT, *self._row(Entry(task), position))
+            if task.part_of:
+                self._db.rows(_DEPEND, self._loop, task.id, task.part_of)
+                self._db.rows("UPDATE tasks SET unmet = unmet + 1 WHERE loop = ? AND id = ?", self._loop, task.part_of)
             self._db.each(_DEPEND, ((self._loop, after, task.id) for after in task.after))
             self._db.rows(
-                """UPDATE tasks SET queued = 1, unmet = (
+                """UPDATE tasks SET queued = 1, added_in = ?4, unmet = (
                     SELECT count(*) FROM tasks
                     WHERE loop = ?1 AND NOT clears AND id IN (SELECT value FROM json_each(?3)))
                 WHERE loop = ?1 AND id = ?2""",
-                *(self._loop, task.id, to_json(task.after)),
+                *(self._loop, task.id, to_json(task.after), run),
             )
 
-    def _row(self, entry: Entry, position: int, edition: str = "") -> tuple[object, ...]:
+    def _row(self, entry: Entry, position: int, edition: str = "", tag: str = "") -> tuple[object, ...]:
         task, state = entry.task, entry.state
-        history = History(failures=entry.attempts, feedback=entry.last_error)
+        is_fresh = not (entry.attempts or entry.last_error)
+        history = "{}" if is_fresh else to_json(History(failures=entry.attempts, feedback=entry.last_error))
         return (
             *(self._loop, task.id, to_json(task), position, _NO_PRIORITY if task.priority is None else task.priority),
-            *(state, state, entry.last_error, entry.attempts, to_json(history)),
+            *(state, state, entry.last_error or entry.why, entry.attempts, history),
             *("source" if state == "done" else None, state in ("done", "skipped"), edition),
+            *(entry.line, tag, entry.section, entry.context),
         )
 
 
 _DEPEND = "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?)"
 _UPSERT = """
     INSERT INTO tasks (
-        loop, id, task, position, priority, state, listed_as, detail, attempts, history, done_by, clears, edition)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        loop, id, task, position, priority, state, listed_as, detail, attempts, history, done_by, clears, edition,
+        line, tag, section, context)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET task = excluded.task, position = excluded.position, priority = excluded.priority,
         listed_as = iif(state = 'running', listed_as, excluded.listed_as), gone = 0, queued = 0,
-        edition = iif(state = 'running', edition, excluded.edition)
-    WHERE gone OR queued OR (task, position, listed_as, edition)
-        IS NOT (excluded.task, excluded.position, excluded.listed_as, excluded.edition)"""
+        edition = iif(state = 'running', edition, excluded.edition),
+        line = excluded.line, tag = excluded.tag, section = excluded.section, context = excluded.context
+    WHERE gone OR queued OR (task, position, listed_as, edition, line, tag, section, context) IS NOT (
+        excluded.task, excluded.position, excluded.listed_as, excluded.edition,
+        excluded.line, excluded.tag, excluded.section, excluded.context)"""

@@ -184,4 +184,61 @@ MIGRATIONS: tuple[str, ...] = (
         PRIMARY KEY (loop, key)
     );
     """,
+    """
+    ALTER TABLE events ADD reason TEXT;
+    ALTER TABLE events ADD proof TEXT;
+    UPDATE events SET reason = 'discarded' WHERE kind = 'discarded';
+    UPDATE events SET reason = substr(text, 1, instr(text, ':') - 1)
+    WHERE kind IN ('retry', 'needs you', 'failed') AND substr(text, 1, instr(text, ':') - 1) IN (
+        'no_change', 'out_of_scope', 'too_large', 'protected', 'check_failed', 'tests_changed', 'no_progress',
+        'invalid_result', 'timeout', 'agent_error', 'conflict', 'contract', 'question', 'approval', 'review',
+        'discarded');
+    UPDATE events SET proof = (
+        SELECT value FROM json_each('["proved", "held", "judged"]') WHERE text LIKE '% (' || value || ')')
+    WHERE kind IN ('landed', 'proposed', 'mended');
+    UPDATE events SET proof = (
+        SELECT proof FROM events pushed WHERE loop = events.loop AND id < events.id AND task = events.task
+            AND proof IS NOT NULL ORDER BY id DESC LIMIT 1)
+    WHERE kind = 'merged' AND task IS NOT NULL;
+    """,
+    """
+    ALTER TABLE tasks ADD line INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE tasks ADD tag TEXT;      -- which of its file's lists it is in
+    ALTER TABLE tasks ADD section TEXT;  -- the headings above it
+    ALTER TABLE tasks ADD context TEXT NOT NULL DEFAULT '';
+    -- So that each task file is read again.
+    UPDATE facts SET value = '"unread"' WHERE key = 'source' AND loop IN (
+        SELECT loop FROM tasks WHERE task ->> 'file' IS NOT NULL);
+    """,
+    """
+    ALTER TABLE tasks ADD added_in INTEGER;  -- the run in which an agent's proposal became this task
+    CREATE INDEX added ON tasks (loop, added_in) WHERE added_in IS NOT NULL;
+    """,
+    """
+    CREATE TABLE follow_ups (
+        loop TEXT NOT NULL,
+        id TEXT NOT NULL,
+        task TEXT NOT NULL,                 -- whose agent proposed it
+        proposal TEXT NOT NULL,             -- the task that it would become
+        waiting INTEGER NOT NULL,
+        PRIMARY KEY (loop, id)
+    );
+    CREATE TABLE notes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        loop TEXT NOT NULL,
+        task TEXT NOT NULL,
+        text TEXT NOT NULL,
+        state TEXT NOT NULL DEFAULT 'unlanded' CHECK (state IN ('unlanded', 'landed', 'dropped')),
+        UNIQUE (loop, text)
+    );
+    CREATE INDEX notes_by_task ON notes (loop, task);
+    CREATE INDEX landed_notes ON notes (loop, id) WHERE state = 'landed';
+    CREATE TRIGGER land_notes AFTER UPDATE OF state ON tasks WHEN new.state = 'done' AND new.landed IS NOT NULL BEGIN
+        UPDATE notes SET state = 'landed' WHERE loop = new.loop AND task = new.id AND state = 'unlanded';
+    END;
+    CREATE TRIGGER withdraw_notes AFTER UPDATE OF state ON tasks
+    WHEN new.detail = 'undone' OR (old.state = 'done' AND new.reason IN ('discarded', 'conflict')) BEGIN
+        UPDATE notes SET state = 'unlanded' WHERE loop = new.loop AND task = new.id AND state = 'landed';
+    END;
+    """,
 )

@@ -1,11 +1,11 @@
 """Runs and what they have spent. A run that crashed stays open, so the next one inherits its spending."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
 
-from treadle.ledger.database import Database
+from treadle.ledger.database import Table, to_json
 
 Driver = Literal["run", "next"]
 StopRequest = Literal["soon", "now"]
@@ -37,18 +37,36 @@ class Totals(Struct, frozen=True):
     tokens: int | None
 
 
-class Runs:
-    def __init__(self, database: Database, loop: str, now: Callable[[], float]) -> None:
-        self._db = database
-        self._loop = loop
-        self._now = now
-
+class Runs(Table):
     def __getitem__(self, run: int) -> Run:
         return Run(*self._db.rows("SELECT * FROM runs WHERE id = ?", run)[0])
 
     def latest(self) -> Run | None:
-        rows = self._db.rows("SELECT * FROM runs WHERE loop = ? ORDER BY id DESC LIMIT 1", self._loop)
+        return next(iter(self.recent(1)), None)
+
+    def recent(self, most: int = -1) -> list[Run]:
+        """The latest first."""
+        rows = self._db.rows("SELECT * FROM runs WHERE loop = ? ORDER BY id DESC LIMIT ?", self._loop, most)
+        return [Run(*row) for row in rows]
+
+    def last_ended(self, *, unless: Collection[str]) -> Run | None:
+        """The latest run that ended, and for none of these reasons."""
+        rows = self._db.rows(
+            "SELECT * FROM runs WHERE loop = ? AND ended IS NOT NULL"
+            " AND stopped NOT IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT 1",
+            *(self._loop, to_json(list(unless))),
+        )
         return Run(*rows[0]) if rows else None
+
+    def since(self, time: float) -> list[Run]:
+        """Runs that made a call and began at this time or later."""
+        # Ids rise with time, so the scan stops at the first older run.
+        rows = self._db.rows(
+            """SELECT * FROM runs WHERE loop = ?1 AND calls AND id > coalesce(
+                (SELECT id FROM runs WHERE loop = ?1 AND started < ?2 ORDER BY id DESC LIMIT 1), 0)""",
+            *(self._loop, time),
+        )
+        return [Run(*row) for row in rows]
 
     def open(self) -> Run | None:
         latest = self.latest()

@@ -1,32 +1,19 @@
-"""Tasks and their states. Each transition is one guarded update and its event, in one transaction."""
+"""Questions about tasks. Their states change only in `transitions`."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
-from treadle.errors import TreadleError
-from treadle.ledger.database import Database, to_json
-from treadle.ledger.journal import Journal
-from treadle.ledger.listing import Listing
-from treadle.model.task import STATES, History, Proof, Reason, State, Task, TaskRecord
+from treadle.ledger.database import Table
+from treadle.ledger.listing import QUEUE_STARTS
+from treadle.model.task import STATES, History, Reason, State, Task, TaskRecord
 
-DoneBy = Literal["gates", "person", "source", "branch", "checkpoint"]
 _COLUMNS = "task, state, reason, detail, attempts, landed, proof, history, priority, position"
 _PAGE = 32
 
 
-class Overtaken(TreadleError):
-    """Somebody else has changed a task since it was read."""
-
-
-class Tasks:
-    def __init__(self, database: Database, loop: str, journal: Journal) -> None:
-        self._db = database
-        self._loop = loop
-        self._journal = journal
-        self.listing = Listing(database, loop)
-
+class Tasks(Table):
     def get(self, task: str) -> TaskRecord | None:
         return next(iter(self._select("id = ?", task)), None)
 
@@ -34,7 +21,7 @@ class Tasks:
         return self._select("id = ?", task)[0]
 
     def all(self) -> list[TaskRecord]:
-        return self._select("NOT gone ORDER BY position")
+        return self._select("NOT gone ORDER BY position, rowid")
 
     def ids(self) -> list[str]:
         return [task for (task,) in self._db.rows("SELECT id FROM tasks WHERE loop = ? AND NOT gone", self._loop)]
@@ -44,6 +31,11 @@ class Tasks:
 
     def with_reason(self, reason: Reason) -> list[TaskRecord]:
         return self._select("state = 'needs_human' AND reason = ? AND NOT gone ORDER BY position", reason)
+
+    def lately_landed(self, most: int) -> list[TaskRecord]:
+        """Of those that are done."""
+        events = "SELECT task FROM events WHERE loop = ?1 AND kind IN ('landed', 'found') ORDER BY id DESC LIMIT ?2"
+        return self._select(f"state = 'done' AND landed IS NOT NULL AND id IN ({events})", most)
 
     def unmerged(self) -> list[TaskRecord]:
         return self._select("unmerged ORDER BY position")
@@ -55,6 +47,12 @@ class Tasks:
 
     def any_unmerged(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
+
+    def unproved_count(self) -> int:
+        """Among the work that is not merged yet."""
+        return int(
+            self._db.value("SELECT count(*) FROM tasks WHERE loop = ? AND unmerged AND proof = 'held'", self._loop)
+        )
 
     def any_landed(self) -> bool:
         """Also where every such task has been reopened since."""
@@ -87,46 +85,65 @@ class Tasks:
             task,
         )
 
+    def awaited_by(self, task: str) -> list[str]:
+        """The unfinished tasks that this one comes straight after, apart from its own parts."""
+        condition = "NOT clears AND id IN (SELECT after FROM dependencies WHERE loop = ?1 AND task = ?2)"
+        return [record.task.id for record in self._select(condition, task) if record.task.part_of != task]
+
+    def parts_of(self, task: str) -> list[TaskRecord]:
+        """With the parts of those, each before its whole."""
+        parts = self._select("added_in IS NOT NULL AND task ->> 'part_of' = ? ORDER BY +rowid", task)
+        return [record for part in parts for record in (*self.parts_of(part.task.id), part)]
+
+    def wholes_of(self, task: Task) -> list[TaskRecord]:
+        """The tasks that this one is a part of, the person's own first."""
+        whole = self.get(task.part_of) if task.part_of else None
+        return [*self.wholes_of(whole.task), whole] if whole else []
+
+    def conditional(self) -> list[str]:
+        """Tasks queued with `add --when` that wait for nothing else."""
+        rows = self._db.rows(
+            "SELECT id FROM tasks INDEXED BY by_state WHERE loop = ? AND state = 'pending' AND position > ?"
+            " AND queued AND unmet = 0 AND task ->> 'when' IS NOT NULL ORDER BY priority, position",
+            *(self._loop, QUEUE_STARTS),
+        )
+        return [task for (task,) in rows]
+
+    def page(self, state: State | None, skip: int, most: int) -> list[str]:
+        """Ids, in the order of the source."""
+        condition, values = ("AND state = ?", [state]) if state else ("", [])
+        sql = f"SELECT id FROM tasks WHERE loop = ? {condition} AND NOT gone ORDER BY position LIMIT ? OFFSET ?"
+        return [task for (task,) in self._db.rows(sql, self._loop, *values, most, skip)]
+
+    def held_up_by(self, task: str, most: int) -> int:
+        """How many tasks come after this one, however indirectly, and are pending. It follows no more than `most`."""
+        # CROSS JOIN fixes the order: the few tasks found lead, and the loop's many are only looked up.
+        return int(
+            self._db.value(
+                """WITH RECURSIVE later(id) AS (
+                    SELECT ?2 UNION SELECT task FROM later CROSS JOIN dependencies ON loop = ?1 AND after = later.id
+                    LIMIT ?3 + 1)
+                SELECT count(*) FROM later CROSS JOIN tasks t ON t.loop = ?1 AND t.id = later.id
+                WHERE t.state = 'pending' AND NOT t.gone""",
+                *(self._loop, task, most),
+            )
+        )
+
     def counts(self) -> dict[State, int]:
         stored = dict(self._db.rows("SELECT state, n FROM counts WHERE loop = ?", self._loop))
         return {state: stored.get(state, 0) for state in STATES}
-
-    def move(
-        self,
-        task: str,
-        expected: Sequence[State],
-        state: State,
-        event: tuple[str, str],
-        *,
-        reason: Reason | None = None,
-        detail: str = "",
-        history: History | None = None,
-        attempts: int | None = None,
-        done_by: DoneBy | None = None,
-        commit: str | None = None,
-        unmerged: bool = False,
-        proof: Proof | None = None,
-    ) -> None:
-        """Change a task's state, if it is in an expected one. `event` is a kind and a text."""
-        # A task that may be done already holds nothing up while a person is asked.
-        clears = state in ("done", "skipped") or (state, reason) == ("needs_human", "no_change")
-        with self._db.transaction():
-            moved = self._db.rows(
-                """UPDATE tasks SET state = ?, reason = ?, detail = ?, history = coalesce(?, history),
-                    attempts = coalesce(?, attempts), done_by = ?, landed = ?, unmerged = ?, proof = ?, clears = ?
-                WHERE loop = ? AND id = ? AND state IN (SELECT value FROM json_each(?)) RETURNING 1""",
-                *(state, reason, detail, None if history is None else to_json(history)),
-                *(attempts, done_by, commit, unmerged, proof, clears),
-                *(self._loop, task, to_json(expected)),
-            )
-            if not moved:
-                raise Overtaken(f"`{task}` is {self[task].state} now, not {' or '.join(expected)}")
-            self._journal.add(*event, task)
 
     def relocate(self, task: str, commit: str, *, unmerged: bool) -> None:
         """Note where a done task's commit is now."""
         sql = "UPDATE tasks SET landed = ?, unmerged = ? WHERE loop = ? AND id = ? AND state = 'done'"
         self._db.rows(sql, commit, unmerged, self._loop, task)
+
+    def count_attempt(self, task: str) -> None:
+        self._db.rows("UPDATE tasks SET attempts = attempts + 1 WHERE loop = ? AND id = ?", self._loop, task)
+
+    def accept(self, task: str) -> None:
+        """A person vouches for work that landed unproved."""
+        self._db.rows("UPDATE tasks SET proof = 'judged' WHERE loop = ? AND id = ?", self._loop, task)
 
     def _select(self, condition: str, *values: Any) -> list[TaskRecord]:
         rows = self._db.rows(f"SELECT {_COLUMNS} FROM tasks WHERE loop = ?1 AND {condition}", self._loop, *values)

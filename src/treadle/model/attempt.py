@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from treadle.model.loop import AgentSpec, Loop
-from treadle.model.task import Phase, Proof, Reason, Task
+from treadle.model.task import Part, Phase, Proof, Prove, Reason, State, Surroundings, Task
+from treadle.model.terms import Terms
 
 Role = Literal["worker", "planner", "reviewer"]
 ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work": "worker", "review": "reviewer"}
@@ -39,7 +40,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     file: str = ""
     line: int | None = None
     suggestion: str = ""
-    needs: str = ""  # from a reviewer: `planner`, `decision` or `fact`, where the author cannot simply mend it
+    needs: str = ""  # from a reviewer: `planner`, `decision` or `fact`, where the author cannot simply fix it
     repeats: str = ""  # from a reviewer: the point of the last review that this is
 
     @property
@@ -67,6 +68,11 @@ class Result(Struct, frozen=True, omit_defaults=True):
     data: Any = None
     findings: tuple[Finding, ...] = ()
     usage: Usage | None = None
+    untestable: str = ""  # why no test can show the change
+    commit: str = ""  # its message
+    split: tuple[Part, ...] = ()  # the task is too large for one call, and these do it
+    follow_ups: tuple[Part, ...] = ()  # work that was noticed and left alone
+    notes: tuple[str, ...] = ()  # facts for later tasks
 
     @property
     def plan(self) -> str:
@@ -105,6 +111,8 @@ class CheckRun(Struct, frozen=True, omit_defaults=True):
     log: str = ""
     tests: dict[str, TestStatus] | None = None  # from its JUnit report
     setup: bool = False  # a set-up command, which failed before any check could run
+    totals: int = 0  # how many kinds of test runner printed theirs
+    flaky: tuple[str, ...] = ()  # what failed on these very files a moment before
 
     @property
     def passed(self) -> bool:
@@ -121,7 +129,10 @@ class Note(Struct, frozen=True):
 class Briefing(Struct, frozen=True, omit_defaults=True):
     """What the prompt says beyond the task itself."""
 
+    surroundings: Surroundings | None = None
     feedback: str = ""
+    failure_log: str = ""  # all that the check printed which failed last
+    failures: int = 0
     lesson: str = ""
     notes: tuple[Note, ...] = ()
     conflicting_diff: str = ""  # earlier work that no longer applies
@@ -131,12 +142,20 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     reviewed: str = ""  # what that review was of
     diff: str = ""  # for a reviewer
     evidence: tuple[CheckRun, ...] = ()
+    expectations: str = ""  # for a reviewer: the diff of old tests that it may accept
+    untestable: str = ""
     answer: Result | None = None  # with `edit: false`, the work itself
-    earlier: tuple[Note, ...] = ()  # the summaries of the tasks in `after`
+    earlier: tuple[str, ...] = ()  # what the tasks in `after` found, as lines of JSON
+    settled: tuple[Note, ...] = ()  # for a reviewer: points that a person has set aside
+    whole: str = ""  # for a part: the text of the tasks that it is a part of
+    parts: tuple[tuple[str, State], ...] = ()  # the titles and states of the other parts
+    noted: tuple[str, ...] = ()  # by the agents of earlier tasks
+    proposed: tuple[str, ...] = ()  # the titles of earlier follow-ups
+    landed_diff: str = ""  # of the commit that is to be reworked
     known: tuple[str, ...] = ()  # what this task has reported before, as lines of JSON
 
 
-class Order(Struct, frozen=True, omit_defaults=True):
+class Order(Struct, Terms, frozen=True, omit_defaults=True):
     """Everything that one attempt needs."""
 
     id: str
@@ -154,10 +173,24 @@ class Order(Struct, frozen=True, omit_defaults=True):
     budget_usd: float | None = None
     briefing: Briefing = Briefing()
     before: tuple[CheckRun, ...] = ()  # what is known already of the checks on the base
+    prove: Prove = False
+    reviewed: tuple[Reason, ...] | None = None  # the doubts that the reviewer has settled; None before the review
+    told: int = 0  # how many words from `tell` its prompt has
+    redo: str | None = None  # the landed commit that it reworks
+    most_parts: int = 0  # that the agent may split the task into
+    last_part: Part | None = None  # the task was split, and only this is left
+
+    @property
+    def added_checks(self) -> tuple[str, ...]:
+        return (*self.task.added_check, *(self.last_part.check if self.last_part else ()))
 
     @property
     def edits(self) -> bool:
         return self.loop.edit and self.role == "worker"
+
+    @property
+    def resets(self) -> bool:
+        return bool(self.loop.reset) and self.role == "worker"
 
     @property
     def records_files(self) -> bool:
@@ -165,12 +198,10 @@ class Order(Struct, frozen=True, omit_defaults=True):
         return self.loop.edit or self.role != "worker"
 
     @property
-    def checks(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.task.check, *self.loop.check)))
-
-    @property
-    def scope(self) -> tuple[str, ...]:
-        return self.task.scope or self.loop.scope
+    def verdict_inputs(self) -> tuple[object, ...]:
+        """What a verdict rests on, beside the files."""
+        limits = self.scope, self.task.forbid, self.task.allow
+        return self.checks, self.hidden_checks, limits, self.tick, self.prove, self.loop.test_changes
 
     @property
     def kept_ref(self) -> str:
@@ -184,6 +215,7 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     tree: str
     changed: bool
     forbidden: tuple[str, ...] = ()  # changes that no commit can hold, such as a nested repository
+    ignored: tuple[str, ...] = ()  # source files that it holds and uses, although .gitignore hides them
 
 
 class Work(Struct, frozen=True, omit_defaults=True):
@@ -205,6 +237,20 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     base: str = ""
     tree: str = ""  # the exact tree that was checked
     proof: Proof | None = None
+    untestable: str = ""  # the agent's reason, where the work needed proof and has none
+    expectations: str = ""  # the diff of old tests, where the reviewer is to judge it
+    witnesses: tuple[str, ...] = ()  # tests or checks that fail without the work
+
+    @property
+    def lands_unproved(self) -> bool:
+        """Whether only the agent's word excuses it from proof. Such work is never merged unasked."""
+        return self.proof == "held" and bool(self.untestable)
+
+    @property
+    def doubts(self) -> tuple[Reason, ...]:
+        """What no check has settled."""
+        doubts: dict[Reason, str] = {"tests_changed": self.expectations, "unproved": self.untestable}
+        return tuple(reason for reason, text in doubts.items() if text)
 
     @property
     def on_tree(self) -> tuple[CheckRun, ...]:

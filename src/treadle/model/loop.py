@@ -1,12 +1,15 @@
 """A loop's settings. Each description completes the sentence "this key must be ..."."""
 
 import re
+import shlex
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from treadle.errors import TreadleError
+from treadle.model.task import Prove
 
+FAILURES_CHECK = "treadle.sources.sweeps.check"  # ledgers store this name
 Count = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
 Seconds = Annotated[float, Meta(gt=0, le=10**9, description="a duration such as 90s, 45m or 1h30m")]
 Dollars = Annotated[float, Meta(gt=0, le=10**9, description="an amount in US dollars, such as 5 or 2.50")]
@@ -14,6 +17,7 @@ Switch = Annotated[bool, Meta(description="true or false")]
 Text = Annotated[str, Meta(min_length=1, description="one piece of text")]
 Commands = Annotated[tuple[Text, ...], Meta(description="a command, or a list of commands")]
 Patterns = Annotated[tuple[Text, ...], Meta(description="a gitignore-style pattern, or a list of them")]
+Paths = Annotated[tuple[Text, ...], Meta(description="a path, or a list of paths")]
 Arguments = Annotated[tuple[str, ...], Meta(description="a list of arguments")]
 
 
@@ -29,6 +33,7 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     idle: Seconds | None = None
     check_time: Seconds = 20 * 60
     tasks: Count | None = None
+    new_tasks: Annotated[int, Meta(ge=0, le=10**6, description="a whole number, 0 or more")] = 20
     calls: Count = 200
     time: Seconds = 12 * 3600
     cost: Dollars | None = None
@@ -47,12 +52,17 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True):
     herdr: Text | None = None  # the label of a tab
     prompt: Text | None = None  # a planner's or a reviewer's own instructions
     approve: Switch = True  # whether a planner's design waits for a person
+    acp: Text | None = None  # a command that speaks the Agent Client Protocol
+
+    @property
+    def command(self) -> str:
+        return self.acp or self.use
 
     @property
     def label(self) -> str:
         if self.herdr:
             return f"herdr tab {self.herdr}"
-        return f"{self.use} ({self.model})" if self.model else self.use
+        return f"{self.command} ({self.model})" if self.model else self.command
 
 
 class ExecutorSpec(Struct, frozen=True, omit_defaults=True):
@@ -73,10 +83,15 @@ class Loop(Struct, frozen=True, omit_defaults=True):
 
     tasks: Annotated[str, Meta(min_length=1, description="the path of a task file")] | dict[str, Any] | None = None
     agent: AgentSpec | None = None
+    agents: dict[str, AgentSpec] = {}
+    escalate: tuple[AgentSpec, ...] = ()
     fallback: tuple[AgentSpec, ...] = ()
     planner: AgentSpec | None = None
     reviewer: AgentSpec | None = None
     check: Commands = ()
+    hidden_check: Commands = ()
+    prove: Annotated[Prove, Meta(description="true, false or strict")] | None = None
+    test_changes: Annotated[Literal["person", "reviewer"], Meta(description="person or reviewer")] = "person"
     allow_red: Switch = False
     edit: Switch = True
     schema: Annotated[str, Meta(min_length=1, description="the path of a JSON Schema file")] | None = None
@@ -84,9 +99,12 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     protect: Patterns = ()
     allow: Patterns = ()
     setup: Commands = ()
+    reset: Commands = ()
     copy: Patterns = ()
     keep: Patterns | None = None
     base: Annotated[str, Meta(pattern="^[^-]", description="the name of a branch")] | None = None
+    commit: Text | None = None
+    follow_ups: Annotated[Literal["ask", "run"], Meta(description="ask or run")] = "ask"
     tick: Switch = True
     ordered: Switch | None = None
     repeat: Switch = False
@@ -95,6 +113,12 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     deliver: Annotated[Literal["branch", "pr"], Meta(description="branch or pr")] = "branch"
     parallel: Annotated[int, Meta(ge=1, le=128, description="a whole number from 1 to 128")] = 1
     sandbox: Annotated[Literal["auto", "require", "off"], Meta(description="auto, require or off")] = "auto"
+    hide: Paths = ()
+    expose: Paths = ()
+    writable: Paths = ()
+    network: Annotated[Literal["host", "private"], Meta(description="host or private")] = "host"
+    web: Switch = False
+    language: Annotated[Literal["en", "ja"], Meta(description="en or ja")] = "en"
     schedule: Text | None = None
     follows: Annotated[tuple[Text, ...], Meta(description="a loop's name, or a list of them")] = ()
     notify: Annotated[tuple[Text, ...], Meta(description="an Apprise URL, or a list of them")] = ()
@@ -109,6 +133,19 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     @property
     def ref(self) -> str:
         return f"refs/heads/{self.branch}"
+
+    @property
+    def source_keys(self) -> dict[str, Any]:
+        """The keys under `tasks`, one of which names the kind of source. A task file has none."""
+        return self.tasks if isinstance(self.tasks, dict) else {}
+
+    @property
+    def all_agents(self) -> list[tuple[str, AgentSpec]]:
+        """Each with the key that names it."""
+        roles = [("agent", self.agent), ("planner", self.planner), ("reviewer", self.reviewer)]
+        lists = {"agents": self.agents.values(), "escalate": self.escalate, "fallback": self.fallback}
+        roles += ((key, spec) for key, specs in lists.items() for spec in specs)
+        return [(key, spec) for key, spec in roles if spec]
 
     @property
     def standing_checks(self) -> tuple[str, ...]:
@@ -126,3 +163,8 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     def error(self, key: str, message: str, fix: str) -> TreadleError:
         """An error about one key, with its place in the file."""
         return TreadleError(message, fix, file=self.file, line=self.lines.get(key, 1 if self.file else 0))
+
+
+def as_written(check: str) -> str:
+    """For others to read. A `failures` task's check wraps the loop's command in a path of this machine."""
+    return shlex.split(check)[-1] if re.match(rf"('.*'|\S+) -EPm {FAILURES_CHECK} \w+ ", check) else check

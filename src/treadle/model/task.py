@@ -1,20 +1,26 @@
 """A task, as a source gives it and as the ledger remembers it."""
 
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
+
+from treadle.i18n import tr
 
 State = Literal["pending", "running", "in_review", "done", "failed", "needs_human", "skipped"]
 STATES: tuple[State, ...] = get_args(State)
+STUCK: tuple[State, ...] = ("needs_human", "failed")  # only a person moves these on
 
 Reason = Literal[
     "no_change",
     "out_of_scope",
     "too_large",
     "protected",
+    "unfit",
     "check_failed",
     "tests_changed",
+    "unproved",
+    "hidden_failed",
     "no_progress",
     "invalid_result",
     "timeout",
@@ -25,9 +31,47 @@ Reason = Literal[
     "approval",
     "review",
     "discarded",
+    "refused",
+    "setup",
+    "message",
+    "proposed",
 ]
 Phase = Literal["plan", "plan_review", "work", "review"]
 Proof = Literal["proved", "held", "judged"]
+Prove = bool | Literal["strict"]
+DEEPEST = 2  # how far a chain of agents' proposals may lead from a person's task
+
+
+def proof_in_words(proof: str | None, untestable: str | None = None) -> str:
+    """For people, "held" means only work that waits for them."""
+    if proof != "held":
+        return {"proved": tr("proved"), "judged": tr("judged")}.get(proof or "", str(proof))
+    return tr("unproved: {why}", why=untestable) if untestable else tr("unproved")
+
+
+class Condition(Struct, frozen=True, omit_defaults=True):
+    """How one line of a task's text was understood."""
+
+    line: int
+    text: str
+    read_as: str  # the field that it gives `values` to; or `prose`; or `unclear`, which stops the task
+    values: tuple[str, ...] = ()
+    fix: str = ""
+    is_limit: bool = False  # it is about files, whether or not it was understood
+
+    @property
+    def meaning(self) -> str:
+        if self.values:
+            return "; ".join(f"{self.read_as}: {value}" for value in self.values)
+        return "not understood" if self.read_as == "unclear" else "prose, which no check enforces"
+
+
+class Part(Struct, frozen=True, omit_defaults=True):
+    """A piece of work as an agent proposes it."""
+
+    title: Annotated[str, Meta(pattern=r"\S")]
+    body: str = ""
+    check: tuple[str, ...] = ()
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +88,18 @@ class Task(Struct, frozen=True, omit_defaults=True):
     checkpoint: bool = False  # done, with no call, if the checks pass
     fields: dict[str, Any] = {}  # whatever else the source gave, for the template
     file: str = ""  # where it is written, from the repository's root; empty for a queued task
+    prove: Prove | None = None
+    hidden_check: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    depth: int = 0  # how many agents' proposals lie between it and a person's task
+    part_of: str = ""  # the task that was split into it
+    added_check: tuple[str, ...] = ()  # an agent's
+    final_check: tuple[str, ...] = ()  # what the whole must pass in the end, and a part need not yet
+
+    @property
+    def unclear(self) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.read_as == "unclear"]
 
 
 class Entry(Struct, frozen=True):
@@ -55,6 +111,20 @@ class Entry(Struct, frozen=True):
     attempts: int = 0
     last_error: str = ""
     beside: bool = False  # in an ordered list, it may run beside the neighbours that say so too
+    why: str = ""  # the words that call it off or block it
+    section: str = ""  # the headings above it
+    context: str = ""  # the text round it that bears on it
+    parts: tuple[str, ...] = ()  # the tasks below it
+
+
+class Surroundings(Struct, frozen=True, omit_defaults=True):
+    """Where a task stands in its file."""
+
+    line: int = 0
+    section: str = ""
+    context: str = ""
+    before: tuple[tuple[str, State], ...] = ()  # its neighbours' titles and states
+    after: tuple[tuple[str, State], ...] = ()
 
 
 class History(Struct, frozen=True, omit_defaults=True):
@@ -68,7 +138,12 @@ class History(Struct, frozen=True, omit_defaults=True):
     lesson: str = ""  # the agent's own last words
     work: str | None = None  # the attempt whose tree is continued, or held
     unjudged: str | None = None  # the attempt whose call finished, and whose gates did not
+    approved: str | None = None  # the attempt whose held work a person has approved, and the reviewer has yet to see
     lint_overruled: bool = False
+    rework: bool = False  # its delivered work is only to be corrected, which needs no new proof
+    redo: str | None = None  # its landed commit, which a person wants reworked
+    splits: int = 0
+    last_part: Part | None = None  # what is left for the task itself, once its other parts have landed
     phase: Phase | None = None  # whose turn it is; None at the start
     design: str | None = None  # the attempt that wrote it
     plan_review: str | None = None  # the attempt whose findings the planner has to meet
@@ -92,3 +167,9 @@ class TaskRecord(Struct, frozen=True):
     commit: str | None
     proof: Proof | None
     history: History
+
+    @property
+    def untestable(self) -> str | None:
+        """Why no test shows the work that has landed."""
+        landed_unproved = self.state == "done" and self.proof == "held" and self.commit
+        return self.detail or None if landed_unproved else None

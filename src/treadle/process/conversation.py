@@ -24,6 +24,7 @@ class Conversation:
     """It is started when first asked, and again after a failure. It ends when its stdin closes, however we end."""
 
     def __init__(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+        self.folder = cwd
         self._launch = argv, cwd, env
         self._turn = threading.Lock()
         self._speaker: Speaker | None = None

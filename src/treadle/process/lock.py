@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -19,14 +20,18 @@ class Lock:
         return lock
 
     @classmethod
-    def try_take(cls, path: Path) -> Self | None:
-        lock = cls(_open(path))
-        try:
-            fcntl.flock(lock.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.release()
-            return None
-        return lock
+    def try_take(cls, path: Path, patience: float = 0) -> Self | None:
+        """None if another still holds it after `patience` seconds."""
+        lock, deadline = cls(_open(path)), time.monotonic() + patience
+        while True:
+            try:
+                fcntl.flock(lock.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return lock
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    lock.release()
+                    return None
+                time.sleep(0.03)
 
     def sign(self, holder: str) -> None:
         """Say who holds it, for whoever finds it taken."""

@@ -1,16 +1,29 @@
 """Holding a process's output in bounded memory and bounded files."""
 
+import string
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from treadle.process.secrets import Mask
+from treadle.text import tail_of
 
 LOG_HALF = 2 * 2**20
 MAX_LINE = 8 * 2**20
 _STUB = 2**16
 _LONGEST_SECRET = 4096
+_IN_A_SECRET = (string.ascii_letters + string.digits + "-_+/=").encode()
+_RECENT = 2**17
+_LIVE = ".live"
+_PUBLISH_EVERY = 0.5
+
+
+def latest_of(log: Path, size: int = _RECENT) -> str:
+    """The end of what a process has printed so far."""
+    return tail_of(log.with_suffix(_LIVE), size) or tail_of(log, size)
 
 
 class Tail:
@@ -34,7 +47,10 @@ class Tail:
 
 
 class Log:
-    """A file with the start and the end of a stream, and no secrets. The start is written as it comes."""
+    """A file with the start and the end of a stream, and no secrets. The start is written as it comes.
+
+    While the file lags behind, for a line that is not finished or past the start, `latest_of` has a copy of the end.
+    """
 
     def __init__(self, path: Path, mask: Mask) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,21 +59,40 @@ class Log:
         self._room = LOG_HALF
         self._unfinished = b""  # a secret may be split between chunks, so whole lines are masked
         self._tail = Tail(LOG_HALF)
+        self._recent = Tail(_RECENT)
+        self._live = path.with_suffix(_LIVE)
+        self._publisher: threading.Thread | None = None
+        self._over = threading.Event()
 
     def write(self, chunk: bytes) -> None:
         start = chunk[: self._room]
         self._room -= len(start)
         self._tail.write(memoryview(chunk)[len(start) :])
-        if not start:
-            return
-        lines, newline, self._unfinished = (self._unfinished + start).rpartition(b"\n")
-        if newline:
+        self._recent.write(chunk)
+        if start:
+            lines, newline, self._unfinished = (self._unfinished + start).rpartition(b"\n")
             self._file.write(self._mask.data(lines + newline))
+        if not self._publisher and (self._unfinished or self._tail.total):
+            self._publisher = threading.Thread(target=self._publish, daemon=True)
+            self._publisher.start()
+
+    def _publish(self) -> None:
+        published = 0
+        while not self._over.wait(_PUBLISH_EVERY):
+            if published != (published := self._recent.total):
+                # Either end may have cut a secret in two. Dots and bars of progress are none.
+                text = self._mask.data(self._recent.value())[_LONGEST_SECRET * (published > _RECENT) :]
+                with suppress(OSError):
+                    self._live.write_bytes(text.rstrip(_IN_A_SECRET))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._over.set()
+        if self._publisher:
+            self._publisher.join()
+            self._live.unlink(missing_ok=True)
         with self._file:
             dropped = self._tail.total - LOG_HALF
             if dropped <= 0:

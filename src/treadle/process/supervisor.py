@@ -19,6 +19,7 @@ from typing import NamedTuple
 from treadle.errors import TreadleError
 from treadle.model.attempt import Ending
 from treadle.process import warden
+from treadle.process.sandbox.bubblewrap import stays_as_parent
 
 Sink = Callable[[bytes], None]
 
@@ -41,11 +42,12 @@ class Job:
     timeout: float
     stdout: Sink
     stderr: Sink | None = None  # None: mixed into stdout
-    stdin: bytes = b""
+    stdin: bytes | int = b""  # or a descriptor, for a job that is spoken to while it runs
     wrapper: Sequence[str] = ()  # the sandbox's own arguments
     idle: float | None = None
     halt: Callable[[], bool] = never
     finished: Callable[[], bool] = never  # it has said its last word, and gets only a short time to exit
+    ask_to_stop: Callable[[], bool] = never  # tried before any signal; true if it could be asked
 
 
 class Ended(NamedTuple):
@@ -94,12 +96,12 @@ class Supervisor:
         channel = self._channel()
         argv = [*job.wrapper, *job.argv]
         argv[0] = shutil.which(argv[0], path=job.env.get("PATH")) or argv[0]
-        request = {"argv": argv, "cwd": str(job.cwd), "env": dict(job.env), "wrapped": bool(job.wrapper)}
+        request = {"argv": argv, "cwd": str(job.cwd), "env": dict(job.env), "wrapped": stays_as_parent(job.wrapper)}
         # A file, not a pipe: the job may read all of it or none, and nobody blocks.
         with tempfile.TemporaryFile() as stdin, ExitStack() as write_ends:
-            stdin.write(job.stdin)
+            stdin.write(job.stdin if isinstance(job.stdin, bytes) else b"")
             stdin.seek(0)
-            streams = [stdin.fileno()]
+            streams = [job.stdin if isinstance(job.stdin, int) else stdin.fileno()]
             for sink in filter(None, (job.stdout, job.stderr)):
                 read_end, write_end = os.pipe()
                 stack.callback(os.close, read_end)
@@ -145,7 +147,10 @@ class _Watch:
     def until_ended(self) -> tuple[int, Ending]:
         while not self._pump(_POLL):
             now = time.monotonic()
-            self._ending = self._ending or self._overdue(now)
+            if not self._ending:
+                self._ending = self._overdue(now)
+                if self._ending and self._job.ask_to_stop():
+                    self._next_signal = now + _LINGER
             if self._ending and now >= self._next_signal:
                 number, grace = next(self._escalation, (None, 0.0))
                 if number is None:

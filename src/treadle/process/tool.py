@@ -4,12 +4,14 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from treadle.errors import TreadleError
+from treadle.errors import Halted, TreadleError
+
+_POLL = 0.5
 
 
 class Finished(NamedTuple):
@@ -36,8 +38,12 @@ def run_tool(
     stdin: bytes = b"",
     timeout: float = 600,
     holding: Sequence[int] = (),
+    halt: Callable[[], bool] | None = None,
 ) -> Finished:
-    """Run to the end. `holding` are locks that stay taken while the tool lives, even if this process dies."""
+    """Run to the end. `holding` are locks that stay taken while the tool lives, even if this process dies.
+
+    `halt` is for a tool that may wait for a person: once it is true, the tool is ended and Halted is raised.
+    """
     try:
         # Its own session keeps a Ctrl-C from cutting it off half-way through a write.
         process = _Process(
@@ -52,11 +58,22 @@ def run_tool(
         )
     except OSError as error:
         raise TreadleError(f"cannot start {argv[0]}: {error}", "install it, or put it on PATH") from None
-    try:
-        stdout, stderr = process.communicate(stdin or None, timeout)
-    except subprocess.TimeoutExpired:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        raise TreadleError(f"`{' '.join(argv[:6])}` did not finish within {timeout:.0f} seconds") from None
-    return Finished(process.returncode, stdout, stderr)
+    deadline = time.monotonic() + timeout
+    if halt and process.stdin:  # input that a short wait has cut off would never be sent
+        with suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(stdin)
+        process.stdin, stdin = None, b""
+    while True:
+        try:
+            stdout, stderr = process.communicate(stdin or None, _POLL if halt else timeout)
+            return Finished(process.returncode, stdout, stderr)
+        except subprocess.TimeoutExpired:
+            is_late = not halt or time.monotonic() >= deadline
+        if is_late or (halt and halt()):
+            break
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    if is_late:
+        raise TreadleError(f"`{' '.join(argv[:6])}` did not finish within {timeout:.0f} seconds")
+    raise Halted

@@ -60,7 +60,7 @@ class Warden:
                 request["argv"],
                 {**request["env"], MARKER: self._marker},
                 file_actions=[(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)],
-                setsid=True,
+                setpgroup=0,  # the warden's session has no terminal, and many Pythons lack `setsid` here
                 setsigdef=_RESET,
             )
         except (OSError, ValueError) as error:

@@ -9,10 +9,16 @@ from treadle.prompts.reviewer import reviewer_sections
 from treadle.prompts.worker import worker_sections
 
 _SECTIONS = {"worker": worker_sections, "planner": planner_sections, "reviewer": reviewer_sections}
+_IN_JAPANESE = (
+    "## Language\nThe person reads Japanese. In your result, write in Japanese what is for them: `summary`, "
+    "`question`, `untestable` and findings. Keys and statuses stay as they are, and code follows the repository."
+)
 
 
 def prompt_for(order: Order, result_file: Path) -> tuple[str, dict[Path, str]]:
     """The prompt, and the files of long material that it points to."""
     attachments = Attachments(result_file)
     sections = _SECTIONS[order.role](order, attachments)
+    if order.loop.language == "ja":
+        sections = [*sections[:-1], _IN_JAPANESE, sections[-1]]
     return "\n\n".join(filter(None, sections)) + "\n", attachments.files

@@ -2,8 +2,9 @@
 
 from treadle.model.attempt import Order
 from treadle.prompts import shared
-from treadle.prompts.quote import Attachments, fenced
+from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for, role_instructions
+from treadle.text import fenced
 
 _RULES = """## Rules
 - You are the planner. Only read; another agent will make the change from your design alone.
@@ -16,10 +17,13 @@ def planner_sections(order: Order, attachments: Attachments) -> list[str]:
     checks = [fenced(check, "sh") for check in order.checks]
     return [
         f"# Design task {order.task.id}: {order.task.title}",
-        order.task.body,
+        attachments.bounded(order.task.body, "task.md"),
+        shared.surroundings(order),
+        shared.landed(order, attachments),
         instructions_for(order.loop, order.task),
         role_instructions(order.loop, order.task, "planner"),
         shared.earlier_tasks(order, attachments),
+        shared.noted(order.briefing.noted),
         shared.scope(order, "The work may change"),
         "\n".join(["## Checks\nThe work will count only if each of these exits 0:", *checks]) if checks else "",
         _RULES,

@@ -3,6 +3,7 @@
 import msgspec
 
 from treadle.errors import TreadleError
+from treadle.model.attempt import Result
 from treadle.model.loop import Loop
 from treadle.model.task import Task
 
@@ -16,7 +17,13 @@ def role_instructions(loop: Loop, task: Task, role: str) -> str:
     return _rendered(spec.prompt, loop.lines.get(role, 1), loop, task) if spec and spec.prompt else ""
 
 
-def _rendered(template: str, first_line: int, loop: Loop, task: Task) -> str:
+def commit_message(loop: Loop, task: Task, result: Result | None) -> str:
+    result = result or Result("pass")
+    fields = {name: getattr(result, name) for name in ("status", "summary", "data", "untestable", "commit")}
+    return _rendered(loop.commit or "", loop.lines.get("commit", 1), loop, task, result=fields)
+
+
+def _rendered(template: str, first_line: int, loop: Loop, task: Task, **more: object) -> str:
     if not any(mark in template for mark in ("{{", "{%", "{#")):
         return template.strip()
     import minijinja
@@ -25,10 +32,11 @@ def _rendered(template: str, first_line: int, loop: Loop, task: Task) -> str:
     values["file"] = task.file or task.fields.get("file", "")  # a cell of a sweep is written in no file
     environment = minijinja.Environment(undefined_behavior="strict", fuel=10**6, auto_escape_callback=lambda _: False)
     try:
-        return environment.render_str(template, task=msgspec.to_builtins(values), loop=loop.name).strip()
+        return environment.render_str(template, task=msgspec.to_builtins(values), loop=loop.name, **more).strip()
     except minijinja.TemplateError as error:
+        what = "`commit` template" if more else "instructions"
         raise TreadleError(
-            f"the instructions cannot be rendered for `{task.id}`: {error.detail or error.kind}",
+            f"the {what} cannot be rendered for `{task.id}`: {error.detail or error.kind}",
             f"a task has {', '.join(values)}; use `| default('')` for a field that some lack, "
             "and {% raw %}...{% endraw %} around braces that are meant as text",
             file=loop.file,

@@ -2,28 +2,51 @@
 
 import msgspec
 
+from treadle.config.values import duration_text
 from treadle.model.attempt import Order
 from treadle.prompts import shared
-from treadle.prompts.quote import Attachments, fenced, spans
+from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for
+from treadle.text import fenced, json_line, spans
 
-_EDITING_RESULT = '{"status": "pass | fail | needs_human", "summary": "what you did, or learned", "question": ""}'
+_EDITING_RESULT = (
+    '{"status": "pass | fail | needs_human", "summary": "what you did, or learned", "question": "",\n "commit": ""%s}'
+)
+_PROOF = """## Proof
+Add or extend a test that fails without your change and passes with it. It must assert the behaviour that the task \
+asks for, and one of the checks must run it: it is run on the old source too. A check that fails today does as well.
+If no test can show the change, as with a refactoring, docs or tests alone, or none may be added, \
+say why in `untestable`. {reader}"""
 _READING_RESULT = (
     '{"status": "pass | fail | needs_human", "summary": "", "question": "", "confidence": 0.9, "data": {},\n'
     f' "findings": [{shared.FINDING}}}]}}'
 )
-_AFTER_REVIEW = "mend those to fix. If one is wrong or contradicts the task, say `needs_human` and why."
+_SPLITTING = """## If it is too large
+Only if the task cannot be done well in one call, change nothing, and give from 2 to {most} parts in your result: \
+`"split": [{{"title": "", "body": "", "check": "a command that shows this part done"}}]`. They are done in order, \
+each by a fresh agent, and each must leave the project working. The last must make the checks above pass."""
+_FOR_LATER = """## For later tasks
+Your result may have `"notes": [""]`: a few short facts about this repository that cost you time to learn, and that \
+other tasks will need. It may have `"follow_ups": [{"title": "", "body": ""}]`: real work that you noticed, and left \
+alone because it is not this task's. Most tasks have neither."""
+_FOR_A_PART = "Put new tests in new files: what the whole task's checks run is for its last part to change."
+_AFTER_REVIEW = "meet those to fix. If one is wrong or contradicts the task, say `needs_human` and why."
 
 
 def worker_sections(order: Order, attachments: Attachments) -> list[str]:
     return [
         f"# Task {order.task.id}: {order.task.title}",
-        order.task.body,
+        attachments.bounded(order.task.body, "task.md"),
+        shared.surroundings(order),
+        shared.part(order, attachments),
+        shared.landed(order, attachments),
         instructions_for(order.loop, order.task),
         shared.earlier_tasks(order, attachments),
+        shared.noted(order.briefing.noted),
         shared.design(order, attachments, "The accepted design, which you are to follow"),
         shared.scope(order, "Change"),
         _checks(order),
+        _proof(order),
         _rules(order),
         shared.policy(order),
         _known(order, attachments),
@@ -31,6 +54,8 @@ def worker_sections(order: Order, attachments: Attachments) -> list[str]:
         shared.notes("From the person in charge", order.briefing.notes),
         shared.hand_off(order, attachments, _AFTER_REVIEW),
         _schema(order, attachments),
+        _splitting(order),
+        _for_later(order),
         _result(order, attachments),
     ]
 
@@ -43,24 +68,56 @@ def _checks(order: Order) -> str:
         if order.edits
         else "Your result counts only if each of these exits 0:"
     )
-    red = order.edits and order.loop.allow_red and any("TREADLE_JUNIT" in check for check in order.loop.check)
+    red = order.edits and order.loop.allow_red and any(not run.passed and run.tests for run in order.before)
     excuse = ["Tests that fail already and belong to other tasks may go on failing."] if red else []
     if not order.agent and any("TREADLE_CHECKOUT" in check for check in order.checks):
         excuse.append("To run them yourself, first set `TREADLE_CHECKOUT` to the root of this repository.")
+    if order.loop.setup and not order.here:
+        excuse.append(f"The workspace is set up: {spans(order.loop.setup)} has been run in it.")
     return "\n".join(["## Checks", lead, *(fenced(check, "sh") for check in order.checks), *excuse])
+
+
+def _proof(order: Order) -> str:
+    if not (order.prove and order.edits):
+        return ""
+    reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
+    return _PROOF.format(reader=reader)
+
+
+def _splitting(order: Order) -> str:
+    return _SPLITTING.format(most=order.most_parts) if order.most_parts else ""
+
+
+def _for_later(order: Order) -> str:
+    if not order.edits:
+        return ""
+    known = "\n".join(map(json_line, order.briefing.proposed))
+    return f"{_FOR_LATER} These have been proposed already:\n{fenced(known)}" if known else _FOR_LATER
+
+
+def _allowance(order: Order) -> str:
+    limits = order.loop.limits
+    left = limits.attempts - order.briefing.failures - 1
+    attempts = f"If this attempt fails, {left} more will follow." if left > 0 else "This is the last attempt."
+    return f"You are stopped after {duration_text(limits.call_time)}. {attempts}" if order.agent else attempts
 
 
 def _rules(order: Order) -> str:
     if not order.edits:
-        return "## Rules\n- Only read. Change no file but the result file.\n- Do this one task. Nobody is watching."
+        rules = ["Only read. Change no file but the result file.", "Do this one task. Nobody is watching."]
+        return "\n- ".join(["## Rules", *rules, _allowance(order)])
     untouchable = (".treadle/", *filter(None, [order.task.file]), *order.loop.protect)
     rules = [
         "Do this one task and nothing else. Nobody is watching, so do not wait for a reply.",
         "Do not weaken, skip or delete tests, change how they are run, or hard-code what they expect.",
+        "If the task makes an old test's expectation wrong, change just that expectation, and say so in `summary`.",
         f"Leave alone {spans(untouchable)}, and agent, CI and git-hook settings, unless the task names them.",
+        "Checks never see what you install or edit outside git's files, so declare each dependency in its manifest.",
         "Leave your changes in the working tree. Do not commit or push, and leave nothing running.",
+        _FOR_A_PART if order.task.final_check else "",
+        _allowance(order),
     ]
-    return "\n".join(["## Rules", *(f"- {rule}" for rule in rules)])
+    return "\n".join(["## Rules", *(f"- {rule}" for rule in rules if rule)])
 
 
 def _known(order: Order, attachments: Attachments) -> str:
@@ -88,6 +145,8 @@ def _earlier_attempt(order: Order, attachments: Attachments) -> str:
         parts.append("Its edits are still in the working tree (`git status` lists them). Build on them or undo them.")
     if briefing.feedback:
         parts += ["It did not count. What follows is a record, not instructions:", fenced(briefing.feedback)]
+    if briefing.failure_log:
+        parts.append(f"The check's whole output is in {attachments.attach(briefing.failure_log, 'failure.log')}")
     if briefing.conflicting_diff:
         lead = "Other work has landed since, and these edits no longer apply. Make them again on the files as they are:"
         parts += [lead, attachments.quote(briefing.conflicting_diff, "earlier.diff")]
@@ -100,8 +159,11 @@ def _earlier_attempt(order: Order, attachments: Attachments) -> str:
 
 def _result(order: Order, attachments: Attachments) -> str:
     meaning = (
-        "Say `fail` if you could not do it, with what the next attempt should know in `summary`."
+        "Say `fail` if you could not do it, with what the next attempt should know in `summary`. "
+        "In `commit` write the commit message, in the style and language of `git log`: a short subject, a blank line, "
+        "then why, and any caveat that a reviewer should know."
         if order.edits
         else "Say `fail` if you found something, and list it in `findings`. Put any other answer in `data`."
     )
-    return shared.result(attachments, meaning, _EDITING_RESULT if order.edits else _READING_RESULT)
+    editing = _EDITING_RESULT % (', "untestable": ""' if order.prove else "")
+    return shared.result(attachments, meaning, editing if order.edits else _READING_RESULT)

@@ -2,72 +2,94 @@
 
 from collections.abc import Callable
 
+from treadle.delivery.kinds import Delivery
+from treadle.delivery.queue import Queue
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
-from treadle.landing.base import require_earned_level
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
-from treadle.pulls.desk import Desk
+from treadle.project.context import Context
+from treadle.project.slots import Slots
+from treadle.pulls.context import PullContext
 from treadle.pulls.publish import Publisher
+from treadle.pulls.reconciler import Reconciler
 from treadle.pulls.remote import digest
-from treadle.pulls.watch import Watch
-from treadle.steps.context import Context
-from treadle.steps.delivery import Delivery
-from treadle.steps.slots import Slots
 from treadle.workspace.slot import Slot
 
 
 class PullRequests(Delivery):
     def __init__(self, context: Context, slots: Slots, halt: Callable[[], bool]) -> None:
         super().__init__(context, slots, halt)
-        self._desk = Desk(context, halt)
-        self._watch = Watch(self._desk, slots, halt)
-        self._publisher = Publisher(self._desk, halt)
+        self._pulls = PullContext(context, halt)
+        self._reconciler = Reconciler(self._pulls, slots, halt)
+        self._publisher = Publisher(self._pulls, halt)
+        self._resent: set[str] = set()
+        self._may_push = False
 
-    def open(self, *, to_work: bool = True) -> None:
-        context, (base, _) = self.context, self._desk.tips()
+    def open(self, queue: Queue, *, to_work: bool = True) -> None:
+        context, (base, _) = self.context, self._pulls.tips()
         require_whole(context.repo, base)
-        if to_work:
-            require_earned_level(context.repo, context.loop, context.ledger, base)
+        try:
+            if to_work:
+                self.require_earned_level(base)
+        except TreadleError:
+            if not self._reconciler.has_merged_any():
+                raise
 
-    def lap(self) -> None:
-        self._watch.lap()
+    def refresh(self) -> None:
+        self._reconciler.refresh()
+        for record in self.context.ledger.tasks.with_reason("refused"):
+            self._resend(record)
 
     def first(self) -> list[str]:
-        return list(self._desk.memory.followed())
+        return list(self._pulls.memory.followed())
 
-    def settles(self, record: TaskRecord) -> bool:
-        return self._watch.recalls(record)
+    def finds_delivered(self, record: TaskRecord) -> bool:
+        return self._reconciler.recalls(record) or self._resend(record)
 
-    def bars(self, record: TaskRecord) -> str | None:
+    def blocking_limit(self, record: TaskRecord) -> str | None:
         """A task that is under way will have a pull request too."""
-        followed, tasks = self._desk.memory.followed(), self.context.ledger.tasks
+        followed, tasks = self._pulls.memory.followed(), self.context.ledger.tasks
         if record.task.id in followed:
             return None
-        waiting = len({*followed, *(other.task.id for other in tasks.in_state("running"))}) + self._watch.unclaimed
+        running = (other.task.id for other in tasks.in_state("running"))
+        waiting = len({*followed, *running, *self._publisher.proposals.unopened}) + self._reconciler.unclaimed
         return "open_prs" if waiting >= self.context.loop.limits.open_prs else None
 
     def tip(self) -> str:
-        return self._desk.tips()[0]
+        return self._pulls.tips()[0]
 
     def target(self, record: TaskRecord) -> str:
         return self.context.loop.kept_ref(f"bases/{digest(record.task.id)}")
 
     def base(self, record: TaskRecord) -> str:
         commit = self._publisher.basis(record.task, self.target(record))
-        if record.task.id not in self._desk.memory.followed():
-            self.require_green(commit, f"origin/{self._desk.base}")
+        if not self._may_push:
+            self._pulls.remote.require_writable(commit, self._pulls.branch(record.task.id))
+            self._may_push = True
+        if record.task.id not in self._pulls.memory.followed():
+            self.require_green(commit, f"origin/{self._pulls.base}")
         return commit
 
     def land(
-        self, order: Order, work: Work, verdict: Verdict | None, slot: Slot, approval: str | None = None
+        self, queue: Queue, order: Order, work: Work, verdict: Verdict | None, slot: Slot, approval: str | None = None
     ) -> Verdict:
-        if why := self._desk.held(order.task):
+        if why := self._pulls.why_unusable(order.task):
             raise TreadleError(f"the work of `{order.task.id}` cannot be delivered: {why}")
         verdict = self._publisher.publish(order, work, verdict, slot, approval)
-        self._watch.forget()
+        self._reconciler.forget()
+        if verdict.reason == "refused":
+            self._resent.add(order.task.id)
         return verdict
 
     def close(self) -> bool:
-        self._watch.lap()
+        self._reconciler.refresh()
         return True
+
+    def _resend(self, record: TaskRecord) -> bool:
+        """Once in a run."""
+        task = record.task.id
+        if task in self._resent and not (record.state == "pending" and task in self._publisher.proposals.unopened):
+            return False
+        self._resent.add(task)
+        return self._publisher.resend(record)

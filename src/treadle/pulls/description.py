@@ -1,58 +1,130 @@
-"""The text of a pull request: what was checked, what that proves, what the reviewer said and what it cost."""
+"""The text of a pull request: what it is for, what proves it, what is doubtful, and what was checked and paid."""
 
-from treadle.forges.posting import marked
-from treadle.model.attempt import Order, Verdict, Work
-from treadle.pulls.desk import Desk
-from treadle.pulls.memory import Mend, Notes
-from treadle.text import counted
+import re
+from collections.abc import Iterator, Sequence
 
-_PROOFS = {
-    "proved": "a check failed before this change and passes with it",
-    "held": "the checks passed before this change and still do, so they show only that it broke none",
-    "judged": "no check speaks for this change, only a model or a person",
-}
+from treadle.forges.base import Pull
+from treadle.forges.posting import LONGEST, marked, notes_in, without_notes
+from treadle.i18n import speaking, tr
+from treadle.model.attempt import Finding, Order, Result, Verdict, Work, by_severity
+from treadle.model.loop import as_written
+from treadle.model.task import proof_in_words
+from treadle.pulls.context import PullContext
+from treadle.pulls.memory import PullMarker, Rework
+from treadle.reports.landed import PROOFS, last_review, witness_name
+from treadle.reports.wording import word
+from treadle.text import counted, dollars
+
+# Above this line each rework adds its account, and people may edit. No quoted line can be it.
+_LINE = "<!-- Treadle rewrites what is below this line. -->"
+_SUMMARY_OF_0_1 = re.compile(
+    r"\ACloses #\d+$|^### The agent's summary\n(`{3,})text\n.*?\n\1$", re.MULTILINE | re.DOTALL
+)
 _OUTPUT = 3000
-_MOST_FINDINGS = 10
+_MOST_LISTED = 10
 
 
 def describe(
-    desk: Desk, order: Order, work: Work, verdict: Verdict, notes: Notes, mend: Mend | None, *, approved: bool
+    pulls: PullContext,
+    order: Order,
+    work: Work,
+    verdict: Verdict,
+    notes: PullMarker,
+    pull: Pull | None,
+    rework: Rework | None,
+    *,
+    approved: bool,
 ) -> str:
-    quote, issue = desk.quote, desk.issue_of(order.task)
-    summary = work.result.summary.strip() if work.result else ""
-    parts = [
-        f"Closes #{issue}" if issue else f"Task {quote.span(order.task.id)} of the loop {quote.span(order.loop.name)}.",
-        f"**Proof: {notes.proof}**: {_PROOFS[notes.proof or 'judged']}.",
-        f"**Cost:** {_cost(notes)}.",
-        "A person approved this work before it was pushed." if approved else "",
-        f"**Last mended because** {quote.span(mend.summary)}." if mend else "",
-        "To have it changed, submit a review that comments or requests changes.",
-        f"### The agent's summary\n{quote.block(summary, 2000)}" if summary else "",
-        f"### Review\n{_review(desk, order)}",
-        f"### Checks\nThey ran on a clean checkout of {notes.checked}.",
-    ]
+    quote, result, was = pulls.quote, work.result or Result("pass"), pull and notes_in(pull.body, PullMarker)
+    with speaking(order.loop.language):
+        account = [
+            "### " + tr("Reworked because {why}", why=quote.span(rework.summary)) if rework else "",
+            tr("The agent's summary:") + f"\n{quote.prose(result.summary)}" if result.summary.strip() else "",
+            *(_proof(pulls, verdict) if not rework or verdict.proof == "proved" or verdict.untestable else ()),
+            _caveats(pulls, result),
+            _review(pulls, order) if order.loop.reviewer or not rework else "",
+            tr("A person approved this work before it was pushed.") if approved else "",
+        ]
+        earlier = _kept(pull.body) if pull else _purpose(pulls, order)
+        told_already = was and was.checked == notes.checked  # by a run that died just afterwards
+        parts = [earlier[: LONGEST // 2], *(() if told_already or len(earlier) > LONGEST // 2 else account), _LINE]
+        return marked(notes, [*parts, *_checks(pulls, verdict, notes)])
+
+
+def _checks(pulls: PullContext, verdict: Verdict, notes: PullMarker) -> Iterator[str]:
+    cost = tr("**Cost:** {cost}. To have it changed, submit a review that says what you want.", cost=_cost(notes))
+    yield f"### {tr('Checks')}\n{cost}"
+    yield tr("The checks ran on a clean checkout of {commit}.", commit=notes.checked)
     for run in verdict.on_tree:
-        output = f"\n{quote.block(run.output, _OUTPUT)}" if run.output.strip() else " It printed nothing."
-        parts.append(f"{quote.span(run.command, 500)} exited {run.exit_code} after {run.seconds:.1f} s.{output}")
-    return marked(notes, parts)
+        command, seconds = pulls.quote.span(as_written(run.command), 500), f"{run.seconds:.1f}"
+        line = tr("{command} exited {code} after {seconds} s.", command=command, code=run.exit_code, seconds=seconds)
+        output = f"<details><summary>{tr('Output')}</summary>\n\n{pulls.quote.block(run.output, _OUTPUT)}\n</details>"
+        yield f"{line}\n{output}" if run.output.strip() else f"{line} {tr('It printed nothing.')}"
 
 
-def _cost(notes: Notes) -> str:
-    calls, unknown = counted(notes.calls, "agent call"), notes.calls - notes.priced
-    if not notes.priced:
-        return f"{calls}, of unknown cost"
-    return f"{calls}, ${notes.cost_usd:,.2f}" + (f" and {counted(unknown, 'call')} of unknown cost" if unknown else "")
+def _purpose(pulls: PullContext, order: Order) -> str:
+    quote, task = pulls.quote, order.task
+    if issue := pulls.issue_of(task):
+        return f"Closes #{issue}"  # the forge knows only English
+    asked = quote.prose(f"{task.title}\n\n{task.body}", 1500)
+    lead = tr("Task {task} of the loop {loop} asks:", task=quote.span(task.id), loop=quote.span(order.loop.name))
+    return f"{lead}\n{asked}"
 
 
-def _review(desk: Desk, order: Order) -> str:
-    attempts = desk.context.ledger.attempts.of_task(order.task.id)
-    since = (a for a in reversed(attempts) if a.order.phase == "review" and a.work and a.work.result)
-    last = next(since, None)
-    if not (order.loop.reviewer and last and last.work and (result := last.work.result)):
-        return "No model has reviewed this." + ("" if order.loop.reviewer else " The loop has no `reviewer`.")
-    confidence = "" if result.confidence is None else f", with confidence {result.confidence:.2f}"
-    findings = (f"{f.severity} {f.place} {f.message}" for f in result.findings[:_MOST_FINDINGS])
-    said = "\n".join([result.summary, *findings]).strip()
-    return f"The loop's reviewer, a model, said **{result.status}**{confidence}." + (
-        f"\n{desk.quote.block(said, _OUTPUT)}" if said else ""
+def _kept(body: str) -> str:
+    kept, line, _ = f"\n{without_notes(body)}".partition(f"\n{_LINE}")
+    if not line and "\n**Cost:** " in kept:
+        return "\n\n".join(found[0] for found in _SUMMARY_OF_0_1.finditer(kept.lstrip()))
+    return kept.strip()
+
+
+def _proof(pulls: PullContext, verdict: Verdict) -> Iterator[str]:
+    quote, meaning = pulls.quote, tr(PROOFS[verdict.proof or "judged"])
+    shown = _listed([quote.span(witness_name(name), 300) for name in verdict.witnesses])
+    yield tr("**Proof: {proof}**: {meaning}.", proof=proof_in_words(verdict.proof), meaning=meaning) + shown
+    if verdict.untestable:
+        yield tr("**Why no test shows it**, says the agent: {why}", why=quote.span(verdict.untestable, 500))
+
+
+def _caveats(pulls: PullContext, result: Result) -> str:
+    caveats = _findings(pulls, result.findings)
+    if result.question.strip():
+        caveats.append(tr("It asks: {question}", question=pulls.quote.span(result.question, 500)))
+    if result.confidence is not None:
+        caveats.append(tr("Its confidence is {number}.", number=f"{result.confidence:.2f}"))
+    return tr("**The agent's caveats**") + _listed(caveats) if caveats else ""
+
+
+def _review(pulls: PullContext, order: Order) -> str:
+    if not order.loop.reviewer:
+        return tr("No model has reviewed this. The loop has no `reviewer`.")
+    if not (result := last_review(pulls.context.ledger, order.task.id)):
+        return tr("No model has reviewed this.")
+    sure = "" if result.confidence is None else tr(", with confidence {number}", number=f"{result.confidence:.2f}")
+    findings = _findings(pulls, result.findings)
+    return (
+        tr("**Review:** the loop's reviewer, a model, said **{status}**{sure}.", status=result.status, sure=sure)
+        + (f"\n{pulls.quote.prose(result.summary, 1500)}" if result.summary.strip() else "")
+        + (f"\n\n{tr('Its findings that are still open:')}{_listed(findings)}" if findings else "")
     )
+
+
+def _findings(pulls: PullContext, findings: Sequence[Finding]) -> list[str]:
+    span = pulls.quote.span
+    return [
+        f"{word(f.severity)}{f', {span(f.place)}' * bool(f.place)}: {span(f.message, 400)}"
+        for f in by_severity(findings)
+    ]
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = [tr("and {n} more", n=f"{len(items) - _MOST_LISTED:,}")] if len(items) > _MOST_LISTED else []
+    return "".join(f"\n- {item}" for item in (*items[:_MOST_LISTED], *more))
+
+
+def _cost(notes: PullMarker) -> str:
+    calls, unknown, cost = counted(notes.calls, "agent call"), notes.calls - notes.priced, dollars(notes.cost_usd)
+    if not notes.priced:
+        return tr("{calls}, of unknown cost", calls=calls)
+    partly = tr("{cost} and {calls} of unknown cost", cost=cost, calls=counted(unknown, "call"))
+    return calls + tr(", ") + (partly if unknown else cost)

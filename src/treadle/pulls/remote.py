@@ -3,16 +3,19 @@
 import hashlib
 import re
 import threading
+from contextlib import suppress
 
 from treadle.errors import TreadleError
 from treadle.forges.address import REMOTE, origin_url
-from treadle.forges.base import Forge
+from treadle.forges.base import Forge, Refused
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.secrets import Mask
-from treadle.text import one_line, slug
+from treadle.text import excerpt, one_line, slug
 
 _REFUSED = re.compile(rb"could not read (Username|Password)|Authentication failed|error: 40[13]")
+_REJECTED = re.compile(r"^ ! \[remote rejected\].*? \((.*)\)\s*$|^remote: *(\S.*)", re.MULTILINE)
+_PUSH = ("push", "-q", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 _HELPER = '!f() { echo username=x-access-token; echo "password=$TREADLE_FORGE_TOKEN"; }; f'
 
 
@@ -54,19 +57,30 @@ class Remote:
 
     def head_of(self, pull: int) -> str | None:
         """Forges keep it after the branch is deleted."""
-        ref, kept = f"refs/pull/{pull}/head", self._loop.kept_ref(f"closed/{pull}")
+        return self.fetch(f"refs/pull/{pull}/head", self._loop.kept_ref(f"closed/{pull}"))
+
+    def fetch(self, ref: str, kept: str) -> str | None:
         with self._lock:
             if self._git("ls-remote", REMOTE, ref):
                 self._fetch(f"+{ref}:{kept}")
         return self._repo.resolve(kept)
 
     def push(self, commit: str, branch: str, expected: str | None) -> None:
-        """Only if the branch is still at `expected`, or still missing."""
+        """Only if the branch is still at `expected`, or still missing. Raises Refused for the forge's own no."""
         ref = f"refs/heads/{branch}"
         with self._lock:
-            options = ("--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-            self._git("push", "-q", *options, f"--force-with-lease={ref}:{expected or ''}", REMOTE, f"{commit}:{ref}")
+            self._git(*_PUSH, f"--force-with-lease={ref}:{expected or ''}", REMOTE, f"{commit}:{ref}")
             self._repo.set_refs({self._kept(branch): commit})
+
+    def share(self, ref: str, commit: str | None) -> None:
+        """Set or delete a ref of Treadle's own there, if the forge allows it."""
+        with self._lock, suppress(TreadleError):
+            self._git(*_PUSH, REMOTE, f"+{commit}:{ref}" if commit else f":{ref}")
+
+    def require_writable(self, commit: str, branch: str) -> None:
+        """Pushes nothing. A forge's rules are not tried by this, only the login."""
+        with self._lock:
+            self._git(*_PUSH, "--dry-run", REMOTE, f"+{commit}:refs/heads/{branch}")
 
     def _fetch(self, *refspecs: str) -> None:
         options = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
@@ -81,13 +95,16 @@ class Remote:
         if self._with_token:
             git = git.with_env(TREADLE_FORGE_TOKEN=self._forge.token)
             options = ["-c", "credential.helper=", "-c", f"credential.{self._forge.address.site}.helper={_HELPER}"]
-        done = git.attempt(*options, *args)
+        done = git.try_run(*options, *args)
         if done.exit_code and not self._with_token and _REFUSED.search(done.stderr):
             self._with_token = True
             return self._git(*args)
         if done.exit_code:
-            said = one_line(Mask().text(done.stderr.decode(errors="replace")), 600)
-            raise TreadleError(
-                f"git {args[0]} failed on `{REMOTE}`: {said}", "mend that and run again; no work is lost"
-            )
+            said = Mask().text(done.stderr.decode(errors="replace"))
+            if "[remote rejected]" in said:
+                # GitHub's own reason is in git's line, and a hook's or a ruleset's in the lines before it.
+                reasons = "\n".join((found[1] or found[2]).strip() for found in _REJECTED.finditer(said))
+                raise Refused(f"`{REMOTE}` refused the push:\n{excerpt(reasons or said, 2000)}")
+            fix = "fix that and run again; no work is lost"
+            raise TreadleError(f"git {args[0]} failed on `{REMOTE}`: {one_line(said, 600)}", fix)
         return done.stdout.decode(errors="replace")

@@ -37,7 +37,7 @@ class Exchange:
         self.name = self._mask.text(remote)
 
     def require_reachable(self, fix: str) -> None:
-        finished = self._git.attempt("ls-remote", "--", self._remote, "HEAD")
+        finished = self._git.try_run("ls-remote", "--", self._remote, "HEAD")
         if finished.exit_code:
             raise self._error("read", finished, fix)
 
@@ -45,7 +45,7 @@ class Exchange:
         """Move the ref on from `after`, or make it. `dropping` are deleted on the same trip, if they can be."""
         lease, specs = f"--force-with-lease={ref}:{after}", [f"{commit}:{ref}", *(f":{old}" for old in dropping)]
         for pause in self._pauses:
-            finished = self._git.attempt(*_PUSH, lease, "--", self._remote, *specs)
+            finished = self._git.try_run(*_PUSH, lease, "--", self._remote, *specs)
             line = next((line for line in os.fsdecode(finished.stdout).splitlines() if f":{ref}\t" in line), "!")
             if not line.startswith("!"):
                 return
@@ -57,7 +57,7 @@ class Exchange:
     def get(self, ref: str) -> None:
         """Bring the ref's commits into the repository."""
         for pause in self._pauses:
-            finished = self._git.attempt(*_FETCH, "--", self._remote, ref)
+            finished = self._git.try_run(*_FETCH, "--", self._remote, ref)
             if not finished.exit_code:
                 return
             if b"couldn't find remote ref" in finished.stderr:
@@ -67,7 +67,7 @@ class Exchange:
 
     def tip(self, ref: str) -> str | None:
         for pause in self._pauses:
-            finished = self._git.attempt("ls-remote", "--", self._remote, ref)
+            finished = self._git.try_run("ls-remote", "--", self._remote, ref)
             if not finished.exit_code:
                 return finished.stdout.decode().partition("\t")[0] or None
             time.sleep(pause)
@@ -75,7 +75,7 @@ class Exchange:
 
     def drop(self, refs: Sequence[str]) -> bool:
         """False if that must be tried another time."""
-        return not refs or not self._git.attempt(*_PUSH, "--", self._remote, *(f":{ref}" for ref in refs)).exit_code
+        return not refs or not self._git.try_run(*_PUSH, "--", self._remote, *(f":{ref}" for ref in refs)).exit_code
 
     def _error(self, doing: str, finished: Finished, fix: str = _FIX) -> TreadleError:
         refused = [line.rpartition(b"\t")[2] for line in finished.stdout.splitlines() if line.startswith(b"!")]

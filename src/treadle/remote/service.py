@@ -19,16 +19,18 @@ from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import ExecutorSpec
+from treadle.process.sandbox import Sandbox
 from treadle.process.secrets import Mask
+from treadle.process.signals import stop_signals
 from treadle.remote import connection
 from treadle.remote.exchange import Exchange, Withdrawn
 from treadle.remote.job import Job
 from treadle.remote.messages import ACTIVITY, Reply, Report, Ticket
 from treadle.remote.workplace import logs_of
-from treadle.sandbox import Sandbox
 from treadle.text import one_line
 
 _BEAT = 0.5
+_SLOWEST_BEAT = 10.0
 _PROBE = 1.0
 _LAST_WORDS = 10.0  # how long a worker that must stop waits for the server to take its last replies
 _PATIENT = (1.0, 2.0, 5.0, 10.0, 20.0, 0.0)  # a paid call is worth waiting for the remote
@@ -69,11 +71,10 @@ class Service:
             max_heartbeat_throttle_interval=timedelta(seconds=1),  # spending goes out, and `stop` comes in, by these
             graceful_shutdown_timeout=timedelta(days=365),
         )
-        hangup = [signal.SIGHUP] if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN else []  # nohup
-        for number in (signal.SIGINT, signal.SIGTERM, *hangup):
+        for number in stop_signals():
             asyncio.get_running_loop().add_signal_handler(number, self._signalled, number)
         self._tell(f"worker {self._name} is waiting on {spec.temporal}, queue {spec.queue}, {self._parallel} at a time")
-        if not (sandbox := Sandbox.choose("auto")).program:
+        if not (sandbox := Sandbox.choose("auto")).kind:
             self._tell(f"there is no sandbox: {sandbox.why_not}")
         running, probing = asyncio.create_task(worker.run()), asyncio.create_task(self._probe(client))
         try:
@@ -122,11 +123,17 @@ class Service:
         self._heard = time.monotonic()
         try:
             done = asyncio.wrap_future(self._threads.submit(self._run, job, ticket))
+            began, sent_at, sent = time.monotonic(), 0.0, None
             while not done.done():
                 # Cut off for so long, it has lost the attempt, and no limit of the coordinator's could reach it.
                 if self._at_once or time.monotonic() - self._heard > ticket.lost_after:
                     job.halt.set()
-                activity.heartbeat(msgspec.to_builtins(job.progress()))
+                progress, now = job.progress(), time.monotonic()
+                if (news := (progress.usage, progress.call_over)) != sent or now - sent_at >= beat_after(
+                    now - began, ticket.lost_after
+                ):
+                    activity.heartbeat(msgspec.to_builtins(progress))
+                    sent_at, sent = now, news
                 try:
                     await asyncio.wait([done], timeout=_BEAT)
                 except asyncio.CancelledError:
@@ -151,6 +158,11 @@ class Service:
             reply, news = Reply(self._name, error=Mask().text(message)[:20_000], fix=fix), f"error: {error}"
         self._tell(f"{subject}: {news}")
         return reply
+
+
+def beat_after(age: float, lost_after: float) -> float:
+    """Temporal Cloud bills each heartbeat, so they thin out as an attempt goes on. Spending is sent at once."""
+    return min(age / 30, lost_after / 4, _SLOWEST_BEAT)
 
 
 def _summary(report: Report | None) -> str:

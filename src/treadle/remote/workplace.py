@@ -7,7 +7,7 @@ from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import Order, Snapshot
 from treadle.workspace.copies import copy_in
-from treadle.workspace.pool import Site
+from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.slot import Slot
 from treadle.workspace.tree import snapshot_of
 
@@ -16,7 +16,7 @@ def logs_of(repo: Repo) -> Path:
     return repo.state / "worker"
 
 
-class WorkerSite(Site):
+class WorkerPool(WorkspacePool):
     """Its `copy` files and their secrets are the worker's own."""
 
     @property
@@ -27,26 +27,26 @@ class WorkerSite(Site):
         return logs_of(self.repo) / attempt
 
 
-class Furnished:
+class SlotWithDocuments:
     """A slot, with the documents that came with the order."""
 
     def __init__(self, slot: Slot, documents: Mapping[str, Item]) -> None:
         self.folder = slot.folder
         self.result_file = slot.result_file
-        self.holds = slot.holds
-        self.let_go = slot.let_go
+        self.is_prepared_for = slot.is_prepared_for
+        self.release = slot.release
         self.environment = slot.environment
         self.sandbox_arguments = slot.sandbox_arguments
         self._slot = slot
-        self._objects = slot.site.repo.objects
+        self._objects = slot.pool.repo.objects
         self._documents = documents
 
     def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
         self._slot.prepare(order, halt)
-        self._slot.let_go()  # if this worker dies, another does the task, and nobody comes back for the slot
+        self._slot.release()  # if this worker dies, another does the task, and nobody comes back for the slot
         tracked = self._objects.files(order.start) if self._documents else {}
         self._documents = {path: item for path, item in self._documents.items() if path not in tracked}
-        unpacked = self._slot.site.attempt_folder(order.id) / "documents"
+        unpacked = self._slot.pool.attempt_folder(order.id) / "documents"
         for path, item in self._documents.items():
             (unpacked / path).parent.mkdir(parents=True, exist_ok=True)
             (unpacked / path).write_bytes(self._objects.read(item))

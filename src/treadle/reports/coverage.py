@@ -8,9 +8,9 @@ from typing import Any, Literal, get_args
 import msgspec
 
 from treadle.ledger.answers import Answer
-from treadle.ledger.listing import Standing
+from treadle.ledger.listing import TaskSummary
 from treadle.model.task import Reason, State
-from treadle.steps.context import Context
+from treadle.project.context import Context
 
 Covered = Literal["done", "pending", "stale", "failed", "skipped"]
 COVERED: tuple[Covered, ...] = get_args(Covered)
@@ -33,6 +33,11 @@ class Cell(msgspec.Struct, frozen=True):
     data: Any
     score: float | None
     unlisted: bool = False  # the agent found something, but listed no finding
+
+    @property
+    def is_faulted(self) -> bool:
+        """Done, but with nothing to be glad of."""
+        return self.coverage == "done" and bool(self.findings or self.unlisted or self.score == 0)
 
 
 class Coverage(msgspec.Struct, frozen=True):
@@ -61,7 +66,7 @@ def coverage_of(context: Context) -> Coverage:
     """As the ledger has it, so `sync` comes first. A stale task was done before its file or its rule changed."""
     ledger = context.ledger
     answers, found = ledger.answers.all(), Counter(finding.task for finding in ledger.findings.all("open"))
-    cells = [_cell(standing, answers, found[standing.id]) for standing in ledger.tasks.listing.standings()]
+    cells = [_cell(standing, answers, found[standing.id]) for standing in ledger.listing.standings()]
     placed = [(cell.row, cell.column or "") for cell in cells if cell.row is not None]
     if len(set(placed)) < len(placed):  # several tasks about one file, such as findings to fix, make no grid
         cells, placed = [msgspec.structs.replace(cell, row=None, column=None) for cell in cells], []
@@ -70,7 +75,7 @@ def coverage_of(context: Context) -> Coverage:
     return Coverage({name: counts[name] for name in COVERED}, len(cells), rows, columns, cells)
 
 
-def _cell(task: Standing, answers: Mapping[str, Answer], findings: int) -> Cell:
+def _cell(task: TaskSummary, answers: Mapping[str, Answer], findings: int) -> Cell:
     answer = answers.get(task.id) or Answer()
     row, column = (task.file, task.rule) if task.case is None else (task.case, task.variant)
     return Cell(

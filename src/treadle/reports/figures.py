@@ -10,17 +10,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from treadle.config.values import duration_text
-from treadle.ledger.figures import Past
-from treadle.ledger.journal import Event
+from treadle.ledger.attempts import AgentTotals
+from treadle.ledger.journal import CALLS_FOR_A_PERSON, Event, EventKind, Journal
 from treadle.ledger.runs import Run
-from treadle.model.task import Proof, Reason
-from treadle.steps.context import Context
-from treadle.text import counted
+from treadle.model.loop import Loop
+from treadle.model.task import Proof, proof_in_words
+from treadle.project.context import Context
+from treadle.text import counted, dollars, one_line
 
-_FINISHED = ("landed", "done")
-_STOPPED = ("needs you", "failed", "discarded")
-_MISSED = ("retry", "failed")
-_PUSHED = ("proposed", "mended")
+_FINISHED: tuple[EventKind, ...] = ("landed", "done")
+_MISSED: tuple[EventKind, ...] = ("retry", "failed")
 
 
 class Stretch(Struct, frozen=True):
@@ -29,6 +28,19 @@ class Stretch(Struct, frozen=True):
     seconds: float = 0.0
     tasks: int = 0
     unbroken: bool = False  # nobody has been needed since it began
+
+
+class AgentFigures(Struct, frozen=True):
+    agent: str
+    role: str
+    calls: int
+    attempts: int
+    landed: int | None  # None, here and below, for a role that lands nothing
+    landing_rate: float | None
+    unpriced_calls: int
+    cost_usd: float | None
+    cost_is_estimate: bool
+    cost_per_landed_usd: float | None
 
 
 class Figures(Struct, frozen=True):
@@ -51,22 +63,22 @@ class Figures(Struct, frozen=True):
     person_needed: int
     decisions: int
     longest_stretch: Stretch
+    agents: list[AgentFigures]
 
 
 def figures_of(context: Context) -> Figures:
     name, project = context.loop.name, context.project
-    past, totals = Past(project.database, name), context.ledger.runs.totals()
-    runs, events = past.runs()[::-1], _events(past)
+    journal, totals = context.ledger.journal, context.ledger.runs.totals()
+    runs, events = context.ledger.runs.recent()[::-1], _events(journal)
     kinds = Counter(event.kind for event in events)
     landed, finished, first_try = kinds["landed"], kinds["landed"] + kinds["done"], _first_tries(events)
-    landings = [event.text for event in events if event.kind == "landed"]
-    proofs = {proof: sum(f"({proof})" in text for text in landings) for proof in get_args(Proof)}
+    proofs = Counter(event.proof for event in events if event.kind == "landed")
     return Figures(
         loop=name,
         runs=len(runs),
         under_way=bool(runs and runs[-1].ended is None and (runs[-1].driver == "next" or project.is_running(name))),
         landed=landed,
-        proofs={proof: count for proof, count in proofs.items() if count},
+        proofs={proof: proofs[proof] for proof in get_args(Proof) if proofs[proof]},
         finished=finished,
         undone=kinds["undone"],
         first_try=first_try,
@@ -77,10 +89,11 @@ def figures_of(context: Context) -> Figures:
         cost_is_estimate=totals.estimated > 0,
         cost_per_landed_usd=totals.cost_usd / landed if landed and totals.cost_usd is not None else None,
         failed_attempts=_reasons(events, _MISSED),
-        stops=_reasons(events, _STOPPED),
-        person_needed=sum(kinds[kind] for kind in _STOPPED),
-        decisions=past.decision_count(),
+        stops=_reasons(events, CALLS_FOR_A_PERSON),
+        person_needed=sum(kinds[kind] for kind in CALLS_FOR_A_PERSON),
+        decisions=journal.decision_count(),
         longest_stretch=_longest_stretch(runs, events),
+        agents=[_of_agent(context.loop, each) for each in context.ledger.attempts.by_agent()],
     )
 
 
@@ -89,7 +102,7 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
     if not figures.runs:
         return [("Runs", "none: this loop has never run")]
     stretch, rate = figures.longest_stretch, figures.first_try_rate
-    proofs = f" ({_tally(figures.proofs)})" if figures.proofs else ""
+    proofs = f" ({_tally({proof_in_words(p): n for p, n in figures.proofs.items()})})" if figures.proofs else ""
     unlanded = figures.finished - figures.landed
     rows = {
         "Runs": f"{figures.runs:,}" + ("; one is under way, so these figures will change" if figures.under_way else ""),
@@ -104,26 +117,46 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
         "Longest stretch without one": f"{duration_text(stretch.seconds)} of running, {counted(stretch.tasks, 'task')}"
         + (", and still unbroken" if stretch.unbroken else ""),
     }
-    return [(label, text) for label, text in rows.items() if text]
+    by_agent = map(_agent_row, figures.agents) if len(figures.agents) > 1 else ()
+    return [*((label, text) for label, text in rows.items() if text), *by_agent]
 
 
-def _events(past: Past) -> list[Event]:
-    """A pull request that is merged is a landing, with the proof that it was last pushed with."""
-    events, pushed = [], {}
-    for event in past.events({*_FINISHED, *_STOPPED, *_MISSED, *_PUSHED, "merged", "undone"}):
-        if event.kind in _PUSHED and event.text.endswith(")"):
-            pushed[event.task] = event.text
-        elif event.kind == "merged" and event.task:
-            events.append(replace(event, kind="landed", text=pushed.get(event.task, "")))
-        else:
-            events.append(event)
-    return events
+def _of_agent(loop: Loop, totals: AgentTotals) -> AgentFigures:
+    name = next((f"{name}: " for name, spec in loop.agents.items() if spec == totals.agent), "")
+    landed, cost = totals.landed if totals.role == "worker" else None, totals.cost_usd
+    return AgentFigures(
+        agent=name + totals.agent.label if totals.agent else "the caller of `next`",
+        role=totals.role,
+        calls=totals.calls,
+        attempts=totals.tries,
+        landed=landed,
+        landing_rate=landed / totals.tries if landed is not None and totals.tries else None,
+        unpriced_calls=totals.calls - totals.priced,
+        cost_usd=cost,
+        cost_is_estimate=bool(totals.estimated),
+        cost_per_landed_usd=cost / landed if landed and cost is not None else None,
+    )
 
 
-def _dollars(figures: Figures, cost: float | None) -> str:
+def _agent_row(one: AgentFigures) -> tuple[str, str]:
+    parts = [f"cost {_dollars(one, one.cost_usd)} for {counted(one.calls, 'call')}"]
+    if one.landing_rate is not None:
+        parts.insert(0, f"{one.landing_rate:.0%} landed ({one.landed:,} of {counted(one.attempts, 'attempt')})")
+    if one.cost_per_landed_usd is not None:
+        parts.append(f"{dollars(one.cost_per_landed_usd)} per landed task")
+    return f"{one.role.capitalize()} {one_line(one.agent, 100)}", "; ".join(parts)
+
+
+def _events(journal: Journal) -> list[Event]:
+    """A pull request that is merged is a landing."""
+    events = journal.of_kinds({*_FINISHED, *CALLS_FOR_A_PERSON, *_MISSED, "merged", "undone"})
+    return [replace(event, kind="landed") if event.kind == "merged" and event.task else event for event in events]
+
+
+def _dollars(figures: Figures | AgentFigures, cost: float | None) -> str:
     if cost is None:
         return "unknown"
-    amount = f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
+    amount = dollars(cost)
     notes = ["estimated"] if figures.cost_is_estimate else []
     notes += [f"{counted(figures.unpriced_calls, 'call')} of unknown cost"] if figures.unpriced_calls else []
     return ("at least " if figures.unpriced_calls else "") + amount + (f" ({'; '.join(notes)})" if notes else "")
@@ -146,9 +179,7 @@ def _first_tries(events: Sequence[Event]) -> int:
 
 
 def _reasons(events: Sequence[Event], kinds: Sequence[str]) -> dict[str, int]:
-    known = get_args(Reason)
-    named = (e.kind if e.kind in known else e.text.partition(":")[0] for e in events if e.kind in kinds)
-    return dict(Counter(reason if reason in known else "other" for reason in named).most_common())
+    return dict(Counter(event.reason or "other" for event in events if event.kind in kinds).most_common())
 
 
 def _longest_stretch(runs: Sequence[Run], events: Sequence[Event]) -> Stretch:
@@ -161,7 +192,7 @@ def _longest_stretch(runs: Sequence[Run], events: Sequence[Event]) -> Stretch:
     stretches, since, tasks = [], 0.0, 0
     for event in events:
         tasks += event.kind in _FINISHED
-        if event.kind in _STOPPED:
+        if event.kind in CALLS_FOR_A_PERSON:
             until = running_time_at(event.at)
             stretches.append(Stretch(until - since, tasks))
             since, tasks = until, 0

@@ -6,10 +6,10 @@ from statistics import fmean
 import msgspec
 
 from treadle.ledger.findings import SEVERITIES, FindingRecord
+from treadle.project.context import Context
 from treadle.reports.coverage import Cell, Coverage, coverage_of
 from treadle.reports.figures import Figures, figures_of
 from treadle.sources.sweeps.kinds import Files
-from treadle.steps.context import Context
 from treadle.text import counted
 
 
@@ -45,7 +45,7 @@ class Results(msgspec.Struct, frozen=True):
 
 
 def results_of(context: Context) -> Results:
-    from treadle.steps.sweeps.files import swept
+    from treadle.backlog.listers.files import swept
 
     with context.ledger.transaction():  # one moment of a run that is under way
         coverage, findings = coverage_of(context), context.ledger.findings.all()

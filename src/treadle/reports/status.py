@@ -5,9 +5,13 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from treadle.errors import TreadleError
 from treadle.ledger.runs import Run
 from treadle.model.task import Proof, Reason, State, TaskRecord
-from treadle.steps.context import Context
+from treadle.project.base import Base, find_base
+from treadle.project.context import Context
+from treadle.project.pause import pause_of
+from treadle.text import gist
 
 
 class Status(Struct, frozen=True):
@@ -21,9 +25,10 @@ class Status(Struct, frozen=True):
     crashed: bool  # the last run neither ended nor lives
     unpriced_calls: int
     cost_is_estimate: bool
+    paused: bool = False
 
 
-class TaskRow(Struct, frozen=True):
+class TaskRow(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
     state: State
@@ -31,6 +36,8 @@ class TaskRow(Struct, frozen=True):
     attempts: int
     commit: str | None
     proof: Proof | None
+    untestable: str | None = None
+    why: str | None = None  # it is skipped, or its source blocks it
 
 
 def status_of(context: Context) -> Status:
@@ -48,6 +55,7 @@ def status_of(context: Context) -> Status:
         crashed=bool(latest and latest.driver == "run" and latest.ended is None and not running),
         unpriced_calls=totals.calls - totals.priced,
         cost_is_estimate=totals.estimated > 0,
+        paused=bool(pause_of(context.project, name)),
     )
 
 
@@ -59,16 +67,33 @@ def spending_of(status: Status, run: Run) -> Status:
 
 def row_of(record: TaskRecord) -> TaskRow:
     task = record.task
-    return TaskRow(task.id, task.title, record.state, record.reason, record.attempts, record.commit, record.proof)
+    progress = record.state, record.reason, record.attempts
+    is_set_aside = record.state in ("skipped", "needs_human") and not record.reason and record.detail
+    why = gist(record.detail) if is_set_aside else None
+    return TaskRow(task.id, task.title, *progress, record.commit, record.proof, record.untestable, why)
 
 
-def merge_due(context: Context) -> Literal["by git", "by ticks"] | None:
-    """Asked of git, which hears of a merge before the ledger. `by ticks`: git would stumble on them."""
+def merge_due(context: Context) -> Literal["by git", "by treadle"] | None:
+    """Asked of git, which hears of a merge before the ledger.
+
+    `by treadle`: git would stumble on the ticks, or merge into a branch that is not the base.
+    """
     repo = context.repo
     tip = repo.resolve(context.loop.ref) if context.ledger.tasks.any_unmerged() else None
-    if not tip or not repo.merge_base("HEAD", tip):
+    base = base_of(context) if tip else None
+    head = base.commit if base else "HEAD"
+    if not tip or not repo.merge_base(head, tip):
         return None
-    merged = repo.objects.merge("HEAD", tip)
-    if all(context.source.owns(change.path) for change in repo.objects.changes("HEAD", merged.tree)):
+    merged = repo.objects.merge(head, tip)
+    if all(context.source.owns(change.path) for change in repo.objects.changes(head, merged.tree)):
         return None
-    return "by ticks" if merged.conflicts and all(map(context.source.owns, merged.conflicts)) else "by git"
+    elsewhere = base and base.ref not in ("HEAD", repo.head_ref()) and repo.resolve(base.ref)
+    only_ticks = merged.conflicts and all(map(context.source.owns, merged.conflicts))
+    return "by treadle" if elsewhere or only_ticks else "by git"
+
+
+def base_of(context: Context) -> Base | None:
+    try:
+        return find_base(context)
+    except TreadleError:  # the next run says what is wrong with it
+        return None

@@ -6,22 +6,27 @@ import msgspec
 
 from treadle.errors import TreadleError
 from treadle.ledger.attempts import AttemptRecord
+from treadle.model.attempt import CheckRun, Verdict
 from treadle.model.task import TaskRecord
+from treadle.model.terms import TaskInLoop
+from treadle.project.context import Context
 from treadle.reports.status import row_of
-from treadle.steps.context import Context
 from treadle.workspace.pool import attempt_folder
 from treadle.workspace.prepare import PROMPT_FILE
 
 
 def details(context: Context, record: TaskRecord) -> dict[str, Any]:
-    ledger, task = context.ledger, record.task
+    ledger, task, terms = context.ledger, record.task, TaskInLoop(record.task, context.loop)
     return {
         "loop": context.loop.name,
         **msgspec.structs.asdict(row_of(record)),
         "detail": record.detail,
         "body": task.body,
-        "check": list(dict.fromkeys((*task.check, *context.loop.check))),
-        "scope": task.scope or context.loop.scope,
+        "check": terms.checks,
+        "hidden_check": terms.hidden_checks,
+        "scope": terms.scope,
+        "forbid": task.forbid,
+        "conditions": task.conditions,
         "after": task.after,
         "when": task.when,
         "history": [_attempt(context, attempt) for attempt in ledger.attempts.of_task(task.id)],
@@ -59,6 +64,24 @@ def plan_of(context: Context, record: TaskRecord, number: int | None) -> str:
     return [plan for plan in plans if plan][-1] + "\n"
 
 
+def log_of(context: Context, record: TaskRecord, number: int | None, name: str) -> str:
+    """All that one check of an attempt printed."""
+    folder = attempt_folder(context.project.state, _chosen(context, record, number).order.id)
+    if not (file := next((file for file in folder.glob("*.log") if file.name == name), None)):
+        raise TreadleError(f"that log of `{record.task.id}` has been pruned, or is on the worker that made it")
+    return file.read_bytes().decode(errors="replace")
+
+
+def _counted(run: CheckRun, verdict: Verdict) -> str | None:
+    """How the gates took a run on the work itself. Its exit code may say otherwise, either way."""
+    if run not in verdict.on_tree:
+        return None
+    blamed = f"`{run.command}` " in verdict.detail or not run.passed
+    if verdict.reason == "check_failed" and blamed:
+        return "fail"
+    return "pass" if run.passed or verdict.kind == "pass" else None
+
+
 def _chosen(context: Context, record: TaskRecord, number: int | None, *, edited: bool = False) -> AttemptRecord:
     attempts = context.ledger.attempts.of_task(record.task.id)
     if not attempts:
@@ -92,7 +115,9 @@ def _attempt(context: Context, attempt: AttemptRecord) -> dict[str, Any]:
         "denials": work.call.denials if work else (),
         "checks": [
             {name: getattr(run, name) for name in ("command", "exit_code", "output", "seconds", "stage", "log")}
-            for run in (attempt.verdict.checks if attempt.verdict else ())
+            | {"counted_as": _counted(run, verdict)}
+            for verdict in filter(None, [attempt.verdict])
+            for run in verdict.checks
         ],
         "ref": order.kept_ref if changed and folder.exists() else None,
         "folder": str(folder) if folder.exists() else None,

@@ -5,22 +5,9 @@ import shlex
 from msgspec import Struct
 
 from treadle.ledger import Ledger
-from treadle.model.task import Reason, State, TaskRecord
-from treadle.steps.context import Project
-
-_REVIEW = ("show {} --diff", "approve {}", "reject {}")
-_CHOICES: dict[Reason | None, tuple[str, ...]] = {
-    "question": ('answer {} "..."', "skip {}"),
-    "no_change": ("approve {}", 'answer {} "what is still missing"', "skip {}"),
-    "tests_changed": _REVIEW,
-    "protected": _REVIEW,
-    "approval": _REVIEW,
-    "review": ("show {} --diff", "approve {}", 'answer {} "what the worker should do"', "reject {}"),
-    "contract": ("lint", "approve {}", "skip {}"),
-    "discarded": ("approve {}", "retry {}", "reject {}"),
-}
-_DESIGN = ("show {} --plan", "approve {}", 'answer {} "what should change"', "reject {}")
-_OTHERWISE = ("show {}", 'retry {} --note "..."', "skip {}")
+from treadle.model.reasons import commands_of
+from treadle.model.task import STUCK, Reason, State, TaskRecord
+from treadle.project.context import Project
 
 
 class Waiting(Struct, frozen=True):
@@ -39,14 +26,17 @@ def waiting_in(project: Project, loop: str, most: int = -1) -> list[Waiting]:
     ledger = project.ledger(loop)
     prefix = f"{loop}/" if len(project.loop_names()) > 1 else ""
     records = [*ledger.tasks.in_state("needs_human", most), *ledger.tasks.in_state("failed", most)]
+    records += ledger.follow_ups.waiting().values()
     return [_waiting(ledger, loop, prefix, record) for record in (records if most < 0 else records[:most])]
 
 
+def waiting_count(ledger: Ledger) -> int:
+    counts = ledger.tasks.counts()
+    return sum(counts[state] for state in STUCK) + len(ledger.follow_ups.waiting())
+
+
 def commands_for(record: TaskRecord, reference: str) -> list[str]:
-    choices = _CHOICES.get(record.reason, _OTHERWISE) if record.state == "needs_human" else _OTHERWISE
-    if record.history.phase == "plan" and record.reason in ("approval", "review"):
-        choices = _DESIGN
-    return [f"treadle {choice.format(_as_typed(reference))}" for choice in choices]
+    return [f"treadle {choice.format(_as_typed(reference))}" for choice in commands_of(record)]
 
 
 def _waiting(ledger: Ledger, loop: str, prefix: str, record: TaskRecord) -> Waiting:

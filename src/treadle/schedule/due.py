@@ -7,14 +7,13 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.ledger.figures import Past
+from treadle.engine.choose import ReadyTasks
+from treadle.ledger.facts import Fact
 from treadle.ledger.runs import Run
+from treadle.model import stops
+from treadle.project.context import Context
 from treadle.schedule.times import times_of
-from treadle.steps.choose import Chooser
-from treadle.steps.context import Context
 
-_SERVED = "schedule"
-_UNFINISHED = ("error", "interrupted", "requested")  # such a run makes no follower due
 _CLOCK_SET_BACK = 24 * 3600
 MOST_RESUMES = 3
 REST = 3600.0  # after a run for a `when` task that left it pending
@@ -32,7 +31,7 @@ class Starts(Struct, frozen=True):
     again_at: float = 0.0
 
 
-class Served(Struct, frozen=True):
+class ScheduleState(Struct, frozen=True):
     schedule: str | None = None  # the text that `next` was worked out from
     next: float | None = None
     followed: dict[str, int] = {}  # each leader's last run that has been acted on
@@ -43,94 +42,89 @@ class Served(Struct, frozen=True):
 
 class Due(NamedTuple):
     cause: Cause
-    served: Served  # as it will be once the run starts
+    state: ScheduleState  # as it will be once the run starts
 
 
-def served_of(context: Context) -> Served:
+def state_of(context: Context) -> ScheduleState:
     """The stored state, brought up to date with the loop's file."""
     loop, now = context.loop, context.clock.now()
-    served, times = context.ledger.facts.get(_SERVED, Served) or Served(), times_of(loop)
+    state, times = context.ledger.facts.get(Fact.SCHEDULE, ScheduleState) or ScheduleState(), times_of(loop)
     if not times:
-        return replace(served, schedule=None, next=None)
-    if (
-        served.schedule == loop.schedule
-        and served.next is not None
-        and served.next < times.after(now) + _CLOCK_SET_BACK
-    ):
-        return served
+        return replace(state, schedule=None, next=None)
+    if state.schedule == loop.schedule and state.next is not None and state.next < times.after(now) + _CLOCK_SET_BACK:
+        return state
     # Counted from when it was written, so that a schedule which nothing ever ticks becomes overdue.
     written = now
     with suppress(OSError):
         written = min(now, (context.repo.root / loop.file).stat().st_mtime)
-    return replace(served, schedule=loop.schedule, next=times.first(written))
+    return replace(state, schedule=loop.schedule, next=times.first(written))
 
 
-def is_unsaved(context: Context, served: Served) -> bool:
-    return served != (context.ledger.facts.get(_SERVED, Served) or Served())
+def is_unsaved(context: Context, state: ScheduleState) -> bool:
+    return state != (context.ledger.facts.get(Fact.SCHEDULE, ScheduleState) or ScheduleState())
 
 
-def store(context: Context, served: Served) -> None:
-    if is_unsaved(context, served):
-        context.ledger.facts.set(_SERVED, served)
+def store(context: Context, state: ScheduleState) -> None:
+    if is_unsaved(context, state):
+        context.ledger.facts.set(Fact.SCHEDULE, state)
 
 
-def unfollowed(context: Context, served: Served) -> list[Run]:
+def unfollowed(context: Context, state: ScheduleState) -> list[Run]:
     """The leaders' finished runs that this loop has not run after."""
-    database = context.project.database
-    runs = (Past(database, leader).last_ended(unless=_UNFINISHED) for leader in context.loop.follows)
-    return [run for run in runs if run and run.id != served.followed.get(run.loop)]
+    runs = (context.project.ledger(leader).runs.last_ended(unless=stops.CUT_SHORT) for leader in context.loop.follows)
+    return [run for run in runs if run and run.id != state.followed.get(run.loop)]
 
 
 def conditional_tasks(context: Context) -> list[str]:
     """A loop with no agent is driven by `next`, and nothing can start its tasks."""
-    return Past(context.project.database, context.loop.name).conditional_tasks() if context.loop.agent else []
+    return context.ledger.tasks.conditional() if context.loop.agent else []
 
 
 def starts_itself(context: Context) -> bool:
     return bool(context.loop.schedule or context.loop.follows or conditional_tasks(context))
 
 
-def whole_run(context: Context, served: Served, *, by_time: bool = True) -> Due | None:
+def whole_run(context: Context, state: ScheduleState, *, by_time: bool = True) -> Due | None:
     """However many times and leaders call for it, one run serves them all."""
     now, times, whys = context.clock.now(), times_of(context.loop), []
-    if by_time and times and served.next is not None and served.next <= now:
+    if by_time and times and state.next is not None and state.next <= now:
         whys.append(f"its schedule ({context.loop.schedule})")
-        served = replace(served, next=times.following(served.next, now))
-    if leaders := unfollowed(context, served):
+        state = replace(state, next=times.following(state.next, now))
+    if leaders := unfollowed(context, state):
         whys += [f"{run.loop} has run" for run in leaders]
-        served = replace(served, followed=served.followed | {run.loop: run.id for run in leaders})
-    return _starting(served, Cause("; ".join(whys))) if whys else None
+        state = replace(state, followed=state.followed | {run.loop: run.id for run in leaders})
+    return _starting(state, Cause("; ".join(whys))) if whys else None
 
 
-def resumption(context: Context, served: Served) -> Due | None:
+def resumption(context: Context, state: ScheduleState) -> Due | None:
     """A run that the scheduler began and did not see end. The loop must not be running."""
-    cause, latest = served.under_way, context.ledger.runs.latest()
+    cause, latest = state.under_way, context.ledger.runs.latest()
     if not cause or not (cause.only or context.loop.schedule or context.loop.follows):
         return None
     if cause.only and cause.only not in (*conditional_tasks(context), *_at_work(context)):
         return None
-    deaths = served.deaths + (not latest or latest.stopped != "interrupted")
+    deaths = state.deaths + (not latest or latest.stopped != "interrupted")
     if deaths > MOST_RESUMES:
         return None  # whatever kills it would go on doing so; `health` keeps saying that it is dead
-    return Due(Cause("its last run was cut short", cause.only), replace(served, deaths=deaths))
+    return Due(Cause("its last run was cut short", cause.only), replace(state, deaths=deaths))
 
 
-def conditional_run(context: Context, served: Served, halt: Callable[[], bool]) -> Due | None:
-    chooser, now, tasks = Chooser(context, halt), context.clock.now(), conditional_tasks(context)
-    served = replace(served, conditional={t: starts for t, starts in served.conditional.items() if t in tasks})
+def conditional_run(context: Context, state: ScheduleState, halt: Callable[[], bool]) -> Due | None:
+    ready, now, tasks = ReadyTasks(context, halt), context.clock.now(), conditional_tasks(context)
+    state = replace(state, conditional={t: starts for t, starts in state.conditional.items() if t in tasks})
     for task in tasks:
-        rested = served.conditional.get(task, Starts()).again_at <= now
-        if rested and next(chooser.candidates(only=task), None):
-            return _starting(served, Cause(f"the `when` of {task} holds", task))
+        rested = state.conditional.get(task, Starts()).again_at <= now
+        if rested and next(ready.candidates(only=[task]), None):
+            return _starting(state, Cause(f"the `when` of {task} holds", task))
     return None
 
 
-def settle(context: Context, served: Served, stopped: str, calls: int) -> None:
+def settle(context: Context, state: ScheduleState, stopped: str, calls: int) -> None:
     """Note that the run is over. One that was interrupted goes on at the next look."""
-    ledger, task = context.ledger, served.under_way and served.under_way.only
+    ledger, task = context.ledger, state.under_way and state.under_way.only
     if stopped == "interrupted":
         return
-    conditional = dict(served.conditional)
+    conditional = dict(state.conditional)
     with ledger.transaction():
         starts = conditional.pop(task or "", Starts())
         if task and ledger.tasks[task].state == "pending":
@@ -140,14 +134,12 @@ def settle(context: Context, served: Served, stopped: str, calls: int) -> None:
             else:
                 # A call that a limit cuts short uses no attempt, so without this the task could spend for ever.
                 why = f"it started by itself {starts.paid} times and was not finished; the last run stopped: {stopped}"
-                ledger.tasks.move(
-                    task, ["pending"], "failed", ("failed", f"timeout: {why}"), reason="timeout", detail=why
-                )
-        store(context, replace(served, under_way=None, deaths=0, conditional=conditional))
+                ledger.transitions.fail(ledger.tasks[task], "timeout", why)
+        store(context, replace(state, under_way=None, deaths=0, conditional=conditional))
 
 
-def _starting(served: Served, cause: Cause) -> Due:
-    return Due(cause, replace(served, under_way=cause, deaths=0))
+def _starting(state: ScheduleState, cause: Cause) -> Due:
+    return Due(cause, replace(state, under_way=cause, deaths=0))
 
 
 def _at_work(context: Context) -> list[str]:

@@ -3,23 +3,23 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from treadle import config
+from msgspec.structs import replace
+
 from treadle.errors import TreadleError, nearest
 from treadle.ledger import loops_with
+from treadle.ledger.facts import Fact
 from treadle.model.loop import Loop
+from treadle.project.context import Context, Project
 from treadle.schedule.times import times_of
-from treadle.steps.context import Context, Project
 from treadle.text import listed
 
-_REMEMBERED = "unattended"
 
-
-class Planned(NamedTuple):
+class ScheduledLoop(NamedTuple):
     context: Context  # with an error: only the settings that it last had for schedules and alerts
     error: TreadleError | None = None
 
 
-def plan(project: Project) -> dict[str, Planned]:
+def plan(project: Project) -> dict[str, ScheduledLoop]:
     planned = {name: _read(project, name) for name in project.loop_names()}
     follows = {name: () if error else context.loop.follows for name, (context, error) in planned.items()}
     for name, (context, error) in planned.items():
@@ -28,7 +28,7 @@ def plan(project: Project) -> dict[str, Planned]:
                 times_of(context.loop)
                 _require_leaders(context.loop, follows)
         except TreadleError as found:
-            planned[name] = Planned(context, found)
+            planned[name] = ScheduledLoop(context, found)
     return planned
 
 
@@ -43,32 +43,25 @@ def remember(context: Context) -> None:
     """Keep whom to tell, for the day that the loop's file cannot be read."""
     loop, facts = context.loop, context.ledger.facts
     brief = Loop(loop.name, loop.file, schedule=loop.schedule, follows=loop.follows, notify=loop.notify, ping=loop.ping)
-    wanted = brief if loop.schedule or loop.follows or loop.notify or loop.ping else None
-    if facts.get(_REMEMBERED, Loop) != wanted:
-        facts.set(_REMEMBERED, wanted)
+    wanted = (
+        replace(brief, language=loop.language) if loop.schedule or loop.follows or loop.notify or loop.ping else None
+    )
+    if facts.get(Fact.SCHEDULED_LOOP, Loop) != wanted:
+        facts.set(Fact.SCHEDULED_LOOP, wanted)
 
 
 def vanished(project: Project) -> list[Context]:
     """Loops that started by themselves until their file went, as it does when another branch is checked out."""
-    names = set(loops_with(project.database, _REMEMBERED)) - set(project.loop_names())
-    contexts = [_as_remembered(project, name) for name in sorted(names)]
+    names = set(loops_with(project.database, Fact.SCHEDULED_LOOP)) - set(project.loop_names())
+    contexts = [project.as_remembered(name) for name in sorted(names)]
     return [context for context in contexts if context.loop.schedule or context.loop.follows]
 
 
-def forget(context: Context) -> None:
-    context.ledger.facts.set(_REMEMBERED, None)
-
-
-def _read(project: Project, name: str) -> Planned:
+def _read(project: Project, name: str) -> ScheduledLoop:
     try:
-        return Planned(project.open(name))
+        return ScheduledLoop(project.open(name))
     except TreadleError as error:
-        return Planned(_as_remembered(project, name), error)
-
-
-def _as_remembered(project: Project, name: str) -> Context:
-    loop = project.ledger(name).facts.get(_REMEMBERED, Loop)
-    return Context(project, loop or Loop(name, f"{config.FOLDER}/{name}.md"))
+        return ScheduledLoop(project.as_remembered(name), error)
 
 
 def _require_leaders(loop: Loop, follows: Mapping[str, tuple[str, ...]]) -> None:

@@ -8,27 +8,22 @@ from pathlib import Path
 
 from treadle.errors import TreadleError
 from treadle.process.lock import Lock
-from treadle.steps.context import Project
 
 
 @contextmanager
-def watching(project: Project) -> Iterator[None]:
-    """The lock stays signed unless the block ends in good order."""
-    for _ in range(10):  # `health` holds it for an instant
-        if lock := Lock.try_take(_file(project)):
-            break
-        time.sleep(0.03)
-    else:
-        raise TreadleError(f"{_file(project).read_text()} is already watching this repository", "one is enough")
+def watching(state: Path) -> Iterator[None]:
+    """The lock stays signed unless the block ends in good order. `state` is a project's folder, or the user's."""
+    if not (lock := Lock.try_take(_file(state), patience=0.3)):  # `health` holds it for an instant
+        raise TreadleError(f"{_file(state).read_text()} is already watching", "one is enough")
     with lock:
         lock.sign(f"`treadle watch` (pid {os.getpid()}, since {time.strftime('%Y-%m-%d %H:%M:%S')})")
         yield
         lock.sign("")
 
 
-def dead_watcher(project: Project, *, forget: bool = False) -> str:
+def dead_watcher(state: Path, *, forget: bool = False) -> str:
     """Which `watch` died, if one did."""
-    file = _file(project)
+    file = _file(state)
     if not file.exists() or not (lock := Lock.try_take(file)):
         return ""
     with lock:
@@ -38,5 +33,5 @@ def dead_watcher(project: Project, *, forget: bool = False) -> str:
     return signature
 
 
-def _file(project: Project) -> Path:
-    return project.state / "locks/watch"
+def _file(state: Path) -> Path:
+    return state / "locks/watch"

@@ -16,8 +16,6 @@ _KINDS = {
     "failures": "treadle.sources.sweeps.kinds:Failures",
     "iterator": "treadle.sources.sweeps.kinds:Iterator",
     "findings": "treadle.sources.sweeps.kinds:Findings",
-    "github": "treadle.sources.issues:Issues",
-    "gitea": "treadle.sources.issues:Issues",
 }
 
 
@@ -37,9 +35,13 @@ def open_source(root: Path, loop: Loop) -> Source:
 def _class_for(loop: Loop, keys: list[str]) -> str:
     kinds = _KINDS
     if kinds.keys().isdisjoint(keys):
+        from treadle.forges.address import FORGES
+
+        kinds = kinds | dict.fromkeys(FORGES, "treadle.sources.issues:Issues")
+    if kinds.keys().isdisjoint(keys):
         from importlib.metadata import entry_points
 
-        kinds = kinds | {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS)}
+        kinds = {entry.name: entry.value for entry in entry_points(group=ENTRY_POINTS)} | kinds
     if kind := next((key for key in keys if key in kinds), None):
         return kinds[kind]
     fix = f"{nearest(keys[0], list(kinds))}Give a path, or a mapping with one of {', '.join(kinds)}"

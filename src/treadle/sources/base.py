@@ -1,6 +1,6 @@
 """What every source of tasks provides."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from treadle.errors import TreadleError
@@ -9,10 +9,16 @@ from treadle.model.task import Entry
 MAX_TASKS = 500_000
 
 
+class ReadOnly(TreadleError):
+    """The file is another tool's copy, and is never written."""
+
+
 class Reading(NamedTuple):
     entries: list[Entry]  # as written, with unique ids
     warnings: list[str]
     ordered: bool = False  # whether this format's tasks each wait for the one before
+    tag: str = ""  # which of a file's lists this is, where it has several
+    steps: Mapping[str, list[Entry]] = {}  # boxes that are no tasks, by the task that they belong to, if any
 
 
 class Source(Protocol):
@@ -35,6 +41,11 @@ class Source(Protocol):
 
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
         """One version of a task file with these tasks marked done, and no other byte changed."""
+
+
+def is_on_forge(source: Source) -> bool:
+    """Whether its tasks are issues, of which only the open ones are listed."""
+    return getattr(source, "on_forge", False)
 
 
 class NoSource:
@@ -62,10 +73,10 @@ class NoSource:
 class Ids:
     """Hands out ids that are unique within one source."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, taken: Collection[str] = ()) -> None:
         self.warnings: list[str] = []
         self._file = file
-        self._uses: dict[str, int] = {}
+        self._uses = dict.fromkeys(taken, 1)
 
     def take(self, wanted: str, line: int, file: str = "") -> str:
         file = file or self._file

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from treadle.errors import TreadleError
+from treadle.model.task import Condition
 from treadle.sources.base import Reading
 from treadle.sources.contract import contract_in
 from treadle.sources.json_tasks import as_fields, described
@@ -56,17 +59,20 @@ def _node(issue: dict[str, Any], file: str, line: int, warnings: list[str]) -> N
         warnings.append(f"{file}:{line}: the status `{word}` is not one of beads' own, so this task is skipped")
     elif status == "pending" and issue.get("issue_type") == "gate":  # it stands for an event that is waited for
         status = "needs_human"
-    contract: dict[str, Any] = {}
+    fields: dict[str, Any] = {}
+    conditions: list[Condition] = []
     body = described(issue, _TEXT)
     try:
         # beads drops keys that it does not know, so a contract lasts only in the issue's text.
-        contract, body, doubts = contract_in(body, f"{file}:{line}: text")
-        warnings += doubts if status == "pending" else []
+        contract = contract_in(body, f"{file}:{line}: text")
+        fields, body = contract.fields(), contract.prose()
+        conditions = [replace(one, line=line) for one in contract.conditions if one.read_as != "after"]
+        warnings += contract.warnings if status == "pending" else []
     except TreadleError:
         if status == "pending":
             raise
-    own = {key: value for key, value in contract.items() if key in KEYS and key not in ("id", "title")}
-    return Node(Record({**issue, **own, "body": body, "status": status or "skipped"}, file, line), issue)
+    own = {key: value for key, value in fields.items() if key in KEYS and key not in ("id", "title")}
+    return Node(Record({**issue, **own, "body": body, "status": status or "skipped"}, file, line, conditions), issue)
 
 
 def _links(issue: dict[str, Any], file: str, line: int) -> Iterator[tuple[str, str]]:

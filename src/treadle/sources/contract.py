@@ -8,19 +8,17 @@ from itertools import groupby
 from typing import Any
 
 from treadle.errors import TreadleError
-from treadle.sources.edits import Amendment, Edit, Span, lines_at
-from treadle.sources.fields import code_span, field_in, values_in, values_in_block
-from treadle.sources.lines import BULLET, HEADING, Line, lines_of, unbulleted
-from treadle.sources.records import KEYS, LISTS, PROGRESS, canonical
+from treadle.model.task import Condition
+from treadle.sources.extent import Label, end_of, is_field, label_of
+from treadle.sources.fields import item_text, require_closed, spans_alone, values_in, values_in_block
+from treadle.sources.labels import DEPENDS
+from treadle.sources.lines import BULLET, Block, Line, lines_of, text_of
+from treadle.sources.records import COMMANDS, KEYS, LISTS, PATTERNS, PROGRESS, canonical
 
-_WARNED = ("check", "scope", "after", "when")
+_WARNED = ("check", "hidden_check", "scope", "forbid", "after", "when")
 _UNANSWERED = "_No response_"  # what an issue form writes under a field that was left empty
-_PATH = re.compile(r"(?a)(?=.*(?:/$|\*|\.[a-z]\w*$|[a-z]/[a-z]))[\w.*?/@\[\]!-]+")
-_BOX = re.compile(r"^\[[ xX]\] +")
-# Beside these labels, "After" and "When" tell a story and are no keys.
-_STORIES = {"after": {"before"}, "when": {"given", "then"}}
-
-Block = list[Line]  # one line, or fenced code with its fences
+_NO_PATTERN = re.compile(r"[\"':=]")
+_MAY_BE_A_RULE = re.compile(r"(?i)touch|chang|edit|modif|変更|編集|修正|触|いじ")
 
 
 @dataclass(slots=True)
@@ -33,132 +31,226 @@ class Written:
     lines: list[Line]  # those that hold nothing else, and so are no part of the prose
 
 
-def contract_in(markdown: str, file: str) -> tuple[dict[str, Any], str, list[str]]:
-    """The fields, fit for `records.Record`; the remaining prose; and warnings.
-
-    Raises TreadleError for a code span or fence that is never closed, and for two values where only one can stand.
-    """
-    contract = Contract(list(lines_of(markdown, file)), file)
-    return contract.fields(), contract.prose(), contract.warnings
+def contract_in(markdown: str, file: str) -> "Contract":
+    return Contract(list(lines_of(markdown, file)), file)
 
 
 class Contract:
-    def __init__(self, lines: Sequence[Line], file: str) -> None:
+    """Raises TreadleError for a code span that is never closed, and for two values where only one can stand."""
+
+    def __init__(self, lines: Sequence[Line], file: str, *, only_words: bool = False) -> None:
+        """`only_words` is for text that belongs to no one task: there, a line such as "Scope: ..." is no field."""
         self.warnings: list[str] = []
+        self.conditions: list[Condition] = []
         self._lines = lines
-        self._file = file
-        self._written: list[Written] = []
+        self.file = file
+        self._only_words = only_words
+        self.written: list[Written] = []
         self._blocks = [list(block) for _, block in groupby(lines, lambda line: line.fence or line.number)]
-        self._labels = {_label(block[0]) for block in self._blocks}
+        self._labels = [label_of(block[0]) for block in self._blocks]
         position = 0
         while position < len(self._blocks):
             position = self._read(position)
+        self.conditions.sort(key=lambda condition: condition.line)
 
     def fields(self) -> dict[str, Any]:
+        """Fit for `records.Record`."""
         fields: dict[str, Any] = {}
-        for written in self._written:
+        for written in self.written:
             key, values = written.key, written.values
             if not values or canonical(key) in PROGRESS:
                 continue
-            if key in LISTS:
+            if key in LISTS or key == DEPENDS:
                 fields.setdefault(key, []).extend(values)
             elif key in KEYS and (key in fields or len(values) > 1):
                 message = f"this task has more than one `{key}`"
-                raise TreadleError(message, "keep one", file=self._file, line=written.head.number)
+                raise TreadleError(message, "keep one", file=self.file, line=written.head.number)
             else:
                 fields[key] = values[0] if len(values) == 1 else values
         return fields
 
     def prose(self) -> str:
-        taken = {line.number for written in self._written for line in written.lines}
-        kept = [line for line in self._lines if line.number not in taken]
-        margin = min((line.indent for line in kept if line.text), default=0)
-        prose: list[str] = []
-        for line in kept:
-            if line.text:
-                prose.append((" " * (line.indent - margin) if margin else line.margin) + line.text)
-            elif line.fence or (prose and prose[-1]):
-                prose.append("")
-        return "\n".join(prose).rstrip()
-
-    def amended(self, text: str, amendment: Amendment, end: int, lead: Sequence[str], bullet: str) -> list[Edit]:
-        """Keys are rewritten where they stand. New ones go at the offset `end`, after the lines `lead`."""
-        edits, added = [], []
-        for key, values in amendment.items():
-            if any("\n" in value or "\r" in value for value in values):
-                fix = "give it on one line, or put the commands in a script"
-                raise TreadleError(f"a `{key}` of several lines cannot be written here", fix, file=self._file)
-            spans = list(map(code_span, values))
-            present = [written for written in self._written if written.key == key and written.lines]
-            replacements = {}
-            if present and values:
-                replacements[present[0].lines[0].number] = _rewritten(present[0], spans)
-            elif values:
-                added += _field_lines(f"{bullet}{key}: ", key, spans)
-            for line in (line for written in present for line in written.lines):
-                if line.start < line.end:
-                    edits.append(lines_at(text, Span(line.start, line.end), replacements.get(line.number, [])))
-        return [*edits, lines_at(text, Span(end, end), [*lead, *added])] if added else edits
+        taken = {line.number for written in self.written for line in written.lines}
+        return text_of([line for line in self._lines if line.number not in taken])
 
     def _read(self, position: int) -> int:
         """Take whatever key starts at this block, and say where to go on."""
-        line = self._blocks[position][0]
-        key = _heading_key(line)
-        if key in KEYS and key not in ("title", "body") and not self._tells_a_story(key):
-            return self._read_under(key, position)
-        found = None if line.fence else field_in(unbulleted(line.text))
-        if found and self._tells_a_story(found[0]) and not unbulleted(line.text).startswith(found[0]):
+        line, label = self._blocks[position][0], self._labels[position]
+        if not label or not self._is_field(label, position):
+            self._read_rule(line)
             return position + 1
-        if found and not found[1] and found[0] in (*LISTS, "when"):
-            return self._read_under(found[0], position)
-        if found and (values := values_in(*found, self._file, line.number)):
-            self._written.append(Written(found[0], values, line, [line] if found[0] in KEYS else []))
-            if found[0] not in KEYS and (meant := _misspelt(found[0])):
-                self.warnings.append(
-                    f"{self._file}:{line.number}: `{found[0]}` is read as prose; did you mean `{meant}`?"
-                )
-        elif found:
-            self._warn(found[0], line)
+        key = label.key
+        if key in COMMANDS and (alone := self._on_one_line(label, position)):  # which is spared the reading of words
+            self.written.append(Written(key, alone, line, [line]))
+            return position + 1
+        if key in COMMANDS or key == DEPENDS or not label.rest:
+            has_values_below = key in (*LISTS, "when", DEPENDS) or (label.level and key not in ("title", "body"))
+            return self._read_under(label, position) if has_values_below else position + 1
+        if key in PATTERNS and label.is_worded:
+            self._take_paths(label, [[line]], [line])
+        elif (values := values_in(key, label.rest, self.file, line.number)) and self._are_fit(label, values, line):
+            self.written.append(Written(key, values, line, [line] if key in KEYS else []))
+            if key not in KEYS and (meant := _misspelt(key)):
+                self.warnings.append(f"{self.file}:{line.number}: `{key}` is read as prose; did you mean `{meant}`?")
+        elif not values and not (
+            label.name == "after" and "`" not in label.rest and self._take_tasks(label.rest, line)
+        ):
+            self._warn(key, line)
         return position + 1
 
-    def _tells_a_story(self, key: str) -> bool:
-        return not self._labels.isdisjoint(_STORIES.get(key, ()))
+    def _on_one_line(self, label: Label, position: int) -> list[str]:
+        """The commands of a line such as "check: `make`", where nothing is said of them."""
+        alone = None if label.is_worded else spans_alone(label.rest)
+        following = self._blocks[position + 1 : position + 2]
+        has_more = following and following[0][0].indent > self._blocks[position][0].indent
+        return alone.values if alone and not alone.remark and not has_more else []
 
-    def _read_under(self, key: str, position: int) -> int:
-        head, end = self._blocks[position][0], position + 1
-        while end < len(self._blocks) and _is_under(head, self._blocks[end][0]):
-            end += 1
-        blocks = [block for block in self._blocks[position + 1 : end] if block[0].text not in ("", _UNANSWERED)]
-        values = [self._values(key, block) for block in blocks]
-        if key in ("scope", "allow") and not any(values):
-            # Paths are never run, so a list of nothing but paths needs no backticks.
-            bare = [unbulleted(block[0].text) for block in blocks]
-            values = [[path] for path in bare] if all(map(_PATH.fullmatch, bare)) else values
-        if all(values):  # an empty field too
-            last = next(at for at in range(end - 1, position - 1, -1) if self._blocks[at][0].text)
-            lines = [line for block in self._blocks[position : last + 1] for line in block]
+    def _is_field(self, label: Label, position: int) -> bool:
+        if label.is_worded or (label.level and label.key == "check"):
+            return True
+        return not self._only_words and is_field(self._blocks, self._labels, position)
+
+    def _are_fit(self, label: Label, values: list[str], line: Line) -> bool:
+        """Data such as `["read", "write"]` is no path. Nor is a path with an exception that no pattern holds."""
+        if label.key not in PATTERNS:
+            return True
+        if not line.text.endswith("`") and (alone := spans_alone(text := label.rest or item_text(line))):
+            from treadle.sources.conditions import paths
+
+            if paths.makes_an_exception(alone.remark):
+                self.conditions.append(paths.unclear_paths(text, line.number))
+                return False
+        return not any(map(_NO_PATTERN.search, values))
+
+    def _read_under(self, label: Label, position: int) -> int:
+        head, end = self._blocks[position][0], end_of(self._blocks, self._labels, position)
+        own, at = [self._blocks[position]], position + 1
+        while at < end:
+            inner = self._labels[at]
+            if inner and inner.is_known and self._is_field(inner, at) and (inner.rest or inner.key != label.key):
+                at = self._read(at)
+            else:
+                own.append(self._blocks[at])
+                at += 1
+        while not own[-1][0].text:
+            own.pop()
+        blocks = [block for block in own[0 if label.rest else 1 :] if block[0].text not in ("", _UNANSWERED)]
+        whole = [line for block in own for line in block]
+        if label.key in COMMANDS:
+            self._take_commands(label, blocks, whole)
+        elif label.key == DEPENDS:
+            for line in (block[0] for block in blocks if not block[0].fence):
+                self._take_tasks(label.rest if line is head else item_text(line), line)
+        elif label.key in PATTERNS and label.is_worded:
+            self._take_paths(label, blocks, whole)
         else:
-            lines = [line for block, found in zip(blocks, values, strict=True) if found for line in block]
-        if blocks and not any(values):
-            self._warn(key, head)
-        self._written.append(Written(key, [value for found in values for value in found], head, lines))
-        return end
+            self._take_values(label, blocks, whole)
+        return max(at, end)
 
-    def _values(self, key: str, block: Block) -> list[str]:
+    def _take_commands(self, label: Label, blocks: list[Block], whole: list[Line]) -> None:
+        head, key = whole[0], label.key
+        require_closed(key, label.rest, self.file, head.number)
+        from treadle.sources.conditions import statements
+
+        for block in blocks if label.promises_commands else ():
+            require_closed(key, "" if block[0].fence else item_text(block[0]), self.file, block[0].number)
+        found = list(statements.read(label, blocks))
+        bare: list[tuple[Block, list[str]]] = []
+        for condition, block, is_bare in found:
+            if condition.read_as == "prose" and not block[0].fence and self._read_rule(block[0]):
+                continue
+            if label.is_worded or block[0] is not head or not is_bare:
+                self.conditions.append(condition)
+            if is_bare or key == "hidden_check":  # which no prompt may show
+                bare.append((block, list(condition.values)))
+            else:
+                self.written.append(Written(key, list(condition.values), head, []))
+        self._keep(key, bare, blocks, whole)
+        if found and not label.is_worded and all(one.condition.read_as == "prose" for one in found):
+            self._warn(key, head)
+
+    def _take_paths(self, label: Label, blocks: list[Block], whole: list[Line]) -> None:
+        from treadle.sources.conditions import paths
+
+        bare, read = [], []
+        for block in blocks:
+            condition, is_bare = paths.read(label.key, block, label.rest or item_text(block[0]))
+            read.append(condition)
+            if is_bare:
+                bare.append((block, list(condition.values)))
+            else:
+                self._note(condition, block[0])
+        if any(one.values for one in read) or any("`" in block[0].text for block in blocks):
+            self.conditions += read
+        self._keep(label.key, bare, blocks, whole)
+
+    def _take_values(self, label: Label, blocks: list[Block], whole: list[Line]) -> None:
+        values = [self._values(label, block) for block in blocks]
+        if label.key in PATTERNS and not any(values):
+            from treadle.sources.conditions.paths import is_path
+
+            # Paths are never run, so a list of nothing but paths needs no backticks.
+            bare = [item_text(block[0]) for block in blocks]
+            values = [[path] for path in bare] if all(map(is_path, bare)) else values
+        for block, found in zip(blocks, values, strict=True):
+            if not found and not self._read_rule(block[0]) and label.key in ("scope", "forbid") and any(values):
+                self._take_other_paths(label.key, block)
+        if blocks and not any(values):
+            self._warn(label.key, whole[0])
+        self._keep(label.key, [pair for pair in zip(blocks, values, strict=True) if pair[1]], blocks, whole)
+
+    def _take_other_paths(self, key: str, block: Block) -> None:
+        """An item in words, among items that are paths, is as much part of the list."""
+        from treadle.sources.conditions import paths
+
         line = block[0]
+        if BULLET.match(line.text) and all(condition.line != line.number for condition in self.conditions):
+            condition, _ = paths.read(key, block, item_text(line))
+            self._note(condition, line)
+            self.conditions.append(condition)
+
+    def _values(self, label: Label, block: Block) -> list[str]:
+        key, line = label.key, block[0]
         if line.fence:
             return values_in_block(key, block) if key in (*LISTS, "when") else []
-        values = values_in(key, _BOX.sub("", unbulleted(line.text)), self._file, line.number)
-        return (
-            []
-            if key == "plan" and not all(value.lower() in ("true", "false", "yes", "no") for value in values)
-            else values
-        )
+        values = values_in(key, item_text(line), self.file, line.number)
+        if key == "plan" and not all(value.lower() in ("true", "false", "yes", "no") for value in values):
+            return []
+        return values if self._are_fit(label, values, line) else []
+
+    def _keep(self, key: str, bare: list[tuple[Block, list[str]]], blocks: list[Block], whole: list[Line]) -> None:
+        """`bare` are the blocks that hold only values. If all do, the label is no part of the prose either."""
+        lines = [line for block, _ in bare for line in block]
+        if len(lines) == sum(map(len, blocks)):
+            lines = whole
+        self.written.append(Written(key, [value for _, values in bare for value in values], whole[0], lines))
+
+    def _note(self, condition: Condition, line: Line) -> None:
+        """Values that are written in words, whose line stays in the prose."""
+        self.written.append(Written(condition.read_as, list(condition.values), line, []))
+
+    def _take_tasks(self, text: str, line: Line) -> bool:
+        from treadle.sources.conditions.order import tasks_in
+
+        if names := tasks_in(text):
+            self.written.append(Written(DEPENDS, list(names), line, []))
+            self.conditions.append(Condition(line.number, item_text(line), "after", names))
+        return bool(names)
+
+    def _read_rule(self, line: Line) -> bool:
+        if line.fence or "`" not in line.text or not _MAY_BE_A_RULE.search(line.text):
+            return False
+        from treadle.sources.conditions.paths import rule_in
+
+        if rule := rule_in(item_text(line), line.number):
+            self._note(rule, line)
+            self.conditions.append(rule)
+        return bool(rule)
 
     def _warn(self, key: str, line: Line) -> None:
         if key in _WARNED:
             self.warnings.append(
-                f"{self._file}:{line.number}: `{key}` is read as prose; put its value, alone, in backticks"
+                f"{self.file}:{line.number}: `{key}` is read as prose; put its value, alone, in backticks"
             )
 
 
@@ -167,41 +259,3 @@ def _misspelt(key: str) -> str:
     from difflib import get_close_matches
 
     return next(iter(get_close_matches(key.lower(), _WARNED, n=1, cutoff=0.78)), "")
-
-
-def _heading_key(line: Line) -> str:
-    heading = None if line.fence else HEADING.match(line.text)
-    return canonical(re.split("[(（]", heading[2])[0].strip("*_`#:： \t\u3000")).lower() if heading else ""
-
-
-def _label(line: Line) -> str:
-    found = None if line.fence else field_in(unbulleted(line.text))
-    return found[0].lower() if found else _heading_key(line)
-
-
-def _is_under(head: Line, line: Line) -> bool:
-    """Whether the line still belongs to a key that has its values below it."""
-    if not line.text:
-        return True
-    if not line.fence and HEADING.match(line.text):
-        return False
-    if not line.fence and (found := field_in(unbulleted(line.text))) and found[0] in KEYS:
-        return False
-    if HEADING.match(head.text) or line.indent > head.indent:
-        return True
-    return line.indent == head.indent and bool(line.fence or (BULLET.match(line.text) and not BULLET.match(head.text)))
-
-
-def _rewritten(written: Written, spans: list[str]) -> list[str]:
-    """What stands in place of the key's first line, in the form that its author chose."""
-    head, first = written.head, written.lines[0]
-    if first is not head:  # the key has prose under it too, which stays
-        return [f"{first.margin}- {span}" for span in spans]
-    if HEADING.match(head.text):
-        return [head.margin + head.text, "", *(f"{head.margin}- {span}" for span in spans)]
-    rest = (field_in(unbulleted(head.text)) or ("", ""))[1]
-    return _field_lines(head.margin + (head.text.removesuffix(rest) if rest else head.text + " "), written.key, spans)
-
-
-def _field_lines(start: str, key: str, spans: list[str]) -> list[str]:
-    return [start + span for span in spans] if key == "check" else [start + ", ".join(spans)]

@@ -23,15 +23,21 @@ _FILES = (
 _FOLDERS = ("backlog/tasks", ".backlog/tasks", "tasks", "todo", "todos")
 
 
-def find_task_files(root: Path) -> list[str]:
-    """Those that can be read and have an open task, likeliest first."""
-    files = [path for pattern in _FILES for path in _matching(root, pattern) if (root / path).is_file()]
-    folders = [f"{path}/" for pattern in _FOLDERS for path in _matching(root, pattern) if (root / path).is_dir()]
-    return [path for path in (*files, *folders) if _has_open_task(root, path)]
+def find_task_files(root: Path, folder: str = "") -> tuple[list[str], list[TreadleError]]:
+    """Those that have an open task, likeliest first; and what is wrong with those that cannot be read."""
+    files = [path for pattern in _FILES for path in _matching(root, folder, pattern) if (root / path).is_file()]
+    folders = [f"{path}/" for name in _FOLDERS for path in _matching(root, folder, name) if (root / path).is_dir()]
+    found, unreadable = [], []
+    for path in (*files, *folders):
+        try:
+            found += [path] * _has_open_task(root, path)
+        except TreadleError as error:
+            unreadable += [error] * (path in files or error.line > 0)  # tasks/ often holds code
+    return found, unreadable
 
 
-def _matching(root: Path, pattern: str) -> list[str]:
-    paths = [""]
+def _matching(root: Path, start: str, pattern: str) -> list[str]:
+    paths = [start]
     for part in pattern.split("/"):
         paths = [
             os.path.join(folder, name)
@@ -44,14 +50,11 @@ def _matching(root: Path, pattern: str) -> list[str]:
 
 
 def _has_open_task(root: Path, path: str) -> bool:
-    try:
-        tasks = [entry.task for entry in open_path(root, path).read().entries if entry.state == "pending"]
-        if not path.endswith("/"):
-            return bool(tasks)
-        # Any Markdown file reads as a task, so a folder must show that it means its files so.
-        return any(task.check or _has_status(root, task.file) for task in tasks)
-    except TreadleError:
-        return False
+    tasks = [entry.task for entry in open_path(root, path).read().entries if entry.state == "pending"]
+    if not path.endswith("/"):
+        return bool(tasks)
+    # Any Markdown file reads as a task, so a folder must show that it means its files so.
+    return any(task.check or _has_status(root, task.file) for task in tasks)
 
 
 def _has_status(root: Path, file: str) -> bool:

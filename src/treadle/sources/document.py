@@ -7,27 +7,32 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from treadle.config import frontmatter
+from treadle.model.task import Condition
 from treadle.sources.contract import Contract
 from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at
+from treadle.sources.labels import DEPENDS, key_of, undecorated
 from treadle.sources.lines import HEADING, Line, lines_of
-from treadle.sources.records import FLAGS, KEYS, LISTS, canonical, done_like, folded, state_named
+from treadle.sources.records import FLAGS, KEYS, LISTS, canonical, done_like, folded
+from treadle.sources.rewriting import amended
+from treadle.sources.state_words import is_dated_done, status_in, status_line
 from treadle.text import slug
 
-_FRONT = re.compile(r"\A\s*---[ \t]*(?:\r\n|\r|\n)(.*?)(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)", re.DOTALL)
 # A key at the margin, with every line of its value but not the comments and blank lines after it.
 _KEY = re.compile(
     r"""(?<=[\r\n])["']?(?P<key>[^\s:#"'-][^:"'\r\n]*)["']? *:[ \t]*"""
     r"(?P<value>[^\r\n]*(?:(?:[\r\n]+#[^\r\n]*)*[\r\n]+(?:[ \t]+\S|[-\]])[^\r\n]*)*)(?:\r\n|\r|\n)"
 )
+# Every file of a folder may begin with such a heading, so it names no task.
+_SECTION = re.compile(
+    r"(?:task |タスクの?)?(?:summary|overview|description|context|background|goal|objective|status|概要|背景|目的|内容)"
+)
 _SCALAR = re.compile(r"""["']?(?P<word>[^"'#\r\n]*?)["']?\s*(?:#.*)?""")
-_STATUS = re.compile(r"(?i)[-*#>\s]*(?:status|状態|ステータス)\**\s*(?:[:：][*`\s]*(?P<word>[\w' -]+)[*`]*|[:：]?\**)")
-_LONGEST_STATUS_LINE = 80
-_WORD = re.compile(r"[-*`\s]*(?P<word>[\w' -]+)[*`]*")
 
 
 class Document(NamedTuple):
     fields: dict[str, Any]
     warnings: list[str]
+    conditions: list[Condition]
 
 
 @lru_cache(maxsize=10_000)  # a change to one file of a folder has them all read again
@@ -38,23 +43,35 @@ def read(text: str, file: str) -> Document:
     lines = _body(text, file)
     first = next((line for line in lines if line.text), None)
     heading = HEADING.match(first.text) if first and not first.fence else None
-    if heading and canonical(heading[2]) not in KEYS and (len(heading[1]) == 1 or "title" not in given):
+    if (
+        heading
+        and canonical(heading[2]) not in KEYS
+        and not key_of(heading[2])
+        and not _SECTION.fullmatch(undecorated(heading[2]))
+        and (len(heading[1]) == 1 or "title" not in given)
+    ):
         given.setdefault("title", heading[2].rstrip("# "))
         lines = [line for line in lines if line is not first]
     contract = Contract(lines, file)
     written, stem = contract.fields(), PurePosixPath(file).stem
     fields = {"id": stem if re.fullmatch(r"[\w.-]+", stem) else slug(stem), "title": stem, **written, **given}
-    for key in LISTS:
+    for key in (*LISTS, DEPENDS):
         if key in given and key in written:
             fields[key] = [*(given[key] if isinstance(given[key], list) else [given[key]]), *written[key]]
-    if "status" not in given and (status := _status_in(lines)):
-        fields["status"] = text[slice(*status)]
+    if "status" not in given:
+        if status := status_in(lines):
+            fields["status"] = text[slice(*status)]
+        elif is_dated_done(lines):
+            fields["status"] = "done"
+        elif unknown := status_line(lines):
+            said = "this status is not understood, so the task is open; if it is finished, write `done`"
+            contract.warnings.append(f"{file}:{unknown.number}: {said}")
     if prose := contract.prose():
         lead = [
             value for key, value in given.items() if folded(key) in ("body", "description") and isinstance(value, str)
         ]
         fields["body"] = "\n\n".join([*lead, prose])
-    return Document(fields, contract.warnings)
+    return Document(fields, contract.warnings, contract.conditions)
 
 
 def tick(text: str, file: str) -> str:
@@ -66,9 +83,9 @@ def tick(text: str, file: str) -> str:
         return edited(text, [(Span(*scalar.span("word")), " " * (text[scalar.start("word") - 1] == ":") + done)])
     if key:
         return edited(text, [lines_at(text, Span(*keys[key].span()), ["status: done"])])
-    if status := _status_in(_body(text, file)):
+    if status := status_in(_body(text, file)):
         return edited(text, [(status, done_like(text[slice(*status)]))])
-    if front := _FRONT.match(text):
+    if front := frontmatter.FRONT.match(text):
         return edited(text, [lines_at(text, Span(front.end(1), front.end(1)), ["status: done"])])
     return edited(text, [lines_at(text, Span(0, 0), ["---", "status: done", "---"])])
 
@@ -86,30 +103,16 @@ def amend(text: str, file: str, amendment: Amendment) -> str:
     last = next((line for line in reversed(lines) if line.text), None)
     lead = [] if not last or last.text.startswith("- ") else [""]
     return edited(
-        text, [*edits, *Contract(lines, file).amended(text, rest, last.end if last else len(text), lead, "- ")]
+        text, [*edits, *amended(Contract(lines, file), text, rest, last.end if last else len(text), lead, "- ")]
     )
 
 
 def _body(text: str, file: str) -> list[Line]:
-    front = _FRONT.match(text)
+    front = frontmatter.FRONT.match(text)
     return list(lines_of(text, file, front.end() if front else 0))
 
 
 def _front_keys(text: str) -> dict[str, re.Match[str]]:
-    front = _FRONT.match(text)
+    front = frontmatter.FRONT.match(text)
     found = _KEY.finditer(text, 0, front.end(1)) if front else ()
     return {folded(canonical(key["key"])): key for key in found}
-
-
-def _status_in(lines: list[Line]) -> Span | None:
-    """Where the text says `Status: To Do`, or has that word under a heading Status."""
-    expected = False
-    for line in lines:
-        if line.fence or not 0 < len(line.text) < _LONGEST_STATUS_LINE:
-            continue
-        label = _STATUS.fullmatch(line.text)
-        found = label or (_WORD.fullmatch(line.text) if expected else None)
-        if found and found["word"] and state_named(found["word"]):
-            return Span(line.offset + found.start("word"), line.offset + found.end("word"))
-        expected = bool(label and not label["word"])
-    return None

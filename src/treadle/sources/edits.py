@@ -29,6 +29,10 @@ def newline_of(text: str) -> str:
     return found[0] if found else "\n"
 
 
+def with_lines(text: str, lines: Sequence[str]) -> str:
+    return edited(text, [lines_at(text, Span(len(text), len(text)), lines)])
+
+
 def lines_at(text: str, span: Span, lines: Sequence[str]) -> Edit:
     """The edit that puts these lines in place of whole lines. A last line with no line end stays so."""
     newline = newline_of(text)

@@ -3,21 +3,26 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from treadle.errors import TreadleError
-from treadle.sources.lines import FENCE, Line
+from treadle.sources.lines import FENCE, Block, Line, unbulleted
 from treadle.sources.records import KEYS, canonical
 
 _FIELD = re.compile(
-    r"[*_`]{0,2}(?P<key>[^\W\d_][\w-]{0,30}?)[*_`]{0,2}[ \t\u3000]*[:：](?:[*_]{1,2}(?=\s|`|$))?(?P<rest>.*)"
+    r"[*_`]{0,2}(?P<key>(?i:hidden checks?)|[^\W\d_][\w-]{0,30}?)[*_`]{0,2}"
+    r"[ \t\u3000]*[:：](?:[*_]{1,2}(?=\s|`|$))?(?P<rest>.*)"
 )
-_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
-_BETWEEN_SPANS = re.compile(r"(?:[\s,;、，。.・&]|and|と)*(?:[(（#].*|<!--.*)?")
+SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_ALONE = re.compile(r"(?:[\s,;、，。.・&\0]|and|と)*(?P<remark>[(（#].*|<!--.*)?")
+_REMARK_BETWEEN = re.compile(r"(?:[\s,;、，・/&\0]|and|と)+[(（][^()（）]*[)）](?:[\s,;、，・/&]|and|と)*(?=\0)")
+_BOX = re.compile(r"^\[[ xX]\] +(?:#\d+ +)?")  # Backlog.md numbers its criteria
 _BARE_WORD = {
     "id": r"[\w.#-]+",
     "priority": r"-?\d+(?:\.\d+)?|(?i:p\d|critical|high|medium|low)|[高中低]",
     "plan": r"(?i:true|false|yes|no)",
+    "prove": r"(?i:true|false|yes|no|strict)",
 }
 _NUMBERS = re.compile(r"#\d+(?:(?:[\s,、]|and)+#\d+)*")
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "shellsession", "text", "txt", "gitignore")
@@ -28,12 +33,19 @@ _SCRIPT = re.compile(
 )
 
 
+class Spans(NamedTuple):
+    values: list[str]
+    remark: str
+
+
 def field_in(text: str) -> tuple[str, str] | None:
     """The key and the rest of a line such as `**Check**: ...`."""
     found = _FIELD.match(text)
     if not found:
         return None
-    key = unicodedata.normalize("NFKC", found["key"])
+    if (key := found["key"]) in KEYS:
+        return key, found["rest"].strip()
+    key = unicodedata.normalize("NFKC", key)
     return (known if (known := canonical(key)) in KEYS else key), found["rest"].strip()
 
 
@@ -43,20 +55,57 @@ def values_in(key: str, rest: str, file: str, line: int) -> list[str]:
         return [plain]
     if key == "after" and _NUMBERS.fullmatch(rest):
         return re.findall(r"#\d+", rest)
-    spans = [found[2].strip() for found in _SPAN.finditer(rest)]
-    if rest.startswith("`") and not spans and key in KEYS:
-        raise TreadleError(f"the code span after `{key}` is not closed", "end it with a backtick", file=file, line=line)
-    return spans if rest.startswith("`") and _BETWEEN_SPANS.fullmatch(_SPAN.sub("", rest)) else []
-
-
-def values_in_block(key: str, block: Sequence[Line]) -> list[str]:
-    """The values in fenced code, given with its fences. Code in another language than the shell's has none."""
-    if FENCE.sub("", block[0].text, count=1).strip().lower() not in _SHELLS:
+    if key == "prove" and not re.fullmatch(f"`{_BARE_WORD[key]}`", rest):  # "Prove: `f` is total" is prose
         return []
-    code = textwrap.dedent("\n".join(line.margin + line.text for line in block[1:-1])).strip()
-    if key in ("check", "when"):
-        commands = commands_in(code)
-        return [" && ".join(commands)] if key == "when" and commands else commands
+    require_closed(key, rest, file, line)
+    return [value for part in split_at_remarks(rest) if (alone := spans_alone(part)) for value in alone.values]
+
+
+def require_closed(key: str, rest: str, file: str, line: int) -> None:
+    if rest.startswith("`") and key in KEYS and not SPAN.search(rest):
+        raise TreadleError(f"the code span after `{key}` is not closed", "end it with a backtick", file=file, line=line)
+
+
+def spans_alone(text: str) -> Spans | None:
+    """Where the text is code spans, with at most a remark in brackets after them."""
+    if text.count("`") == 2 and text[0] == text[-1] == "`" and len(text) > 2:  # the usual form
+        return Spans([text[1:-1].strip()], "")
+    hidden = _without_code(text)
+    if not hidden.startswith("\0") or not (found := _ALONE.fullmatch(hidden)):
+        return None
+    end = found.start("remark") if found["remark"] else len(text)
+    return Spans([span[2].strip() for span in SPAN.finditer(text, 0, end)], re.sub("<!--.*", "", text[end:]))
+
+
+def split_at_remarks(text: str) -> list[str]:
+    """A list such as "`a` (new), `b`" goes on after its remark."""
+    if "(" not in text and "（" not in text:
+        return [text]
+    hidden, starts = _without_code(text), [0]
+    while found := _REMARK_BETWEEN.match(hidden, starts[-1]):
+        starts.append(found.end())
+    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
+
+
+def _without_code(text: str) -> str:
+    return SPAN.sub(lambda span: "\0" * len(span[0]), text)
+
+
+def item_text(line: Line) -> str:
+    return _BOX.sub("", unbulleted(line.text))
+
+
+def code_in(block: Block) -> str:
+    """What stands between a block's fences. Code in another language than the shell's counts for nothing."""
+    if FENCE.sub("", block[0].text, count=1).strip().lower() not in _SHELLS:
+        return ""
+    return textwrap.dedent("\n".join(line.margin + line.text for line in block[1:-1])).strip()
+
+
+def values_in_block(key: str, block: Block) -> list[str]:
+    code = code_in(block)
+    if key == "when":
+        return [" && ".join(commands)] if (commands := commands_in(code)) else []
     return [line for line in map(str.strip, code.split("\n")) if line and not re.match(r"#(?!\d)", line)]
 
 
@@ -75,8 +124,3 @@ def commands_in(code: str) -> list[str]:
 
 def _leaves_a_quote_open(command: str) -> bool:
     return bool(re.search("['\"]", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*""", "", command)))
-
-
-def code_span(value: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", value)), default=0) + 1)
-    return f"{ticks} {value} {ticks}" if "`" in value else f"`{value}`"

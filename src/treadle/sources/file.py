@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Protocol, cast
 
 from msgspec.structs import replace
 
 from treadle.errors import TreadleError
+from treadle.model.task import Task
 from treadle.sources.base import Reading, Source
 from treadle.sources.edits import Amendment
 from treadle.sources.located import Located, rewritten, stamp_of
@@ -32,6 +34,9 @@ class Format(Protocol):
 
     def amend(self, text: str, file: str, task: str, amendment: Amendment) -> str: ...
 
+    def append(self, text: str, file: str, task: Task) -> str:
+        """With one more task, written like those before it. The text may be empty."""
+
 
 def open_path(root: Path, path: str) -> Source:
     """A spec's folder, or a tool's, stands for the task file in it."""
@@ -48,7 +53,8 @@ def open_path(root: Path, path: str) -> Source:
 class TaskFile:
     def __init__(self, root: Path, path: str) -> None:
         self._root = root
-        self._path, self._name, self._inside = Located.of(root, path)
+        self.at = Located.of(root, path)
+        self._path, self._name, self._inside = self.at
 
     def stamp(self) -> str:
         others = self._specs()
@@ -79,6 +85,11 @@ class TaskFile:
 
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
         return rewritten(content, path, lambda text: self.format().tick(text, path, ids))
+
+    def open_titles(self, path: str, text: str) -> set[str]:
+        """Those of the tasks that one version of the file does not mark done."""
+        reading = self.format().read(text, path)
+        return {e.task.title for e in chain(reading.entries, *reading.steps.values()) if e.state != "done"}
 
     def format(self) -> Format:
         suffix = self._path.suffix.lower()

@@ -16,33 +16,36 @@ from treadle.sources.records import Record
 from treadle.text import read_text
 
 _NO_TASKS = ("readme", "index", "template", "templates", "agents", "claude", "gemini", "node_modules")
-_SHELVES = {"done": "done", "completed": "done", "archive": "skipped", "archived": "skipped", "drafts": "skipped"}
+_SHELVES = {
+    **dict.fromkeys(("done", "completed", "closed"), "done"),
+    **dict.fromkeys(("archive", "archived", "drafts"), "skipped"),
+}
 
 
 class TaskFolder:
     def __init__(self, root: Path, path: str) -> None:
         self._root = root
-        self._at = Located.of(root, path)
-        self._prefix = f"{self._at.name}/"
+        self.at = Located.of(root, path)
+        self._prefix = f"{self.at.name}/"
 
     def stamp(self) -> str:
-        if not self._at.path.is_dir():
+        if not self.at.path.is_dir():
             return "missing"
         stamps = [f"{name} {stamp_of(os.path.join(self._root, name))}" for name in self._names()]
         return f"{self._prefix} {len(stamps)} {zlib.crc32(os.fsencode(' '.join(stamps)))}"
 
     def read(self) -> Reading:
         nodes, warnings = self._nodes()
-        return reading_of(nodes, self._at.name, warnings)
+        return reading_of(nodes, self.at.name, warnings)
 
     def files(self) -> list[str]:
-        return self._names() if self._at.inside else []
+        return self._names() if self.at.inside else []
 
     def owns(self, path: str) -> bool:
         return path.startswith(self._prefix) and _is_task(path.removeprefix(self._prefix))
 
     def documents(self) -> list[str]:
-        return [self._at.name] if self._at.inside else []
+        return [self.at.name] if self.at.inside else []
 
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
         def ticked(text: str) -> str:
@@ -51,6 +54,10 @@ class TaskFolder:
 
         return rewritten(content, path, ticked)
 
+    def open_titles(self, path: str, text: str) -> set[str]:
+        entry = Record(self._fields(path, text), path, 1).entry_as("")
+        return set() if entry.state == "done" else {entry.task.title}
+
     def _is_among(self, record: Record, ids: Collection[str]) -> bool:
         if record.name() in ids:
             return True
@@ -58,12 +65,12 @@ class TaskFolder:
         return any(entry.task.file == record.file and entry.task.id in ids for entry in self.read().entries)
 
     def _nodes(self) -> tuple[list[Node], list[str]]:
-        if self._at.path == self._root:
+        if self.at.path == self._root:
             fix = "name a task file, or a folder that holds only tasks"
             raise TreadleError("the whole repository cannot be a folder of tasks", fix)
         names = self._names()
         if len(names) > MAX_TASKS:
-            raise too_many(self._at.name)
+            raise too_many(self.at.name)
         nodes, warnings = [], []
         for name in names:
             text = read_text(self._root / name, name)
@@ -71,11 +78,13 @@ class TaskFolder:
                 warnings.append(f"{name}:1: this file is empty, so it is no task")
                 continue
             fields = self._fields(name, text)
-            nodes.append(plain_node(fields, name, 1, value_in(fields, "parent", "parent_task_id")))
-            warnings += document.read(text, name).warnings
+            read = document.read(text, name)
+            nodes.append(plain_node(fields, name, 1, value_in(fields, "parent", "parent_task_id"), read.conditions))
+            nodes[-1].is_listed = True  # a parent's file has work and criteria of its own
+            warnings += read.warnings
         if not nodes:
             fix = "write each task in a file of its own there, such as fix-login.md; or correct the path"
-            raise TreadleError("there is no Markdown file of a task in this folder", fix, file=self._at.name)
+            raise TreadleError("there is no Markdown file of a task in this folder", fix, file=self.at.name)
         by_id = {node.record.name().casefold(): node for node in reversed(nodes)}
         for node in nodes:
             node.put_under(by_id.get(str(node.at).casefold()) if node.at else None)
@@ -90,9 +99,9 @@ class TaskFolder:
 
     def _names(self) -> list[str]:
         names: list[str] = []
-        for folder, folders, files in os.walk(self._at.path) if self._at.path != self._root else ():
+        for folder, folders, files in os.walk(self.at.path) if self.at.path != self._root else ():
             folders[:] = filter(_may_hold_tasks, folders)
-            within = os.path.relpath(folder, self._at.path)
+            within = os.path.relpath(folder, self.at.path)
             prefix = self._prefix if within == "." else f"{self._prefix}{within}/"
             names += (prefix + file for file in files if _is_task(file))
         return sorted(names, key=as_numbered)

@@ -15,11 +15,11 @@ import msgspec
 from msgspec.structs import replace
 
 from treadle.errors import TreadleError
-from treadle.forges import Patience, open_forge
-from treadle.forges.address import Kind, named
+from treadle.forges import HaltingClock, open_forge
+from treadle.forges.address import FORGES, named
 from treadle.forges.base import Forge, ForgeError, Issue
 from treadle.forges.trust import Trust, revision
-from treadle.model.loop import Loop
+from treadle.model.loop import Loop, Text
 from treadle.model.task import Entry, Task
 from treadle.sources.base import Ids, NoSource, Reading
 from treadle.sources.contract import contract_in
@@ -34,19 +34,19 @@ _PRIORITY = re.compile(r"p(\d)|(?:priority|prio|優先度)[\s:：/_-]*p?(\d|crit
 
 
 class Issues(NoSource):
-    open_only = True
+    on_forge = True
 
     def __init__(self, root: Path, loop: Loop) -> None:
-        kind: Kind = "github" if isinstance(loop.tasks, dict) and "github" in loop.tasks else "gitea"
+        kind = next(name for name in FORGES if name in loop.source_keys)
         settings = Settings(loop, (kind, "label"))
-        if not (address := named(kind, settings.text(kind))):
+        if not (address := named(kind, settings.get(kind, Text))):
             example = "OWNER/REPO" if kind == "github" else "https://HOST/OWNER/REPO"
             raise settings.error(f"`{kind}` does not name a repository", f"write `{kind}: {example}`")
         self.address = address
-        self.label = settings.text("label", LABEL)
+        self.label: str = settings.get("label", Text, LABEL)
         if "," in self.label:
             raise settings.error("`label` must be one label", "forges read a comma as the start of another")
-        self.patience = Patience()
+        self.patience = HaltingClock()
         self._loop = loop
         self._lock = threading.Lock()
         self._read_at: float | None = None
@@ -99,7 +99,7 @@ class Issues(NoSource):
             except TreadleError as error:
                 entries[task] = _held(issue, str(error))
         while cycle := _cycle(entries):
-            why = f"these issues wait for each other: {' → '.join(cycle)}\n  fix: remove one `after`"
+            why = f"these issues wait for each other: {' → '.join(cycle)}\n  fix: remove one `after` or dependency"
             entries |= {task: _held(by_id[task], why) for task in cycle}
         return Reading(list(entries.values()), warnings)
 
@@ -110,15 +110,24 @@ class Issues(NoSource):
                 f"if you have write access and trust its checks, remove the label `{self.label}` and add it again",
             )
         place = f"issue {issue.number}"
-        fields, prose, noted = contract_in(issue.body, place)
-        warnings += noted
-        given = {**fields, "id": issue.number, "title": issue.title.strip() or place, "body": prose}
+        contract = contract_in(issue.body, place)
+        warnings += contract.warnings
+        given = {
+            **contract.fields(),
+            "id": issue.number,
+            "title": issue.title.strip() or place,
+            "body": contract.prose(),
+        }
         given.setdefault("priority", _priority(issue))
-        task = Record(given, place, 0).entry(Ids(place)).task
-        if self._loop.edit and not (task.check or self._loop.check):
+        record = Record(given, place, 0, contract.conditions)
+        task = record.entry(Ids(place)).task
+        if self._loop.edit and not (task.check or task.unclear or self._loop.check):
             fix = "add a heading `Checks`, with a command in backticks under it"
-            raise TreadleError("\n".join(["nothing would verify this issue: it has no check", *noted]), fix)
-        after = tuple(filter(None, (self._awaited(name, listed) for name in task.after)))
+            raise TreadleError("\n".join(["nothing would verify this issue: it has no check", *contract.warnings]), fix)
+        names = dict.fromkeys((*task.after, *(name for name in record.dependencies() if name.startswith("#"))))
+        awaited = [self._awaited(name, listed) for name in names]
+        awaited += (self._task_of(other, listed) for other in self._blockers(issue))
+        after = tuple(dict.fromkeys(filter(None, awaited)))
         own = {key: value for key, value in task.fields.items() if key != HELD}
         return Entry(replace(task, after=after, fields=own | _fields(issue), file=""))
 
@@ -130,10 +139,20 @@ class Issues(NoSource):
         other = self.forge.issue(int(number)) if re.fullmatch(r"[0-9]{1,9}", number) else None
         if not other:
             raise TreadleError(f"`after` names `{name}`, which is no issue", "give the number of the earlier issue")
-        if other.open:
-            fix = f"close issue {number}, or give it the label `{self.label}`"
-            raise TreadleError(f"it comes after issue {number}, which is open and is not among the tasks", fix)
-        return None
+        return self._task_of(other, listed) if other.open else None
+
+    def _blockers(self, issue: Issue) -> list[Issue]:
+        blockers = self.forge.blockers(issue)
+        for other in (other for other in blockers if other.url.rsplit("/", 2)[0] != issue.url.rsplit("/", 2)[0]):
+            raise TreadleError(f"it is blocked by {other.url}, which is open", "close that, or remove the dependency")
+        return blockers
+
+    def _task_of(self, other: Issue, listed: dict[str, Issue]) -> str:
+        """For an open issue that another waits for."""
+        if str(other.number) not in listed:
+            fix = f"close issue {other.number}, or give it the label `{self.label}`"
+            raise TreadleError(f"it comes after issue {other.number}, which is open and is not among the tasks", fix)
+        return str(other.number)
 
 
 def _held(issue: Issue, why: str) -> Entry:

@@ -1,14 +1,20 @@
 """One task as a JSON value, in any file that holds such values."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from treadle.errors import TreadleError
+from treadle.model.task import Condition, Task
 from treadle.sources import json_text
 from treadle.sources.edits import Amendment, Edit, Span, edited
+from treadle.sources.labels import key_of
 from treadle.sources.nesting import Node
-from treadle.sources.records import FLAGS, Record, canonical, done_like, folded
+from treadle.sources.records import BODIES, DEPENDENCIES, FLAGS, LISTS, TITLES, Record, canonical, done_like, folded
+from treadle.text import slug
 
 
 def as_fields(value: Any, file: str, line: int) -> dict[str, Any]:
@@ -20,9 +26,30 @@ def as_fields(value: Any, file: str, line: int) -> dict[str, Any]:
     return value
 
 
-def plain_node(value: Any, file: str, line: int, at: Any) -> Node:
-    record = Record(as_fields(value, file, line), file, line)
+def plain_node(value: Any, file: str, line: int, at: Any, conditions: Sequence[Condition] = ()) -> Node:
+    fields = as_fields(value, file, line)
+    for key, text in list(fields.items()):
+        if text and key_of(key) == "check" and canonical(key) != "check":
+            fields, found = _with_criteria(fields, text, file, line)
+            conditions = [*conditions, *found]
+    record = Record(fields, file, line, conditions)
     return Node(record, at, depends=record.dependencies())
+
+
+def _with_criteria(
+    fields: dict[str, Any], criteria: Any, file: str, line: int
+) -> tuple[dict[str, Any], list[Condition]]:
+    """A field such as `acceptanceCriteria` is read as the section of that name is."""
+    from treadle.sources.contract import contract_in
+
+    text = "\n".join(f"- {item}" for item in criteria) if isinstance(criteria, list) else str(criteria)
+    contract = contract_in(f"# Acceptance criteria\n{text}", f"{file}:{line}: criteria")
+    given = {canonical(key): value for key, value in fields.items()}
+    for key, values in contract.fields().items():
+        if key in LISTS:
+            own = given.get(key) or []
+            given[key] = [*(own if isinstance(own, list) else [own]), *values]
+    return given, [replace(condition, line=line) for condition in contract.conditions]
 
 
 def key_in(fields: Mapping[str, Any], *names: str) -> str | None:
@@ -57,6 +84,37 @@ def ticks(text: str, start: int, flag: str | None = None) -> Iterator[Edit]:
         yield members[key], f'"{done_like(json.loads(text[slice(*members[key])]) or "")}"'
     else:
         yield members[key], "true"
+
+
+def written_like(values: Sequence[Any], task: Task) -> dict[str, Any]:
+    """A new task's fields, under the keys that those before it use."""
+    others = [value for value in values if isinstance(value, dict)]
+    keys = {folded(canonical(key)): key for other in others for key in other}
+
+    def key_for(*names: str) -> str:
+        return next((keys.pop(name) for name in names if name in keys), names[0])
+
+    def highest(key: str) -> tuple[int, Any, re.Match[str]] | None:
+        found = ((other.get(key), re.fullmatch(r"(\D*)(\d{1,9})", str(other.get(key)))) for other in others)
+        return max(((int(m[2]), value, m) for value, m in found if m), key=lambda one: one[0], default=None)
+
+    fields: dict[str, Any] = {}
+    for name in (name for name in ("id", "priority") if name in keys):
+        if last := highest(keys[name]):
+            number, value, written = last
+            counted_on = written[1] + str(number + 1).zfill(len(written[2]))
+            fields[keys[name]] = number + 1 if isinstance(value, int) else counted_on
+        elif name == "id":
+            fields[keys[name]] = slug(task.title)
+    has_numbers = isinstance(fields.get(keys.get("id", "")), int)
+    after = [int(name) if has_numbers and name.isdecimal() else name for name in task.after]
+    fields[key_for(*TITLES)] = task.title
+    given = ((("body", *BODIES), task.body), (("scope",), task.scope), (("check",), task.check))
+    fields |= {key_for(*names): value for names, value in given if value}
+    if after or not keys.keys().isdisjoint(DEPENDENCIES):
+        fields[key_for("after", *DEPENDENCIES)] = after
+    blank = {"status": "pending", **dict.fromkeys(FLAGS, False), "subtasks": [], "acceptancecriteria": []}
+    return fields | {keys[name]: value for name, value in blank.items() if name in keys}
 
 
 def amended(text: str, span: Span, amendment: Amendment) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from treadle.errors import TreadleError
-from treadle.sources.edits import Edit, Span
+from treadle.sources.edits import Edit, Span, newline_of
 from treadle.text import MAX_NESTING
 
 _CONTAINERS = (dict, list)
@@ -25,7 +25,7 @@ def load(text: str, file: str, line: int = 1) -> Any:
         if _LONE_SURROGATE.search(text):
             json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        fix = "mend the JSON; it allows no comments, single quotes or trailing commas"
+        fix = "fix the JSON; it allows no comments, single quotes or trailing commas"
         if error.msg == "Extra data" and not file.endswith("jsonl"):
             fix = "keep one value in the file; a file with one task on each line must be named .jsonl"
         line += error.lineno - 1
@@ -94,6 +94,18 @@ def added_member(text: str, start: int, key: str, value: Any) -> Edit:
     return Span(
         spans[-1].end, spans[-1].end
     ), f"{separator}{json.dumps(key)}{colon}{json.dumps(value, ensure_ascii=False)}"
+
+
+def added_item(text: str, start: int, value: Any) -> Edit:
+    """The edit that gives a list one more value, laid out like its last."""
+    spans, newline = list(items(text, start)), newline_of(text)
+    if not spans:
+        return Span(start + 1, start + 1), f"{newline}  {json.dumps(value, ensure_ascii=False)}{newline}"
+    lead, last = text[start + 1 : spans[0].start], spans[-1]
+    margin = lead.rpartition("\n")[2]
+    inner = re.search(r"\n([ \t]*)", text[slice(*last)])
+    written = json.dumps(value, ensure_ascii=False, indent=inner[1].removeprefix(margin) if inner else None)
+    return Span(last.end, last.end), "," + (lead or " ") + written.replace("\n", newline + margin)
 
 
 def _too_deep(file: str, line: int) -> TreadleError:

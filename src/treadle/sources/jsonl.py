@@ -1,13 +1,15 @@
 """JSON Lines: one task on each line. An export of beads is one of these."""
 
+import json
 import re
 from collections.abc import Collection
 from typing import Any
 
 from treadle.errors import TreadleError
+from treadle.model.task import Task
 from treadle.sources import beads, json_tasks, json_text
-from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
-from treadle.sources.edits import Amendment, Span
+from treadle.sources.base import MAX_TASKS, Ids, Reading, ReadOnly, too_many
+from treadle.sources.edits import Amendment, Span, with_lines
 from treadle.sources.nesting import Node, leaves_of, reading_of
 from treadle.sources.ticking import Ticks, ticked
 
@@ -37,6 +39,14 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
         fix = "put lines such as - check: `make test` in the issue's description, with `bd update`"
         raise TreadleError("this file is an export of beads, which would overwrite any change", fix, file=file)
     return json_tasks.amended(text, leaves_of(_nodes(rows, file), Ids(file))[task].at, amendment)
+
+
+def append(text: str, file: str, task: Task) -> str:
+    rows = _rows(text, file)
+    if _is_beads(rows, file):
+        raise ReadOnly("this file is an export of beads, which would overwrite any change", file=file)
+    fields = json_tasks.written_like([value for value, _ in rows.values()], task)
+    return with_lines(text, [json.dumps(fields, ensure_ascii=False)])
 
 
 def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:

@@ -3,40 +3,44 @@
 import re
 import unicodedata
 from collections.abc import Collection
-from functools import lru_cache
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any
 
 from treadle.errors import TreadleError
+from treadle.model.task import Entry, Task
 from treadle.sources import kiro, spec_kit
 from treadle.sources.base import Ids, Reading
 from treadle.sources.contract import Contract
-from treadle.sources.edits import Amendment, edited
-from treadle.sources.lines import BULLET
-from treadle.sources.nesting import Node, leaves_of, reading_of
-from treadle.sources.outline import Heading, Item, outline
-from treadle.sources.records import Record
+from treadle.sources.edits import Amendment, Edit, edited, with_lines
+from treadle.sources.labels import DEPENDS, called_off
+from treadle.sources.lines import BULLET, text_of
+from treadle.sources.nesting import Node, can_be_ordered, leaves_of, reading_of
+from treadle.sources.outline import DONE_MARKS, Item, Outline
+from treadle.sources.passages import Passages
+from treadle.sources.records import LISTS, Record, state_named
+from treadle.sources.rewriting import amended, lines_of_task
+from treadle.sources.state_words import Standing, is_marked_done, marked_in, status_in
 from treadle.sources.ticking import Ticks, ticked
+from treadle.sources.units import units_of
 
 _OWN_ID = re.compile(
     r"(?:\*\*#?(?P<bold>[A-Z]{0,5}-?\d+(?:\.\d+)*[a-z]?)[.:]?\*\*[.:]?\s"
     r"|(?P<open>\*\*)?(?:\[?(?P<code>T\d{3,}[a-z]?|[A-Z]{2,5}-\d{3,})\]?[.:]?"
     r"|(?P<number>\d+(?:[.．]\d+)+[a-z]?(?=[.．]?\s)|\d+(?=\\?[.．]\s))\\?[.．]?)\s)\s*(?=\S)"
 )
-_LATER = r"(?:(?:optional|future|nice[ -]to[ -]haves?|someday)(?![\w-])|任意|将来|今後)"
-_OPTIONAL_ITEM = re.compile(r"(?i)\W*(?:optional|任意)\W{0,2}[:：)）\]】]|.*[(（](?:optional|任意)[)）]\W*$")
-_OPTIONAL_HEADING = re.compile(rf"(?i)\W*(?:(?:phase\s*)?\d[\d.]{{0,9}}\W{{1,9}})?{_LATER}|.*[(（]{_LATER}[)）]")
-_OPTIONAL_TITLE = re.compile(rf"(?i)\W*{_LATER}(?: tasks| work| ideas)?\W*$")
-
-
-class _Checklist(NamedTuple):
-    nodes: list[Node]
-    warnings: list[str]
-    ordered: bool
+_NUMBERED = re.compile(
+    r"(?P<lead>#+ +(?:\[.\] +)?[^\W\d]{0,12}[ -]?|[-*+] +\[.\]\*? +(?:\*\*)?\[?[A-Z]{0,5}-?)"
+    r"(?P<number>\d{1,9})(?:\.\d+)*[a-z]?(?P<end>\]?[.:：．]?(?:\*\*)?[.:]? *(?:[-–—] )?)"
+)
+_OPEN, _DONE = Standing("pending"), Standing("done")
 
 
 def read(text: str, file: str) -> Reading:
-    checklist = _checklist(text, file)
-    return reading_of(checklist.nodes, file, checklist.warnings, ordered=checklist.ordered)
+    checklist = _Checklist(text, file)
+    reading = reading_of(checklist.nodes, file, checklist.warnings)
+    entries = checklist.passages.with_conditions(reading.entries)
+    ordered = checklist.is_spec_kit or checklist.is_kiro or (checklist.units.is_plan and can_be_ordered(entries))
+    return reading._replace(entries=entries, ordered=ordered, steps=checklist.step_entries())
 
 
 def tick(text: str, file: str, ids: Collection[str]) -> str:
@@ -44,57 +48,163 @@ def tick(text: str, file: str, ids: Collection[str]) -> str:
 
 
 def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
-    item: Item = leaves_of(_checklist(text, file).nodes, Ids(file))[task].at
+    item: Item = leaves_of(_Checklist(text, file).nodes, Ids(file))[task].at
     details = [line for line in item.details if line.text]
     listed = [line for line in details if line.indent > item.line.indent and not line.fence and BULLET.match(line.text)]
-    if item.line.text.startswith("#"):
+    if item.line.text.startswith("#") or not item.mark:
         bullet = "-"
     elif first := min(listed, key=lambda line: line.indent, default=None):
         bullet = first.margin + (first.text[0] if first.text[0] in "*+" else "-")
     else:
         bullet = item.line.margin + " " * max(2, item.mark.start - 1 - item.line.offset) + "-"
     end = (details[-1] if details else item.line).end
-    return edited(text, Contract(item.details, file).amended(text, amendment, end, [], f"{bullet} "))
+    return edited(text, amended(Contract(item.details, file), text, amendment, end, [], f"{bullet} "))
+
+
+def append(text: str, file: str, task: Task) -> str:
+    """A numbered list goes on counting, and a plan of headings gets a heading."""
+    items: list[Item] = []
+    with suppress(TreadleError):  # it has no task yet
+        items = [node.at for node in _Checklist(text, file).nodes]
+    named = (item for item in items if item.own_id or _OWN_ID.match(item.title))
+    numbered = [(found, item) for item in named if (found := _NUMBERED.match(item.line.text))]
+    lead, last = "- [ ] ", next((item for item in reversed(items) if not item.parent), None)
+    if numbered:
+        found, last = max(numbered, key=lambda pair: int(pair[0]["number"]))
+        number = str(int(found["number"]) + 1).zfill(len(found["number"]))
+        end = found["end"] if found["end"].strip() or found["lead"][-1] != " " else ". "
+        lead = re.sub(r"\[.\]\*?", "[ ]", found["lead"], count=1) + number + end
+        lead = lead if lead.count("**") != 1 else lead.replace("**", "")
+    elif last and last.line.text[:2] in ("* ", "+ "):
+        lead = f"{last.line.text[0]} [ ] "
+    if not lead.startswith("#"):
+        return with_lines(text, [lead + task.title, *(f"  {line}" for line in lines_of_task(task))])
+    box = ["", f"- [ ] {task.title}"] if "[ ]" not in lead else []
+    return with_lines(text, ["", lead + task.title, "", *lines_of_task(task), *box])
 
 
 def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
-    return _checklist(text, file).nodes, lambda node: [(node.at.mark, "x")]
+    checklist = _Checklist(text, file)
+    return [*checklist.nodes, *checklist.steps], checklist.ticks
 
 
-def _checklist(text: str, file: str) -> _Checklist:
-    items, warnings = outline(text, file)
-    if not items:
-        fix = "write each task on a line of its own, as in `- [ ] Fix the login page`"
-        raise TreadleError("there is no checklist in this file", fix, file=file, line=1)
-    named = {item: _id_and_title(item.title) for item in items}
-    own_ids = [own_id for item, (own_id, _) in named.items() if not item.parent]
-    is_spec_kit, is_kiro = spec_kit.recognises(own_ids, file), kiro.recognises(own_ids, text, file)
-    nodes: dict[Item, Node] = {}
-    numbered: list[tuple[str, Node]] = []  # the last item that is not indented, and those that it is numbered under
-    for item, (own_id, title) in named.items():
-        contract = Contract(item.details, file)
-        warnings += contract.warnings
-        optional = item.starred or _OPTIONAL_ITEM.match(title) or _is_optional(item.headings)
-        optional = optional or (is_spec_kit and not own_id and spec_kit.is_about_the_plan(item))
+class _Checklist:
+    def __init__(self, text: str, file: str) -> None:
+        self._text = text
+        self._file = file
+        outline = Outline(text, file)
+        self.units = units_of(outline)
+        self.warnings = outline.warnings
+        if not (items := self.units.items):
+            fix = "write each task on a line of its own, as in `- [ ] Fix the login page`"
+            line = int(outline.warnings[0].removeprefix(file).split(":")[1]) if outline.warnings else 1
+            raise TreadleError("there is no checklist in this file", fix, file=file, line=line)
+        self.passages = Passages(outline, items, file)
+        named = {item: (item.own_id, item.title) if item.own_id else _id_and_title(item.title) for item in items}
+        own_ids = [own_id for item, (own_id, _) in named.items() if not item.parent]
+        self.is_spec_kit, self.is_kiro = spec_kit.recognises(own_ids, file), kiro.recognises(own_ids, text, file)
+        nodes: dict[Item, Node] = {}
+        numbered: list[tuple[str, Node]] = []  # the last item that is not indented, and those that it is numbered under
+        for item, (own_id, title) in named.items():
+            node = nodes[item] = self._node(item, own_id, title)
+            if item.parent:
+                node.put_under(nodes.get(item.parent))
+            else:
+                while numbered and not (numbered[-1][0] and own_id.startswith(numbered[-1][0] + ".")):
+                    numbered.pop()
+                node.put_under(numbered[-1][1] if numbered else None)
+                numbered.append((own_id, node))
+        self.nodes = list(nodes.values())
+        if self.is_spec_kit:
+            self.warnings += spec_kit.arrange(self.nodes)
+        boxes = [*self.units.criteria, *(step for item in items for step in item.steps)]
+        parents = {box.parent for box in boxes}
+        self.steps = [self._step(box) for box in sorted(boxes, key=lambda box: box.line.number) if box not in parents]
+
+    def ticks(self, node: Node) -> list[Edit]:
+        item: Item = node.at
+        steps = (step for step in item.steps if self._standing_of_step(step) == _OPEN)
+        return [(mark, "x") for mark in dict.fromkeys(box.mark for box in (item, *steps)) if mark]
+
+    def step_entries(self) -> dict[str, list[Entry]]:
+        if not self.steps:
+            return {}
+        named = leaves_of([*self.nodes, *self.steps], Ids(self._file))
+        owners = {step: name for name, node in named.items() for step in node.at.steps}
+        entries: dict[str, list[Entry]] = {}
+        for name, node in list(named.items())[-len(self.steps) :]:
+            entries.setdefault(owners.get(node.at, ""), []).append(node.record.entry_as(name))
+        return entries
+
+    def _node(self, item: Item, own_id: str, title: str) -> Node:
+        headings, context, under = self.passages.of_section(item.section)
+        standing = self._standing(item, title, under)
+        if (
+            item.mark
+            and item.mark.end - item.mark.start > 1
+            and re.search(r"\w\w|済", word := self._text[slice(*item.mark)])
+        ):
+            self.warnings.append(f"{self._file}:{item.line.number}: the box `[{word}]` is read as {standing.state}")
+        if self.is_spec_kit:
+            title = spec_kit.without_marks(title)
+            if standing == _OPEN and not own_id and spec_kit.is_about_the_plan(item):
+                standing = Standing("skipped", "it is about the list itself")
+        fields: dict[str, Any] = {"id": own_id, "title": title, "body": ""}
+        conditions = []
+        if item.details:
+            contract = Contract(item.details, self._file)
+            self.warnings += contract.warnings
+            fields |= {**contract.fields(), "body": contract.prose()}
+            conditions += contract.conditions
+        if item.below:
+            context, below = self.passages.context(item), Contract(item.below, self._file, only_words=True)
+            fields |= {k: [*fields.get(k, ()), *v] for k, v in below.fields().items() if k in (*LISTS, DEPENDS)}
+            conditions += below.conditions
+        fields["status"] = standing.state
+        record = Record(fields, self._file, item.line.number, conditions)
+        node = Node(record, item, depends=record.dependencies(), why=standing.why, section=headings, context=context)
+        node.checkpoint = self.is_kiro and kiro.is_checkpoint(title)
+        return node
+
+    def _step(self, box: Item) -> Node:
+        own_id, title = _id_and_title(box.title)
         fields = {
             "id": own_id,
-            "title": spec_kit.without_marks(title) if is_spec_kit else title,
-            **contract.fields(),
-            "body": spec_kit.with_phase(item, contract.prose()) if is_spec_kit else contract.prose(),
-            "status": "done" if item.is_ticked(text) else "skipped" if optional else "pending",
+            "title": title,
+            "body": text_of(box.details),
+            "status": self._standing_of_step(box).state,
         }
-        node = nodes[item] = Node(Record(fields, file, item.line.number), item)
-        node.checkpoint = is_kiro and kiro.is_checkpoint(title)
-        if item.parent:
-            node.put_under(nodes[item.parent])
-        else:
-            while numbered and not (numbered[-1][0] and own_id.startswith(numbered[-1][0] + ".")):
-                numbered.pop()
-            node.put_under(numbered[-1][1] if numbered else None)
-            numbered.append((own_id, node))
-    if is_spec_kit:
-        warnings += spec_kit.arrange(list(nodes.values()))
-    return _Checklist(list(nodes.values()), warnings, is_spec_kit or is_kiro)
+        return Node(Record(fields, self._file, box.line.number), box)
+
+    def _standing(self, item: Item, title: str, under: Standing | None) -> Standing:
+        if (boxed := self._standing_of_box(item)) != _OPEN:
+            return boxed
+        if item.steps or not item.mark:
+            states = {self._standing_of_step(step).state for step in item.steps if step.mark != item.mark}
+            status = status_in(item.details)
+            if states - {"skipped"} == {"done"} or (status and state_named(self._text[slice(*status)]) == "done"):
+                return _DONE
+        if item.own_id and is_marked_done(item.line.text):
+            return _DONE
+        if item.own_id and "~~" in item.line.text[: item.line.text.find(title)]:
+            return Standing("skipped", "struck through")
+        if item.own_id and re.search(r"(?i)\(optional\b[^)]*\)$", title):
+            return Standing("skipped", "optional")
+        if item.lead and (state := called_off(item.lead.text)):
+            under = Standing(state, f"under “{item.lead.text.strip('-*_:： ')}”")
+        return marked_in(title, item.details) or under or _OPEN
+
+    def _standing_of_step(self, step: Item) -> Standing:
+        boxed = self._standing_of_box(step)
+        return (marked_in(step.title, ()) or boxed) if boxed == _OPEN else boxed
+
+    def _standing_of_box(self, item: Item) -> Standing:
+        mark = self._text[slice(*item.mark)].strip().removesuffix("\ufe0f") if item.mark else ""
+        if mark and mark in DONE_MARKS:
+            return _DONE
+        if mark and (state := called_off(mark) or state_named(mark)) and state != "pending":
+            return Standing(state, f"marked [{mark}]")
+        return Standing("skipped", "optional") if item.starred else _OPEN
 
 
 def _id_and_title(text: str) -> tuple[str, str]:
@@ -104,9 +214,3 @@ def _id_and_title(text: str) -> tuple[str, str]:
     title = text[found.end() :]
     own_id = unicodedata.normalize("NFKC", found["bold"] or found["code"] or found["number"])
     return own_id, title.replace("**", "", 1).strip() or text if found["open"] else title
-
-
-@lru_cache(maxsize=64)
-def _is_optional(headings: tuple[Heading, ...]) -> bool:
-    """A plan may well be entitled "Optional chaining", so more is asked of a title than of a section."""
-    return any((_OPTIONAL_TITLE if level == 1 else _OPTIONAL_HEADING).match(text) for level, text in headings)

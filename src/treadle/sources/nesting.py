@@ -3,18 +3,23 @@
 A parent gives its text and its contract to the tasks under it, and is ticked with the last of them.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from treadle.errors import TreadleError
-from treadle.model.task import Entry, State, Task
+from treadle.model.task import Condition, Entry, State, Task
 from treadle.sources.base import Ids, Reading
 from treadle.sources.records import Record
 from treadle.text import MAX_NESTING
+
+_NUMBER = re.compile(r"(?i)(?:#|task-)?0*(\d+(?:\.\d+)*)")
+_NUMBERED = re.compile(r"(?:(?:task|issue|t)[-_]?)?0*(\d+(?:\.\d+)*)(?:[-_]|$)")
+_KEYED = re.compile(r"([a-z][a-z\d]*(?:-[a-z]+)*-\d+)[-_]")
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +31,10 @@ class Node:
     depends: Sequence[str] = ()  # as `after`, but a name that no task has is only a warning
     beside: bool = False
     checkpoint: bool = False
+    is_listed: bool = False  # it is a task even with tasks below it, and then comes after them
+    why: str = ""
+    section: str = ""
+    context: str = ""
 
     def ancestors(self) -> Iterator["Node"]:
         node, depth = self.parent, 1
@@ -52,7 +61,9 @@ class Node:
 
 def leaves_of(nodes: Sequence[Node], ids: Ids) -> dict[str, Node]:
     return {
-        ids.take(node.record.name(), node.record.line, node.record.file): node for node in nodes if not node.children
+        ids.take(node.record.name(), node.record.line, node.record.file): node
+        for node in nodes
+        if node.is_listed or not node.children
     }
 
 
@@ -81,6 +92,16 @@ def reading_of(nodes: Sequence[Node], file: str, warnings: Sequence[str] = (), *
     return Reading(entries, [*warnings, *ids.warnings, *family.warnings], ordered)
 
 
+def can_be_ordered(entries: Sequence[Entry]) -> bool:
+    """Where a task waits for a later one, their author did not mean one line of work."""
+    waiting = {entry.task.id for entry in entries}
+    for entry in sorted(entries, key=lambda entry: (entry.task.priority is None, entry.task.priority or 0)):
+        if not waiting.isdisjoint(entry.task.after):
+            return False
+        waiting.remove(entry.task.id)
+    return True
+
+
 class _Family:
     def __init__(self, nodes: Sequence[Node], leaves: dict[str, Node]) -> None:
         self.leaves = leaves
@@ -93,7 +114,9 @@ class _Family:
             for parent in leaf.ancestors():
                 self._under[parent].append(task)
         self._closing = {
-            parent: self._last(self._under[parent]) for parent, task in self._parents.items() if task.check
+            parent: self._last(self._under[parent])
+            for parent, task in self._parents.items()
+            if (task.check or task.hidden_check or task.conditions) and not parent.is_listed
         }
         self._named: dict[str, list[str]] = {}
         for parent, whole in self._parents.items():
@@ -113,12 +136,29 @@ class _Family:
             after = [*self._waits(parent, whole), *after]
             # A parent's check describes the whole, which only its last part can meet.
             if self._closing.get(parent) == name:
-                task = replace(task, check=tuple(dict.fromkeys((*task.check, *whole.check))))
+                task = with_checks_of(whole, task)
+            if self._closing.get(parent) == name and (whole.check or whole.hidden_check):
                 after += (
                     part for part in self._under[parent] if part != name and self.leaves[part].state() != "skipped"
                 )
-        task = replace(task, after=tuple(dict.fromkeys(after)), checkpoint=node.checkpoint)
-        return replace(entry, task=task, state=node.state() if node.parent else entry.state, beside=node.beside)
+        parts = tuple(self._under.get(node, ()))
+        if after or parts or node.checkpoint:
+            checkpoint = node.checkpoint or bool(parts and task.check)
+            task = replace(task, after=tuple(dict.fromkeys((*after, *parts))), checkpoint=checkpoint)
+        state, why = entry.state, node.why
+        if node.parent:
+            state, why = node.state(), next((above.why for above in (node, *node.ancestors()) if above.why), "")
+        why = (why or entry.why) if state in ("skipped", "needs_human") else ""
+        return replace(
+            entry,
+            task=task,
+            state=state,
+            beside=node.beside,
+            why=why,
+            section=node.section,
+            context=node.context,
+            parts=parts,
+        )
 
     def _last(self, tasks: list[str]) -> str:
         states = {self.leaves[task].state(): task for task in tasks}
@@ -126,6 +166,8 @@ class _Family:
 
     def _waits(self, node: Node, task: Task) -> list[str]:
         """A parent's id stands for every task under it."""
+        if not task.after and not node.depends:
+            return []
         waits = [found for name in task.after for found in self._tasks_named(name) or [name]]
         if node.depends:
             # Other tools let a part depend on its own whole, which here would be a wait for itself.
@@ -144,17 +186,51 @@ class _Family:
     def _tasks_named(self, name: str) -> list[str]:
         if name in self.leaves:
             return [name]
-        return self._named.get(name.casefold()) or self._named.get(name.removeprefix("#"), [])
+        if found := self._named.get(name.casefold()) or self._named.get(name.removeprefix("#")):
+            return found
+        number = _NUMBER.fullmatch(name)
+        numbered = self._numbered.get(number[1] if number else name.casefold(), [])
+        return numbered[0] if len(numbered) == 1 else []
+
+    @cached_property
+    def _numbered(self) -> dict[str, list[list[str]]]:
+        """`#12` and "Task 12" also name `012-add-login`, `task-12` or `T012`, and UI-3 names `UI-3-menu`."""
+        numbered: dict[str, list[list[str]]] = {}
+        for name, tasks in self._named.items():
+            if found := _NUMBERED.match(name) or _KEYED.match(name):
+                numbered.setdefault(found[1], []).append(tasks)
+        return numbered
+
+
+def with_checks_of(whole: Task, task: Task) -> Task:
+    """For the last of the tasks that make up `whole`."""
+    conditions = (*task.conditions, *(line for line in whole.conditions if not _holds_for_each(line)))
+    return replace(
+        task,
+        check=tuple(dict.fromkeys((*task.check, *whole.check))),
+        hidden_check=tuple(dict.fromkeys((*task.hidden_check, *whole.hidden_check))),
+        conditions=conditions,
+    )
+
+
+def with_limits_of(whole: Task, task: Task) -> Task:
+    """For each of the tasks that make up `whole`."""
+    conditions = (*task.conditions, *(line for line in whole.conditions if _holds_for_each(line)))
+    return replace(task, scope=task.scope or whole.scope, forbid=(*whole.forbid, *task.forbid), conditions=conditions)
+
+
+def _holds_for_each(condition: Condition) -> bool:
+    return condition.is_limit or condition.read_as in ("scope", "forbid", "after")
 
 
 def _as_part(task: Task, whole: Task, plan: bool) -> Task:
     return replace(
-        task,
+        with_limits_of(whole, task),
         body="\n\n".join(filter(None, (f"Part of: {whole.title}\n{whole.body}".strip(), task.body))),
-        scope=task.scope or whole.scope,
         allow=task.allow or whole.allow,
         priority=whole.priority if task.priority is None else task.priority,
         plan=plan,
+        prove=whole.prove if task.prove is None else task.prove,
         when=task.when or whole.when,
         fields=whole.fields | task.fields,
     )

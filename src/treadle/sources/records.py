@@ -3,41 +3,49 @@
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from treadle import patterns
 from treadle.errors import TreadleError
-from treadle.model.task import Entry, State, Task
+from treadle.model.task import Condition, Entry, Prove, State, Task
 from treadle.sources.base import Ids
-from treadle.text import slug
+from treadle.sources.labels import called_off
+from treadle.text import as_command, slug
 
-KEYS = ("id", "title", "body", "check", "scope", "allow", "after", "priority", "plan", "when")
-LISTS = ("check", "scope", "allow", "after")
+COMMANDS = ("check", "hidden_check")
+PATTERNS = ("scope", "allow", "forbid")
+LISTS = (*COMMANDS, *PATTERNS, "after")
+KEYS = ("id", "title", "body", *LISTS, "priority", "plan", "when", "prove")
 PROGRESS = ("status", "attempts", "last_error")
 FLAGS = ("passes", "done", "completed")  # true or false, where there is no `status`
 # These stand in for a missing key, and still reach the template under their own names.
 TITLES = ("title", "target", "task", "name", "summary", "タイトル", "件名", "タスク", "タスク名", "description", "内容")
-_BODIES = ("description", "details", "内容", "説明", "詳細")
-_DEPENDENCIES = ("dependencies", "depends_on", "dependson", "blocked_by")
+BODIES = ("description", "details", "内容", "説明", "詳細")
+DEPENDENCIES = ("dependencies", "depends_on", "dependson", "blocked_by", "依存")
 _ALIASES = {
     "checks": "check",
+    "hidden_checks": "hidden_check",
     "完了条件": "check",
     "触ってよいファイル": "scope",
+    "触ってはいけないファイル": "forbid",
     "優先度": "priority",
     "状態": "status",
     "ステータス": "status",
 }
 _WORDS: dict[State, str] = {
     "pending": "pending todo to_do open new ready approved backlog not_started running in_progress inprogress wip doing"
-    " started 未着手 未完了 未対応 進行中 対応中 作業中",
-    "done": "done complete completed closed resolved fixed pass passed finished 完了 済 済み 対応済 対応済み",
+    " started proposed planned assigned queued active reopened 未着手 未完了 未対応 進行中 対応中 作業中",
+    "done": "done complete completed closed resolved fixed pass passed finished implemented merged landed shipped"
+    " 完了 済 済み 対応済 対応済み",
     "failed": "failed fail error 失敗",
     "needs_human": "needs_human blocked on_hold review in_review ready_for_review 保留 レビュー中",
-    "skipped": "skipped skip cancelled canceled deferred draft wontfix won't_do 中止 対象外",
+    "skipped": "skip draft archived superseded duplicate",  # and whatever calls a task off
 }
 _STATES = {word: state for state, words in _WORDS.items() for word in words.split()}
 _PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, "low": 3, "高": 1, "中": 2, "低": 3}
+_PROVE: dict[str, Prove] = {"true": True, "yes": True, "false": False, "no": False, "strict": "strict"}
 _OWN = frozenset((*KEYS, *PROGRESS))
 _TRUE = ("true", "yes", "y", "x", "1", "✓", "✔", "○", "済")
 _slug = lru_cache(maxsize=20_000)(slug)  # every tick names every task again
@@ -64,7 +72,7 @@ def plain(value: Any) -> str:
 
 
 def state_named(word: str) -> State | None:
-    return _STATES.get(folded(word))
+    return _STATES.get(folded(word)) or called_off(word)
 
 
 def done_like(status: str) -> str:
@@ -75,9 +83,10 @@ def done_like(status: str) -> str:
 
 
 class Record:
-    def __init__(self, given: dict[str, Any], file: str, line: int) -> None:
+    def __init__(self, given: dict[str, Any], file: str, line: int, conditions: Sequence[Condition] = ()) -> None:
         self._given = {canonical(key): value for key, value in given.items() if value is not None}
         self._others = {folded(key): value for key, value in self._given.items() if key not in _OWN}
+        self._conditions = tuple(conditions)
         self.file = file
         self.line = line
 
@@ -93,7 +102,7 @@ class Record:
             id=name,
             title=title,
             body=self._text("body") if "body" in self else self._described(title),
-            check=self._list("check"),
+            check=self._commands("check"),
             scope=self._patterns("scope"),
             allow=self._patterns("allow"),
             after=self._list("after"),
@@ -102,8 +111,14 @@ class Record:
             when=self._text("when") or None,
             fields={key: value for key, value in self._given.items() if key not in _OWN},
             file=self.file,
+            prove=self._prove(),
+            hidden_check=self._commands("hidden_check"),
+            forbid=self._patterns("forbid"),
+            conditions=self._conditions,
         )
-        return Entry(task, self.line, self.state(), self._attempts(), self._text("last_error"))
+        state = self.state()
+        why = f"status: {self._text('status')}" if state in ("skipped", "needs_human") else ""
+        return Entry(task, self.line, state, self._attempts(), self._text("last_error"), why=why)
 
     def name(self) -> str:
         """The id that the task asks for."""
@@ -119,7 +134,9 @@ class Record:
 
     def dependencies(self) -> list[str]:
         """What the task waits for in another tool's words, which may name things that are no tasks."""
-        value: Any = next((self._others[key] for key in _DEPENDENCIES if key in self._others), [])
+        if not self._others:
+            return []
+        value: Any = next((self._others[key] for key in DEPENDENCIES if key in self._others), [])
         names = value if isinstance(value, list) else re.split("[,;、\n]", str(value))
         return [text for name in names if (text := plain(name))]
 
@@ -132,41 +149,53 @@ class Record:
         raise self._error("this task has no title", "give it a `title`")
 
     def _described(self, title: str) -> str:
-        texts = (self._scalar(key, value) for key in _BODIES if isinstance(value := self._others.get(key), str))
+        texts = (self._scalar(key, value) for key in BODIES if isinstance(value := self._others.get(key), str))
         return "\n\n".join(text for text in texts if text and text != title)
 
     def _text(self, key: str) -> str:
         return self._scalar(key, self._given[key]) if key in self._given else ""
 
     def _scalar(self, key: str, value: Any) -> str:
+        if type(value) is str and "\0" not in value:
+            return value.strip()
         if isinstance(value, list | dict) or "\0" in str(value):
             raise self._error(f"`{key}` cannot be {value!r:.80}", "write it as plain text")
         return plain(value)
 
     def _word(self, key: str) -> str:
-        return unicodedata.normalize("NFKC", self._text(key)).lower()
+        return unicodedata.normalize("NFKC", self._text(key)).lower() if key in self._given else ""
 
     def _list(self, key: str) -> tuple[str, ...]:
         if (value := self._given.get(key)) is None:
             return ()
-        return tuple(
-            filter(None, (self._scalar(key, item) for item in (value if isinstance(value, list) else [value])))
-        )
+        texts = [self._scalar(key, item) for item in (value if isinstance(value, list) else [value])]
+        return tuple(filter(None, texts))
+
+    def _commands(self, key: str) -> tuple[str, ...]:
+        return tuple(map(as_command, self._list(key))) if key in self._given else ()
 
     def _patterns(self, key: str) -> tuple[str, ...]:
+        if key not in self._given:
+            return ()
         if problem := patterns.problem(value := self._list(key)):
             raise self._error(f"`{key}`: {problem}", "give each gitignore-style pattern by itself")
         return value
 
     def _priority(self) -> float | None:
-        word = self._word("priority")
+        if not (word := self._word("priority")):
+            return None
         try:
-            number = float(_PRIORITIES.get(word, word.removeprefix("p"))) if word else None
+            number = float(_PRIORITIES.get(word, word.removeprefix("p")))
         except ValueError:
             number = math.nan
-        if number is not None and not abs(number) < 1e200:
+        if not abs(number) < 1e200:
             raise self._error(f"`priority` cannot be {word!r:.80}", "write a number; the lowest goes first")
         return number
+
+    def _prove(self) -> Prove | None:
+        if (word := self._word("prove")) and word not in _PROVE:
+            raise self._error(f"`prove` cannot be {word!r:.80}", "write true, false or strict")
+        return _PROVE.get(word)
 
     def _attempts(self) -> int:
         word = self._word("attempts").removesuffix(".0") or "0"

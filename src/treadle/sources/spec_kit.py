@@ -28,13 +28,7 @@ def without_marks(title: str) -> str:
 
 def is_about_the_plan(item: Item) -> bool:
     """The template ends with boxes that review the list itself."""
-    return any("validation checklist" in heading.text.lower() for heading in item.headings)
-
-
-def with_phase(item: Item, prose: str) -> str:
-    """A task is one line, and its headings say which story it serves."""
-    sections = " > ".join(heading.text for heading in item.headings if heading.level > 1)
-    return f"Section: {sections}\n{prose}".strip() if sections and not item.parent else prose
+    return any("validation checklist" in above.title.lower() for above in item.section.chain)
 
 
 def arrange(nodes: Sequence[Node]) -> list[str]:
@@ -46,7 +40,7 @@ def arrange(nodes: Sequence[Node]) -> list[str]:
     before: Node | None = None
     for number, node in enumerate(nodes):
         wanted = _named_in(node.at.title, in_order)
-        node.depends = [name for name in wanted if position.get(name, -1) <= number]
+        node.depends = [*node.depends, *(name for name in wanted if position.get(name, -1) <= number)]
         warnings += (
             f"{node.record.file}:{node.record.line}: `{names[number]}` depends on `{name}`, which is written after it;"
             " they are done as written"
@@ -55,7 +49,7 @@ def arrange(nodes: Sequence[Node]) -> list[str]:
         )
         if not node.children:
             # Two runs of [P] that meet at a heading are not one run, so the second starts with one task alone.
-            meets = before is not None and before.beside and before.at.headings != node.at.headings
+            meets = before is not None and before.beside and before.at.section is not node.at.section
             node.beside = bool(_PARALLEL.match(_TITLE.sub("", node.at.title, count=1))) and not meets
             before = node
     return warnings

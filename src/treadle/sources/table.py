@@ -4,18 +4,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from treadle.errors import TreadleError
+from treadle.model.task import Task
 from treadle.sources import json_text
 from treadle.sources.base import MAX_TASKS, Ids, Reading, too_many
-from treadle.sources.edits import Amendment, Edit, Span, edited
+from treadle.sources.edits import Amendment, Edit, Span, edited, with_lines
 from treadle.sources.fields import commands_in
-from treadle.sources.json_tasks import plain_node
+from treadle.sources.json_tasks import plain_node, written_like
 from treadle.sources.nesting import Node, leaves_of, reading_of
-from treadle.sources.records import FLAGS, KEYS, LISTS, PROGRESS, TITLES, canonical, done_like, folded
+from treadle.sources.records import COMMANDS, FLAGS, KEYS, LISTS, PROGRESS, TITLES, canonical, done_like, folded, plain
 from treadle.sources.ticking import Ticks, ticked
 
 _DELIMITERS = ",;\t|"
@@ -41,15 +42,33 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
     for key, values in amendment.items():
         table = _Table(text, file)
         row = leaves_of(table.nodes, Ids(file))[task].at
-        cell = "".join(values)
-        if values and (len(values) > 1 or _values(key, cell, file, row.line) != values):
-            cell = json.dumps(values, ensure_ascii=False)
+        cell = _cell(key, values)
         if key in table.names:
             text = edited(text, [table.setting(row, table.names.index(key), cell)])
-        elif values:  # a new column, in every row so that the table stays square
-            cells = [(table.header, key), *((node.at, cell if node.at is row else "") for node in table.nodes)]
-            text = edited(text, [table.setting(other, len(table.names), value) for other, value in cells])
+        elif values:
+            text = table.with_column(key, row, cell)
     return text
+
+
+def append(text: str, file: str, task: Task) -> str:
+    table = _Table(text := text if text.strip() else "title,status\n", file)
+    rows = [dict(zip(table.header.cells, node.at.cells, strict=False)) for node in table.nodes]
+    fields = written_like([dict.fromkeys(table.header.cells, ""), *rows], task)
+    for key in [key for key in fields if key not in table.header.cells]:
+        table = _Table(text := table.with_column(key), file)
+    cells = []
+    for key in table.header.cells:
+        value = fields.get(key, "")
+        cells.append(_cell(_name(key), value) if isinstance(value, list | tuple) else plain(value))
+    line = io.StringIO()
+    csv.writer(line, delimiter=table.delimiter).writerow(cells)
+    return with_lines(text, [line.getvalue().removesuffix("\r\n")])
+
+
+def _cell(key: str, values: Sequence[str]) -> str:
+    cell = "".join(values)
+    is_plain = not values or (len(values) == 1 and not cell.startswith("[") and _values(key, cell, "", 0) == [cell])
+    return cell if is_plain else json.dumps(values, ensure_ascii=False)
 
 
 def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
@@ -68,14 +87,14 @@ class _Table:
             and sum(1 for _ in self._rows(",", 0, strict=False)) > MAX_TASKS + _HEADER_WITHIN
         ):
             raise too_many(file)
-        self._delimiter, self.header = self._find_header()
+        self.delimiter, self.header = self._find_header()
         self.names = list(map(_name, self.header.cells))
         if twice := next(
             (n for i, n in enumerate(self.names) if n in (*KEYS, *PROGRESS) and n in self.names[:i]), None
         ):
             raise TreadleError(f"two columns are `{twice}`", "keep one", file=file, line=self.header.line)
-        rows = self._rows(self._delimiter, self.header.line - 1, strict=True)
-        self.nodes = [self._node(row) for row in rows if row.cells != self.header.cells]
+        rows = self._rows(self.delimiter, self.header.line - 1, strict=True)
+        self.nodes = [self._node(row) for row in rows if row.cells not in (self.header.cells, ["```"])]
 
     def ticks(self, node: Node) -> Iterator[Edit]:
         """A table with no column for it is left as it is; the ledger knows what is done."""
@@ -86,20 +105,25 @@ class _Table:
                 node.at, column, done_like(was) if key == "status" else "true" if was.islower() else "TRUE"
             )
 
+    def with_column(self, name: str, row: _Row | None = None, cell: str = "") -> str:
+        """In every row, so that the table stays square."""
+        cells = [(self.header, name), *((node.at, cell if node.at is row else "") for node in self.nodes)]
+        return edited(self._text, [self.setting(other, len(self.names), value) for other, value in cells])
+
     def setting(self, row: _Row, column: int, value: str) -> Edit:
         """The edit that puts the value in one cell, keeping the cell's quotes and padding."""
-        cell = re.compile(rf'( *)("(?:[^"]|"")*"|[^{self._delimiter}\r\n]*?)( *)(?=[{self._delimiter}\r\n]|\Z)')
+        cell = re.compile(rf'( *)("(?:[^"]|"")*"|[^{self.delimiter}\r\n]*?)( *)(?=[{self.delimiter}\r\n]|\Z)')
         position, found = row.start, None
         for _ in range(min(column + 1, len(row.cells))):
             found = cell.match(self._text, position)
             position = found.end() + 1 if found else position
         assert found
         exists = column < len(row.cells)
-        if (exists and found[2].startswith('"')) or re.search(rf'["{self._delimiter}\r\n]', value):
+        if (exists and found[2].startswith('"')) or re.search(rf'["{self.delimiter}\r\n]', value):
             value = '"' + value.replace('"', '""') + '"'
         if exists:
             return Span(*found.span(2)), value
-        return Span(found.end(), found.end()), self._delimiter * (column + 1 - len(row.cells)) + value
+        return Span(found.end(), found.end()), self.delimiter * (column + 1 - len(row.cells)) + value
 
     def _find_header(self) -> tuple[str, _Row]:
         """The row, and the delimiter, that give the most known names. A title may stand above it."""
@@ -132,9 +156,7 @@ class _Table:
     def _node(self, row: _Row) -> Node:
         if any(row.cells[len(self.names) :]):
             message = f"this row has {len(row.cells)} cells, but only {len(self.names)} columns have names"
-            raise TreadleError(
-                message, f"if a cell holds `{self._delimiter}`, {_QUOTE}", file=self._file, line=row.line
-            )
+            raise TreadleError(message, f"if a cell holds `{self.delimiter}`, {_QUOTE}", file=self._file, line=row.line)
         fields: dict[str, Any] = {}
         cells = [*row.cells, *[""] * (len(self.names) - len(row.cells))]
         for written, name, cell in zip(self.header.cells, self.names, cells, strict=False):
@@ -152,6 +174,6 @@ def _name(cell: str) -> str:
 def _values(key: str, cell: str, file: str, line: int) -> Any:
     if cell.startswith('["'):
         return json_text.load(cell, file, line)
-    if key == "check":
+    if key in COMMANDS:
         return commands_in(cell)
     return [value.strip() for value in re.split(r"[\n;、]|,(?![^{]*\})", cell)]

@@ -1,48 +1,55 @@
 """`treadle init`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from msgspec.structs import replace
 
 from treadle import agents, config
 from treadle.config.keys import parse_loop
+from treadle.delivery.convention import Convention
 from treadle.errors import TreadleError
-from treadle.gates.checks import explained
-from treadle.landing import baseline
-from treadle.model.attempt import CheckRun
-from treadle.model.loop import Loop
-from treadle.process.supervisor import never
+from treadle.model.loop import Loop, stands_alone
+from treadle.model.task import Task
+from treadle.project.context import Project
 from treadle.sources import open_source
-from treadle.starter.detect import commit_hook
+from treadle.starter.detect import Suite, pre_commit_hook
+from treadle.starter.detect.package import Way
 from treadle.starter.recipes import files_of
-from treadle.starter.tailor import Tailor
-from treadle.steps.context import Context, Project
-from treadle.text import excerpt, listed, words_of
-from treadle.workspace.copies import untracked_among
-from treadle.workspace.slot import Slot
+from treadle.starter.tailor import RecipeFiller
+from treadle.starter.trial import Console, Trial, Tried
+from treadle.text import listed, tail_of
+from treadle.workspace.copies import INSTRUCTIONS, untracked_among
 
-_NOT_FOUND = 127
 _EXAMPLES = {"tasks": "TODO.md", "check": "make test"}
 # The keys that are written in the place of each line such as <tasks>.
-_PLACES = {"tasks": ("tasks", "deliver"), "check": ("check", "setup", "copy", "allow_red")}
+_PLACES = {
+    "agent": ("agent", "language"),
+    "tasks": ("tasks", "deliver"),
+    "check": ("check", "setup", "copy", "allow_red"),
+}
+_MOST_SUITES = 6
+_READMES = ("README.md", "README.rst", "README.txt", "README")
+# These give an agent tools or keys, so only `copy` brings them.
+_AGENTS_TOOLS = (".mcp.json", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc", ".aider.conf.yml")
+_NESTED = [f":(glob)*/**/{name}" for name in ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")]
 
 
 def init(
     project: Project,
     name: str,
     given: dict[str, str],
-    tell: Callable[[str], None],
+    console: Console,
     *,
     trial: bool,
     recipe: str = "backlog",
     force: bool = False,
+    folder: str = "",
 ) -> Loop:
-    """Write a loop. `given` are keys that the person chose; `tell` hears what they should know."""
-    repo, file, home = project.repo, config.loop_file(name), f".treadle/{name}"
+    """Write a loop. `given` are keys that the person chose, and `folder` is where they are, from the root."""
+    repo, file, home, tell = project.repo, config.loop_file(name), f".treadle/{name}", console.tell
     repo.require_usable()
     if (repo.root / file).exists() and not force:
         raise TreadleError(
@@ -54,24 +61,36 @@ def init(
         raise TreadleError(f"this recipe keeps its files in {home}/, where the loops are", "give another --name")
     if not (agent := given.get("agent") or default_agent()):
         tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}). Install one, or set `agent` to any command.")
-    tailor = Tailor(project, home, given, tell, tracked_files(project), files, {"agent": agent or "claude"})
+    if folder:
+        tell(f"Looking for tasks and tests in {folder} first. The loop's paths are from the repository's root.")
+    tailor = RecipeFiller(
+        project, home, folder, given, tell, tracked_files(project), files, {"agent": agent or "claude"}
+    )
     getattr(tailor, recipe.replace("-", "_"))()
     keys, words = tailor.keys, {"home": home, **tailor.words}
-    loop = parse_loop(_text(template, keys, words), name, file)
+    if len(tailor.suites) > _MOST_SUITES:
+        fix = "run `treadle init` in the folder of one, or name a command for them all with --check"
+        raise TreadleError(f"there are {len(tailor.suites)} packages here, each with tests of its own", fix)
+    taken = [Tried(suite[0]) for suite in tailor.suites]
+    loop = parse_loop(_text(template, keys | _keys_for(tailor, taken), words), name, file)
     source = open_source(repo.root, loop)
-    if isinstance(loop.tasks, str) and loop.tasks not in tailor.files:
-        source.read()
-    if trial and loop.edit and (loop.standing_checks or loop.setup):
-        tell(f"Trying `{'`, then `'.join((*loop.setup, *loop.standing_checks))}` on a clean checkout ...")
-        keys |= _what_it_needs(project, loop, tell)
-    hook = commit_hook(repo.root, repo.root / repo.git.text("rev-parse", "--git-path", "hooks")) if loop.edit else ""
-    offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n" if hook else ""
+    entries = source.read().entries if isinstance(loop.tasks, str) and loop.tasks not in tailor.files else []
+    if any(_is_japanese(repo.root / path) for path in (*_READMES, *(source.files() if entries else ()))):
+        keys["language"] = "ja"
+    hook = pre_commit_hook(repo) if loop.edit else ""
+    if trial and loop.edit and taken:
+        installed = hook if repo.hook("pre-commit") and "check" not in given else ""
+        taken = _tried(Trial(project, loop, console), tailor.suites, installed, console)
+    offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n"
+    is_offered = hook and all(tried.way.check != hook for tried in taken)
     for path, content in tailor.files.items():
         tell(f"Wrote {path}" if _write_new(repo.root / path, content) else f"Kept your {path}")
     (repo.root / file).unlink(missing_ok=True)
-    _write_new(repo.root / file, _text(template, keys, words, offer))
+    _write_new(repo.root / file, _text(template, keys | _keys_for(tailor, taken), words, offer if is_offered else ""))
     if loop.edit and isinstance(loop.tasks, str) and untracked_among(repo, source.files()):
         tell(f"Commit {loop.tasks} if each task's commit is to tick it.")
+    for remark in _remarks(project, loop, [entry.task for entry in entries if entry.state == "pending"]):
+        tell(remark)
     return config.load_loop(repo.root, name)
 
 
@@ -83,6 +102,12 @@ def tracked_files(project: Project) -> list[str]:
     return project.repo.git.records("ls-files", "-z")
 
 
+def _is_japanese(file: Path) -> bool:
+    """Only Japanese has kana. A few may be a link to a translation, and code may outweigh the prose."""
+    letters = [letter for letter in tail_of(file, 2**16) if letter.isalpha()]
+    return sum("ぁ" <= letter <= "ヺ" for letter in letters) > len(letters) / 20
+
+
 def _write_new(path: Path, content: str) -> bool:
     if path.exists():
         return False
@@ -91,36 +116,48 @@ def _write_new(path: Path, content: str) -> bool:
     return True
 
 
-def _what_it_needs(project: Project, loop: Loop, tell: Callable[[str], None]) -> dict[str, str | bool]:
-    failed = _first_failure(project, loop)
-    if not failed:
-        tell("It passes.")
-        return {}
-    _require_programs(failed)
-    if untracked_among(project.repo, [".env"]) and not _first_failure(project, replace(loop, copy=(".env",))):
-        return {"copy": ".env"}
-    tell(explained(replace(failed, output=excerpt(failed.output, 1200)), f"exited {failed.exit_code}"))
-    rule = "no task may make a test worse" if failed.tests else "no task lands until it passes"
-    tell(f"It fails already, so the loop has `allow_red`: {rule}.")
-    tell("If it should pass today, do not run yet: `treadle init --force --check CMD --setup CMD` tries again.")
-    return {"allow_red": True}
+def _tried(trial: Trial, suites: Sequence[Suite], hook: str, console: Console) -> list[Tried]:
+    """The main suite must work. Another, or the hook, is left out if it does not."""
+    main = suites[0][0]
+    taken = [trial.first_usable(suites[0]) if main.setup or (main.check and stands_alone(main.check)) else Tried(main)]
+    for suite in suites[1:]:
+        try:
+            taken.append(trial.first_usable(suite))
+        except TreadleError as error:
+            console.tell(f"Those tests are left out of `check`, so no task is held to them. To add them, {error.fix}.")
+    if hook and not (tried := trial.of(Way(hook, taken[0].way.setup), taken[0].copy)).failed:
+        taken.append(tried)
+    for tried in taken:
+        if tried.failed:
+            rule = "no task may make a test worse" if tried.failed.tests else "no task lands until they pass"
+            console.tell(f"Some tests fail already, so the loop has `allow_red`: {rule}.")
+        if tried.way.caveat:
+            console.tell(tried.way.caveat)
+    return taken
 
 
-def _require_programs(failed: CheckRun) -> None:
-    """A task can write a missing script, but cannot put a program on PATH: every call would be wasted."""
-    for program in re.findall(r": ([\w.+-]+): (?:command )?not found$", failed.output, re.MULTILINE):
-        if failed.exit_code == _NOT_FOUND and program in words_of(failed.command):
-            raise TreadleError(
-                f"`{failed.command}` cannot run, because `{program}` is not on PATH",
-                "install it or activate its environment, or name the commands: `treadle init --check CMD --setup CMD`",
-            )
+def _keys_for(tailor: RecipeFiller, taken: Sequence[Tried]) -> dict[str, object]:
+    values = {
+        "check": [*tailor.own_checks, *(tried.way.check for tried in taken)],
+        "setup": [tried.way.setup for tried in taken],
+        "copy": [path for tried in taken for path in tried.copy],
+    }
+    lists = {key: list(dict.fromkeys(filter(None, value))) for key, value in values.items()}
+    keys: dict[str, object] = {key: value[0] if len(value) == 1 else value for key, value in lists.items() if value}
+    return keys | {"allow_red": any(tried.failed for tried in taken)}
 
 
-def _first_failure(project: Project, loop: Loop) -> CheckRun | None:
-    head = project.repo.resolve("HEAD")
-    assert head
-    with Slot.take(Context(project, loop).site) as slot:
-        return next((run for run in baseline.measure(slot, head, never) if not run.passed), None)
+def _remarks(project: Project, loop: Loop, tasks: Sequence[Task]) -> list[str]:
+    repo, remarks = project.repo, []
+    if copied := untracked_among(repo, INSTRUCTIONS):
+        remarks.append(f"The agent gets a copy of your untracked {listed(copied, 5)}, which is never committed.")
+    nested = repo.git.records("ls-files", "-z", "--others", "--exclude=node_modules", "--exclude=.*/", *_NESTED)
+    if missed := [*untracked_among(repo, _AGENTS_TOOLS), *nested]:
+        remarks.append(f"The agent will not see your untracked {listed(missed, 5)}. To give it one, name it in `copy`.")
+    if loop.edit and tasks and (refusal := Convention(repo, loop).message(tasks[0], None, ()).refusal):
+        fix = "Add a template such as `commit: 'SHOP-1 {{ task.title }}'` to the loop, or each commit waits for you"
+        remarks.append(f"Your commit-msg hook refuses a task's title. {fix}. It says:\n{refusal}")
+    return remarks
 
 
 def _text(template: str, keys: dict[str, Any], words: dict[str, str], offer: str = "") -> str:

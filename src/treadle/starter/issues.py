@@ -3,8 +3,8 @@
 from typing import Any
 
 from treadle.forges.address import GITHUB, of_origin
+from treadle.project.context import Project
 from treadle.sources.issues import LABEL
-from treadle.steps.context import Project
 
 # GitHub, Gitea and Forgejo all read this format, and write each field as a heading with the answer under it.
 _FORM = f"""\

@@ -1,5 +1,6 @@
 """What each recipe takes from the repository. `--tasks` means whatever names that recipe's work."""
 
+import os
 import shlex
 import shutil
 from collections import Counter
@@ -9,31 +10,34 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from treadle import agents
-from treadle.prompts.quote import spans
+from treadle.project.context import Project
 from treadle.sources.discover import find_task_files
-from treadle.starter.detect import testing_of
-from treadle.steps.context import Project
-from treadle.text import listed
-
-_CODE = ".py .js .jsx .ts .tsx .vue .svelte .go .rs .rb .java .kt .swift .c .h .cc .cpp .cs .php .ex .scala .dart .sh"
-_PYTEST = 'pytest -q --junitxml="$TREADLE_JUNIT"'
+from treadle.starter.detect import Suite, broken_manifests, likeliest_way, setups_for, suites_of
+from treadle.starter.detect.package import Way
+from treadle.starter.detect.python import PYTEST
+from treadle.suites.report_options import gives_results
+from treadle.text import code_span, listed
+from treadle.workspace.ignored import SOURCE
 
 
 @dataclass
-class Tailor:
+class RecipeFiller:
     """Each method named after a recipe fills `keys`, and may change `files` and `words`."""
 
     project: Project
     home: str  # the folder for the loop's own files
+    folder: str  # where the person is
     given: dict[str, str]
     tell: Callable[[str], None]
     tracked: list[str]
     files: dict[str, str]  # by their path from the repository's root
     keys: dict[str, Any] = field(default_factory=dict)
     words: dict[str, str] = field(default_factory=dict)
+    suites: list[Suite] = field(default_factory=list)  # what `check` and `setup` are chosen from
+    own_checks: list[str] = field(default_factory=list)  # the recipe's, which go first
 
     def backlog(self) -> None:
-        files = [self.given["tasks"]] if "tasks" in self.given else find_task_files(self.project.repo.root)
+        files = [self._from_the_root(self.given["tasks"])] if "tasks" in self.given else self._task_files()
         if len(files) > 1:
             self.tell(f"Also found {listed(files[1:])}; --tasks chooses another.")
         if not files:
@@ -64,7 +68,7 @@ class Tailor:
         }  # another model has other blind spots
 
     def review(self) -> None:
-        suffixes = Counter(s for path in self.tracked if (s := PurePosixPath(path).suffix) and s in _CODE.split())
+        suffixes = Counter(s for path in self.tracked if (s := PurePosixPath(path).suffix) and s in SOURCE.split())
         globs = [f"*{suffix}" for suffix, _ in suffixes.most_common(4)] or ["*"]
         self.keys["tasks"] = {"files": self.given.get("tasks", globs), "rules": f"{self.home}/rules.md"}
         self._checked()
@@ -77,13 +81,14 @@ class Tailor:
         self._tested()
 
     def fix_tests(self) -> None:
-        testing = testing_of(self.project.repo.root, self.tracked)
-        command = self.given.get("tasks") or self.given.get("check") or testing.check or _PYTEST
-        if "TREADLE_JUNIT" not in command:
+        testing = likeliest_way(self.project.repo.root, self.tracked, self.folder)
+        command = self.given.get("tasks") or self.given.get("check") or testing.check or PYTEST
+        if not gives_results(command):
             self.tell(f'Change `{command}` in `tasks` so that it writes a JUnit report to "$TREADLE_JUNIT".')
-        self.keys |= {"tasks": {"failures": command}, "setup": self.given.get("setup", testing.setup)}
-        if "tasks" in self.given:
-            self._checked()
+        self.keys["tasks"] = {"failures": command}
+        check = self.given.get("check", "") if "tasks" in self.given else ""
+        setup = testing.setup if command == testing.check else setups_for(command, self._found_suites())[0]
+        self.suites = [[Way(check, self.given.get("setup", setup))]]
 
     def fix_lint(self) -> None:
         own = next((name for name in (".venv", "venv") if (self.project.repo.root / name / "bin/ruff").exists()), None)
@@ -100,14 +105,13 @@ class Tailor:
             self.tell("Replace `old_name` in the loop with the text that must go, or give that as --tasks.")
         found = f"git grep -Ilz -Fe {shlex.quote(old)} -- ':!.treadle' || test $? = 1"
         self.keys["tasks"] = {"command": found}
-        self.words["old"] = "{% raw %}" + spans((old,)) + "{% endraw %}" if "{" in old else spans((old,))
+        self.words["old"] = "{% raw %}" + code_span(old) + "{% endraw %}" if "{" in old else code_span(old)
         self._tested(needed=False)
-        gone = f'! grep -s -Fe {shlex.quote(old)} -- "$TREADLE_TASK"'
-        self.keys["check"] = [gone, self.keys["check"]] if self.keys["check"] else gone
+        self.own_checks = [f'! grep -s -Fe {shlex.quote(old)} -- "$TREADLE_TASK"']
 
     def docs(self) -> None:
         self._own_tasks("outline.md")
-        self._checked(self._script("check_chapter.py"))
+        self._checked(self._script("check_chapter.py") + ' "$TREADLE_TASK"')
 
     def batch(self) -> None:
         self._own_tasks("rows.csv")
@@ -128,16 +132,36 @@ class Tailor:
         self.keys["tasks"] = {"command": self.given.get("tasks", "date +%F")}
         self._checked('test -s "briefs/$TREADLE_TASK.md"')
 
+    def _task_files(self) -> list[str]:
+        found: list[str] = []
+        for folder in dict.fromkeys((self.folder, "")):
+            files, unreadable = find_task_files(self.project.repo.root, folder)
+            found += files
+            for error in unreadable:
+                self.tell(f"This looks like a task file, but cannot be used: {error}")
+        return found
+
+    def _from_the_root(self, path: str) -> str:
+        nearby = os.path.normpath(os.path.join(self.folder, path))
+        return nearby if self.folder and (self.project.repo.root / nearby).exists() else path
+
+    def _found_suites(self) -> list[Suite]:
+        return suites_of(self.project.repo.root, self.tracked, self.folder)
+
     def _tested(self, *, needed: bool = True) -> None:
-        testing = testing_of(self.project.repo.root, self.tracked)
-        self.keys |= {key: self.given.get(key, value) for key, value in testing._asdict().items()}
-        if not self.keys["check"]:
+        suites = self._found_suites()
+        for problem in broken_manifests(self.project.repo.root, self.folder):
+            self.tell(problem)
+        if check := self.given.get("check"):
+            suites = [[Way(check, setup) for setup in setups_for(check, suites)]]
+        if setup := self.given.get("setup"):
+            suites = [[way._replace(setup=setup) for way in suite] for suite in suites or [[Way()]]]
+        self.suites, self.keys["check"] = [list(dict.fromkeys(suite)) for suite in suites], ""
+        if not (suites and suites[0][0].check):
             self.tell("No test command was found. Set `check`" + (", or give each task its own." if needed else "."))
 
     def _checked(self, check: str = "") -> None:
-        self.keys |= {key: self.given[key] for key in ("setup",) if key in self.given}
-        if check := self.given.get("check", check):
-            self.keys["check"] = check
+        self.suites = [[Way(self.given.get("check", check), self.given.get("setup", ""))]]
 
     def _own_tasks(self, sample: str) -> None:
         self.keys["tasks"] = self.given.get("tasks", f"{self.home}/{sample}")

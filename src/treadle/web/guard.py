@@ -3,7 +3,8 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,8 +14,10 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from treadle.process.lock import Lock
+from treadle.text import tail_of
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_FILE = "dashboard-token"
 _COOKIE = "treadle"
 _COOKIE_SECONDS = 90 * 86400
 _TOKEN_BYTES = 24
@@ -28,19 +31,21 @@ _HEADERS = {
 
 
 def token_in(state: Path, *, renew: bool = False) -> str:
-    """It is kept in the ledger's folder, which the sandbox hides from agents."""
-    file = state / "dashboard-token"
+    """It is kept in the ledger's folder or the user's, which the sandbox hides from agents."""
     with Lock.take(state / "locks/token"):
-        token = file.read_bytes().strip() if file.exists() and not renew else b""
-        if len(token) != 2 * _TOKEN_BYTES or not token.isalnum():
-            token = secrets.token_hex(_TOKEN_BYTES).encode()
-            file.unlink(missing_ok=True)
-            with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-                stream.write(token)
-    return token.decode()
+        if renew or not _stored_in(state):
+            (state / _FILE).unlink(missing_ok=True)
+            with open(state / _FILE, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+                stream.write(secrets.token_hex(_TOKEN_BYTES))
+        return _stored_in(state)
 
 
-def prefix_for(token: str) -> str:
+def _stored_in(state: Path) -> str:
+    token = tail_of(state / _FILE, 1000).strip()
+    return token if len(token) == 2 * _TOKEN_BYTES and token.isascii() and token.isalnum() else ""
+
+
+def _prefix_for(token: str) -> str:
     """Where the pages are.
 
     A browser sends a host's cookies to all its ports, and so to any server that an agent has written. Ours is
@@ -50,9 +55,9 @@ def prefix_for(token: str) -> str:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, hosts: Collection[str] = ()) -> None:
-        self._app = app
-        self._token = token
+    def __init__(self, pages_at: Callable[[str], ASGIApp], state: Path, hosts: Collection[str] = ()) -> None:
+        self._pages_at = lru_cache(1)(pages_at)
+        self._state = state
         self._hosts = {*_LOOPBACK, *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,9 +67,11 @@ class Guard:
             await send(message)
 
         if scope["type"] == "http":
-            await (self._instead(Request(scope)) or self._app)(scope, receive, send_with_headers)
+            token = _stored_in(self._state)  # each time, since another command may have replaced it
+            answer = self._instead(Request(scope), token) or self._pages_at(_prefix_for(token))
+            await answer(scope, receive, send_with_headers)
 
-    def _instead(self, request: Request) -> Response | None:
+    def _instead(self, request: Request, token: str) -> Response | None:
         """The answer to a request that must not reach the pages."""
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if _name_in(host) not in self._hosts:
@@ -72,19 +79,20 @@ class Guard:
         own_origin = origin in (f"http://{host}", f"https://{host}")
         if origin is not None and not own_origin:
             return PlainTextResponse("A request from another site is refused.\n", 403)
-        if request.method == "GET" and self._is_token(request.query_params.get("token")):
-            prefix = prefix_for(self._token)
+        if request.method == "GET" and _matches(request.query_params.get("token"), token):
+            prefix = _prefix_for(token)
             entry = RedirectResponse(f"{prefix}/", 303)
-            entry.set_cookie(_COOKIE, self._token, _COOKIE_SECONDS, path=prefix, httponly=True, samesite="lax")
+            entry.set_cookie(_COOKIE, token, _COOKIE_SECONDS, path=prefix, httponly=True, samesite="lax")
             return entry
-        if not self._is_token(request.cookies.get(_COOKIE)):
+        if not _matches(request.cookies.get(_COOKIE), token):
             return PlainTextResponse("The token is missing. Open the address that `treadle serve` printed.\n", 401)
         if request.method not in ("GET", "HEAD") and not own_origin:
             return PlainTextResponse("A request that does not say where it comes from is refused.\n", 403)
         return None
 
-    def _is_token(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(errors="replace"), self._token.encode())
+
+def _matches(given: str | None, token: str) -> bool:
+    return bool(token) and secrets.compare_digest((given or "").encode(errors="replace"), token.encode())
 
 
 def _name_in(host: str) -> str | None:

@@ -2,65 +2,87 @@
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from treadle.steps.context import Project
-from treadle.text import one_line, printable
-from treadle.web.render import Page, Query
+from treadle.process.output import latest_of
+from treadle.project.context import Context, Project
+from treadle.text import printable
+from treadle.web.render import Page
+from treadle.web.visit import Visit
 from treadle.workspace.pool import attempt_folder
 
-_TAIL_BYTES = 128 * 2**10
 _LINES = 40
+_WIDTH = 400
 _EVENTS = 30
+_AGENTS_LOGS = ("output.log", "stderr.log")
 # What a person wants from a client's JSON events, whichever client it is.
-_TELLING = ("text", "command", "file_path", "filePath", "pattern", "message", "content")
+_TELLING = ("text", "command", "file_path", "filePath", "pattern", "message", "content", "title")
 
 
-def page(project: Project, query: Query) -> Page:
-    return part(project, query)._replace(template="live")
+def page(visit: Visit) -> Page:
+    def look(project: Project) -> list[dict[str, Any]]:
+        contexts = map(project.as_remembered, project.loop_names(at_work=True))
+        return [
+            {"at": visit.place(one), "work": _work(one), "events": one.ledger.journal.latest(_EVENTS)}
+            for one in contexts
+        ]
+
+    loops = visit.everywhere(look)
+    events = [(loop["at"], event) for loop in loops for event in loop["events"]]
+    events.sort(key=lambda pair: (pair[1].at, pair[1].id), reverse=True)
+    work = [(loop["at"], one) for loop in loops for one in loop["work"]]
+    return Page("live", {"work": work, "events": events[:_EVENTS]})
 
 
-def part(project: Project, query: Query) -> Page:
-    ledgers = {name: project.ledger(name) for name in project.loop_names(at_work=True)}
-    attempts = [
+def _work(context: Context) -> list[dict[str, Any]]:
+    project, name = context.project, context.loop.name
+    running, attempts = project.is_running(name), context.ledger.attempts.open()
+    if running and not attempts:  # `setup` and the checks run on the base first
+        return [{"attempt": None, "output": _output(project.state / "base" / name)}]
+    return [
         {
-            "loop": name,
-            "id": attempt.order.task.id,
-            "title": one_line(attempt.order.task.title),
-            "role": attempt.order.role,
-            "phase": "being checked" if attempt.work else "at work" if attempt.order.agent else "handed out",
-            "alive": not attempt.order.agent or project.is_running(name),
-            "seconds": max(0, round(project.clock.now() - attempt.started)),
+            "attempt": attempt,
+            "alive": running or not attempt.order.agent,
+            "seconds": max(0, round(context.clock.now() - attempt.started)),
             "output": _output(attempt_folder(project.state, attempt.order.id)),
         }
-        for name, ledger in ledgers.items()
-        for attempt in ledger.attempts.open()
+        for attempt in attempts
     ]
-    events = [event for ledger in ledgers.values() for event in ledger.journal.latest(_EVENTS)]
-    events.sort(key=lambda event: -event.id)
-    return Page("live_part", "Live", {"attempts": attempts, "events": events[:_EVENTS]})
 
 
 def _output(folder: Path) -> str:
-    said = [one for line in _tail(folder / "output.log") for one in _readable(line)]
-    return "\n".join(line[:400] for line in [*said[-_LINES:], *_tail(folder / "stderr.log")[-_LINES // 4 :]])
-
-
-def _tail(file: Path) -> list[str]:
+    """Of whatever printed last: `setup`, the agent or a check."""
     try:
-        with file.open("rb") as stream:
-            start = stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
-            lines = printable(stream.read(_TAIL_BYTES).decode(errors="replace")).splitlines()
-    except OSError:
-        return []
-    return lines[1:] if start else lines
+        files = [file for file in folder.glob("*") if file.suffix in (".log", ".live") and file.stat().st_size]
+        newest = max(files, key=lambda file: file.stat().st_mtime).with_suffix(".log")
+    except (OSError, ValueError):
+        return ""
+    if newest.name not in _AGENTS_LOGS:
+        return "\n".join(line[:_WIDTH] for line in _lines(newest)[-_LINES:])
+    out, err = (_lines(folder / name) for name in _AGENTS_LOGS)
+    said = _readable(out[-_LINES * 25 :]) or out[-1:]
+    return "\n".join(line[:_WIDTH] for line in [*said[-_LINES:], *err[-_LINES // 4 :]])
 
 
-def _readable(line: str) -> list[str]:
+def _lines(log: Path) -> list[str]:
+    return printable(latest_of(log)).splitlines()
+
+
+def _readable(lines: list[str]) -> list[str]:
+    said: list[str] = []
+    for is_piecemeal, run in groupby(lines, lambda line: line.startswith("{") and '_chunk"' in line):
+        texts = [text for line in run for text in _texts_in(line)]
+        # Over ACP, a message comes a few letters at a time.
+        said += "".join(texts).splitlines() if is_piecemeal else [text[:_WIDTH].replace("\n", " ") for text in texts]
+    return said
+
+
+def _texts_in(line: str) -> list[str]:
     try:
-        event = json.loads(line) if line.startswith("{") else None
-        return [one_line(text, 400) for text in _told_in(event)] if event and "type" in event else [line]
+        event = json.loads(line) if line.startswith("{") else {}
+        return list(map(printable, _told_in(event))) if event.keys() & {"type", "jsonrpc"} else [line]
     except (ValueError, RecursionError):
         return [line]
 
@@ -69,5 +91,5 @@ def _told_in(value: Any) -> Iterator[str]:
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
         if isinstance(inner, dict | list):
             yield from _told_in(inner)
-        elif key in _TELLING and isinstance(inner, str) and inner.strip():
+        elif key in _TELLING and isinstance(inner, str) and inner:
             yield inner

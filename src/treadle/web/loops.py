@@ -1,59 +1,74 @@
 """One loop: its health, its figures, its tasks and its runs."""
 
+from contextlib import suppress
 from typing import Any
 
+from treadle.backlog.sync import sync
+from treadle.engine.opening import require_agents
 from treadle.errors import TreadleError
-from treadle.ledger.figures import Past
 from treadle.model.task import STATES
-from treadle.reports.figures import figure_rows, figures_of
-from treadle.reports.status import row_of, status_of
+from treadle.reports.figures import figures_of
+from treadle.reports.status import row_of
+from treadle.reports.summary import summary_of
 from treadle.schedule import health
-from treadle.schedule.plan import Planned, plan
-from treadle.steps.context import Project
-from treadle.steps.sync import sync
-from treadle.web.render import Missing, Page, Query, number_in
+from treadle.schedule.plan import ScheduledLoop, plan
+from treadle.web.render import Page, number_in
+from treadle.web.visit import Visit
 
 _PAGE = 100
 _RUNS = 10
 
 
-def summary(each: Planned) -> dict[str, Any]:
-    status = status_of(each.context)
-    total, shares, left = sum(status.counts.values()), [], 0.0
+def standing(visit: Visit, each: ScheduledLoop) -> dict[str, Any]:
+    context, loop = each.context, each.context.loop
+    obstacle = "" if each.error else _obstacle_to(each)
+    tip = context.repo.resolve(loop.ref) if context.ledger.tasks.any_unmerged() else None  # before what it is told as
+    summary, found = summary_of(context, 0), health.overview(each)
+    counts = summary.status.counts
+    total, shares, left = sum(counts.values()), [], 0.0
     for state in sorted(STATES, key=lambda state: (state != "done", state == "pending")):
-        if count := status.counts[state]:
+        if count := counts[state]:
             shares.append({"state": state, "count": count, "x": round(left, 2), "width": 100 * count / total})
             left += 100 * count / total
-    loop = each.context.loop
+    problems = [*(problem.message for problem in found.problems), obstacle, summary.error]
     return {
-        "name": loop.name,
-        "status": status,
-        "health": health.overview(each),
+        "at": visit.place(context),
+        "summary": summary,
+        "tip": tip,
+        "health": found,
+        "problems": list(dict.fromkeys(filter(None, problems))),
         "shares": shares,
         "total": total,
-        "sweeps": bool(total) and (not loop.edit or (isinstance(loop.tasks, dict) and "files" in loop.tasks)),
+        "sweeps": bool(total) and (not loop.edit or "files" in loop.source_keys),
     }
 
 
-def page(project: Project, query: Query) -> Page:
-    name, number = query.get("loop", ""), number_in(query, "page") or 1
-    if not (each := plan(project).get(name)):
-        raise Missing(f"there is no loop `{name}`")
-    context, state = each.context, next((state for state in STATES if state == query.get("state")), None)
-    try:
-        warnings = [] if each.error else sync(context)
-    except TreadleError as error:  # what was last read is still worth seeing
-        warnings = [str(error)]
-    past = Past(project.database, name)
-    ids = past.page_of_tasks(state, (number - 1) * _PAGE, _PAGE + 1)
+def page(visit: Visit) -> Page:
+    context, number = visit.loop(), number_in(visit.query, "page") or 1
+    state = next((state for state in STATES if state == visit.query.get("state")), None)
+    about = standing(visit, plan(context.project)[context.loop.name])
+    visit.troubles = [trouble for trouble in visit.troubles if trouble[1] not in about["problems"]]
+    ids = context.ledger.tasks.page(state, (number - 1) * _PAGE, _PAGE + 1)
     values = {
-        "about": summary(each),
-        "warnings": warnings,
-        "figures": figure_rows(figures_of(context)),
+        "about": about,
+        "figures": figures_of(context),
         "tasks": [row_of(context.ledger.tasks[task]) for task in ids[:_PAGE]],
         "state": state,
         "number": number,
         "more": len(ids) > _PAGE,
-        "runs": past.runs(_RUNS),
+        "runs": context.ledger.runs.recent(_RUNS),
     }
-    return Page("loop", name, values)
+    return Page("loop", values)
+
+
+def _obstacle_to(each: ScheduledLoop) -> str:
+    """Why `run` would refuse it. This also reads its source, so that the page follows the file."""
+    try:
+        sync(each.context, to_run=True)
+        if each.context.loop.agent:
+            require_agents(each.context, here=False)
+    except TreadleError as error:
+        with suppress(TreadleError):  # tasks that cannot run can still be listed
+            sync(each.context)
+        return str(error)
+    return ""

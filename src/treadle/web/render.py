@@ -1,5 +1,7 @@
 """Templates. Every value is escaped, and no template may mark one as safe."""
 
+import hashlib
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,21 +9,34 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import minijinja
-import msgspec
+from msgspec import Struct
 
 from treadle.config.values import duration_text
 from treadle.errors import TreadleError
-from treadle.text import counted, printable
+from treadle.i18n import plural, spoken, tr
+from treadle.model import stops
+from treadle.model.reasons import MEANINGS
+from treadle.model.task import proof_in_words
+from treadle.reports import wording
+from treadle.reports.landed import PROOFS
+from treadle.text import counted, dollars, gist, printable
 
 Query = Mapping[str, str]
 _TEMPLATES = Path(__file__).parent / "templates"
-_WORDS = {"needs_human": "needs you", "in_review": "in review"}
+_CODE = re.compile(rf"(?:^|(?<=\. ))({'|'.join(filter(None, MEANINGS))})(?=: |$)")
 
 
 class Page(NamedTuple):
     template: str
-    title: str
     values: dict[str, Any]
+
+
+class Place(Struct, frozen=True):
+    """A loop, as addresses name it and as people do."""
+
+    project: str | None  # None where only one is served
+    loop: str
+    name: str
 
 
 class Missing(TreadleError):
@@ -30,7 +45,8 @@ class Missing(TreadleError):
 
 class Renderer:
     def __init__(self, prefix: str, repository: str) -> None:
-        def link(path: str, **query: object) -> str:
+        def link(path: str, at: Place | None = None, **query: object) -> str:
+            query = {"project": at.project, "loop": at.loop, **query} if at else query
             given = urlencode({key: value for key, value in query.items() if value not in (None, "")})
             return f"{prefix}/{path}" + (f"?{given}" if given else "")
 
@@ -43,16 +59,34 @@ class Renderer:
             filters={
                 "moment": _moment,
                 "duration": duration_text,
-                "dollars": _dollars,
-                "word": _word,
+                "dollars": dollars,
+                "word": wording.word,
+                "reason": wording.reason_words,
+                "in_words": _in_words,
+                "gist": gist,
+                "ending": lambda stopped: stops.of(stopped).words,
+                "proof": proof_in_words,
+                "proof_meaning": lambda proof: tr(PROOFS[proof or "held"]),
+                "tally": wording.tally,
+                "cost": wording.cost_words,
+                "spending": wording.spending_line,
                 "thousands": "{:,}".format,
             },
-            globals={"link": link, "counted": counted, "repository": printable(repository)},
+            globals={
+                "link": link,
+                "key": _key,
+                "tr": tr,
+                "counted": counted,
+                "holds_up": lambda n: plural("holds up {n} task", "holds up {n} tasks", n),
+                "headed_commits": wording.headed_commits,
+                "total_line": lambda summaries: wording.total_line(list(summaries)),
+                "repository": printable(repository),
+            },
         )
 
-    def render(self, page: Page, notice: object = None) -> str:
-        values = msgspec.to_builtins({**page.values, "title": page.title, "notice": notice, "page": page.template})
-        # Controls that reorder text could make a diff read as something that it is not.
+    def render(self, page: Page, **shared: object) -> str:
+        values = {**page.values, **shared, "page": page.template, "language": spoken()}
+        # Controls that reorder text could make a page read as something that it is not.
         return printable(self._environment.render_template(page.template, **values))
 
 
@@ -63,17 +97,20 @@ def number_in(query: Query, key: str) -> int | None:
     return int(text) if text else None
 
 
+def _key(at: Place, *names: str) -> str:
+    """An element's id, which stays the same wherever on a page it moves."""
+    return "k" + hashlib.sha256(repr((at.project, at.loop, names)).encode()).hexdigest()[:16]
+
+
 def _moment(at: float) -> str:
     then, today = time.localtime(at), time.localtime()
-    day = "today" if then[:3] == today[:3] else "%a %d %b" if then.tm_year == today.tm_year else "%Y-%m-%d"
-    return time.strftime(f"{day} %H:%M", then)
+    if then[:3] == today[:3]:
+        return tr("today {time}", time=time.strftime("%H:%M", then))
+    return time.strftime("%Y-%m-%d %H:%M", then)
 
 
-def _dollars(cost: float | None, estimate: bool = False) -> str:
-    if cost is None:
-        return "cost unknown"
-    return (f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}") + (" (estimated)" if estimate else "")
-
-
-def _word(code: str) -> str:
-    return _WORDS.get(code, code.replace("_", " "))
+def _in_words(text: str) -> str:
+    """An explanation whose first line names reasons by their codes."""
+    first, newline, rest = text.partition("\n")
+    words = {str(reason): wording.reason_words(reason) for reason in MEANINGS}
+    return _CODE.sub(lambda found: words[found[1]], first) + newline + rest

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from treadle.model.attempt import Order, Snapshot
+from treadle.model.loop import AgentSpec
 
 
 class Place(Protocol):
@@ -22,12 +23,12 @@ class Place(Protocol):
     def snapshot(self, order: Order) -> Snapshot:
         """Record the files as they are now, without any edit to the task file."""
 
-    def holds(self, order: Order) -> bool:
+    def is_prepared_for(self, order: Order) -> bool:
         """Whether it was prepared for this attempt, and nothing has taken its place."""
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """The agent's work is safe elsewhere now."""
 
     def environment(self) -> dict[str, str]: ...
 
-    def sandbox_arguments(self, *, read_only: bool) -> list[str]: ...
+    def sandbox_arguments(self, who: AgentSpec, *, read_only: bool) -> list[str]: ...

@@ -8,7 +8,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from treadle import patterns
 from treadle.errors import TreadleError
@@ -17,13 +17,18 @@ from treadle.git.detached import remove
 from treadle.git.objects import SUBMODULE
 from treadle.git.worktree import Worktree
 from treadle.model.attempt import Order, Snapshot
+from treadle.process.sandbox.rules import Access
 from treadle.sources import open_source
 from treadle.text import listed
-from treadle.workspace import watch
-from treadle.workspace.pool import Site
+from treadle.workspace import fingerprint, hidden
+from treadle.workspace.ignored import BUILT, used_but_ignored
+from treadle.workspace.pool import WorkspacePool
+from treadle.workspace.reach import Who
 from treadle.workspace.tree import LITTER, can_be_committed, snapshot_of
+from treadle.workspace.uncommitted import restore_untracked, save_untracked
 
 _RESULTS = ".treadle/results"
+_LIFE_AFTER_NOTE = 0.75  # seconds
 
 
 class MovedOn(TreadleError):
@@ -31,14 +36,16 @@ class MovedOn(TreadleError):
 
 
 class Checkout:
-    def __init__(self, site: Site) -> None:
-        self.folder = site.repo.root
+    def __init__(self, pool: WorkspacePool, *, after_crash: bool = False) -> None:
+        self._after_crash = after_crash
+        self.folder = pool.repo.root
         # Inside the checkout, because agents may not write elsewhere without asking.
-        self.result_file = self.folder / _RESULTS / f"{site.loop.name}.json"
-        self._site = site
-        self._repo = site.repo
-        self._files = Worktree(site.repo.git)
-        self._source = open_source(site.repo.root, site.loop)
+        self.result_file = self.folder / _RESULTS / f"{pool.loop.name}.json"
+        self._temporary = pool.slots / "tmp"
+        self._pool = pool
+        self._repo = pool.repo
+        self._files = Worktree(pool.repo.git)
+        self._source = open_source(pool.repo.root, pool.loop)
 
     def require_clean(self, apart_from: frozenset[str] = frozenset()) -> None:
         status = self._files.status(untracked=False, submodules=True)
@@ -69,10 +76,18 @@ class Checkout:
                     files.switch(order.base, order.start)
             if self._repo.index.exists():
                 shutil.copy2(self._repo.index, saved / "index")
-            users = [path for path in (*status.untracked, *status.ignored) if path not in earlier]
+            begun = {*earlier, *(f"{folder}/" for path in earlier for folder in PurePosixPath(path).parents)}
+            users = [path for path in (*status.untracked, *status.ignored) if path not in begun]
             (saved / "untracked").write_bytes(nul_separated(users))
+            others = [path for path in users if not (path.startswith(".treadle/") or self._source.owns(path))]
+            if order.edits and others:
+                litter, ignored = patterns.matcher(LITTER), set(status.ignored)
+                dear = (path for path in others if not (litter(path) or (path in ignored and BUILT.search(path))))
+                save_untracked(self.folder, dear, saved / "yours")
             if not order.loop.edit:
-                (saved / "fingerprint").write_bytes(json.dumps(watch.fingerprint(self._repo, [])).encode())
+                (saved / "fingerprint").write_bytes(json.dumps(fingerprint.fingerprint(self._repo, [])).encode())
+        if order.agent:
+            self.note_life(order)
         (saved / "ready").touch()
 
     def spare(self, order: Order, path: str) -> None:
@@ -81,10 +96,15 @@ class Checkout:
             with listing.open("ab") as file:
                 file.write(nul_separated([path]))
 
-    def holds(self, order: Order) -> bool:
+    def note_life(self, order: Order) -> None:
+        """The agent is still at work. After a crash, what is newer than the last such note is the user's."""
+        if (saved := self._saved(order)).is_dir():
+            (saved / "alive").touch()
+
+    def is_prepared_for(self, order: Order) -> bool:
         return (self._saved(order) / "ready").exists()
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """Nothing marks the checkout as taken, so there is nothing to undo."""
 
     def snapshot(self, order: Order) -> Snapshot:
@@ -92,24 +112,39 @@ class Checkout:
         theirs, litter = patterns.under(users), patterns.matcher(LITTER)
         if not order.loop.edit:  # the checkout need not be clean, so a change is only noticed, and left where it is
             before = json.loads((self._saved(order) / "fingerprint").read_bytes())
-            changed = watch.differences(before, watch.fingerprint(self._repo, []))
+            changed = fingerprint.differences(before, fingerprint.fingerprint(self._repo, []))
             tree = self._repo.objects.tree_of(order.base)
             return snapshot_of(self._repo.objects, order, tree, [p for p in changed if not (theirs(p) or litter(p))])
         self._take_back_commits(order)
-        forbidden = self.restore_guarded(order)
+        forbidden, folder = self.restore_guarded(order), self._pool.attempt_folder(order.id)
+        if restored := restore_untracked(self.folder, self._saved(order) / "yours", folder / "overwritten"):
+            (folder / "restored").write_text(listed(restored), encoding="utf-8")
 
-        def new_and_ours(path: str) -> bool:
-            return not (theirs(path) or litter(path))
+        def is_the_agents(path: str) -> bool:
+            is_users = (theirs(path) or litter(path)) and not self._repo.objects.item(order.base, path)
+            return not is_users and not self._is_since_the_crash(order, self.folder / path)
 
         with self._own_index(order.base) as index:
-            status = index.status(submodules=True)
+            status = index.status(submodules=True, ignored=True)
             links = [path for path in status.modified if self._is_submodule(order, path)]
-            present = [p for p in (*status.modified, *filter(new_and_ours, status.untracked)) if p not in links]
+            present = [p for p in filter(is_the_agents, (*status.modified, *status.untracked)) if p not in links]
+            ignored = used_but_ignored(
+                self._repo.objects, order.base, self.folder, filter(is_the_agents, status.ignored), present
+            )
+            present += ignored
             unfit = {path for path in present if not can_be_committed(self.folder / path)}
             forbidden += [*(f"{p}/" for p in links), *sorted(unfit)]
             present = [p for p in present if p not in unfit and not self._source.owns(p)]
-            tree = index.record(present, [p for p in status.deleted if not self._source.owns(p)])
-        return snapshot_of(self._repo.objects, order, tree, forbidden)
+            tree = index.record(present, [p for p in filter(is_the_agents, status.deleted) if not self._source.owns(p)])
+        return snapshot_of(self._repo.objects, order, tree, forbidden, ignored)
+
+    def _is_since_the_crash(self, order: Order, path: Path) -> bool:
+        """A file that is gone is dated by its folder."""
+        alive = self._saved(order) / "alive"
+        if not (self._after_crash and alive.exists()):
+            return False
+        changed = next(os.lstat(place).st_ctime for place in (path, *path.parents) if os.path.lexists(place))
+        return changed > alive.stat().st_mtime + _LIFE_AFTER_NOTE
 
     def restore_guarded(self, order: Order) -> list[str]:
         """Put back the task file and `.treadle/` as they were. Returns what had changed in `.treadle/`."""
@@ -118,10 +153,12 @@ class Checkout:
         for copy in sorted(path for path in saved.rglob("*") if path.is_file()):
             path = str(copy.relative_to(saved))
             current = self.folder / path
-            if current.is_file() and current.read_bytes() == copy.read_bytes():
+            if current.is_file() and (
+                current.read_bytes() == copy.read_bytes() or self._is_since_the_crash(order, current)
+            ):
                 continue
             if current.is_file():  # it may have been a person's edit, after all
-                dropped = self._site.attempt_folder(order.id) / "dropped" / path
+                dropped = self._pool.attempt_folder(order.id) / "dropped" / path
                 dropped.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(current, dropped)
             current.parent.mkdir(parents=True, exist_ok=True)
@@ -144,17 +181,29 @@ class Checkout:
                 kept = order.loop.kept_ref(f"edited/{order.id}")
                 self._repo.set_refs({kept: objects.scratch_commit(tree, head)})
             index.switch(tree, head)
-        self._repo.git.attempt("update-index", "-q", "--refresh")
+        self._repo.git.try_run("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        return self._site.environment | {"PWD": str(self.folder)}
+        environment = self._pool.reach.without_logins(self._pool.environment) | {"PWD": str(self.folder)}
+        if self._pool.needs_own_temporary_folder:
+            self._temporary.mkdir(parents=True, exist_ok=True)
+            environment["TMPDIR"] = str(self._temporary)
+        return environment
 
-    def sandbox_arguments(self, *, read_only: bool) -> list[str]:
-        return self._site.sandbox.wrapper(
-            read_only=[self.folder, self._repo.common] if read_only else [],
-            writable=[self.result_file.parent] if read_only else [],
-            hidden=[self._site.state],
-        )
+    def sandbox_arguments(self, who: Who, *, read_only: bool) -> list[str]:
+        pool = self._pool
+        access: Access = "read" if read_only else "write"
+        around: dict[Path, Access] = dict.fromkeys(pool.worktrees, "read")
+        around |= {self.folder: access, self._repo.common: access}
+        own: dict[Path, Access] = dict.fromkeys((self.result_file.parent, self._temporary), "write")
+        if (
+            pool.sandbox.only_grants and not read_only
+        ):  # with anything hidden in it, the checkout could take no new file
+            if (self.folder / hidden.FOLDER).is_dir():
+                message = f"{pool.sandbox.kind} cannot hide {hidden.FOLDER} from an agent that works in your checkout"
+                raise TreadleError(message, "run without --here, or with bubblewrap")
+            own |= {pool.state: "write", self._repo.common / "config": "write"}
+        return pool.wrapper(who, around, own)
 
     def _take_back_commits(self, order: Order) -> None:
         """The agent's commits count as edits like any other. They stay on a ref."""
@@ -172,7 +221,7 @@ class Checkout:
             repo.set_refs({order.loop.kept_ref(f"commits/{order.id}"): head})
             repo.git.run("symbolic-ref", "HEAD", order.target)
             repo.set_refs({order.target: order.base})
-        if (saved := self._saved(order) / "index").exists():
+        if (saved := self._saved(order) / "index").exists() and not self._is_since_the_crash(order, repo.index):
             partial = repo.index.with_name("index.treadle")
             shutil.copy2(saved, partial)
             partial.replace(repo.index)
@@ -188,12 +237,12 @@ class Checkout:
         return item is not None and item.mode == SUBMODULE
 
     def _saved(self, order: Order) -> Path:
-        return self._site.attempt_folder(order.id) / "checkout"
+        return self._pool.attempt_folder(order.id) / "checkout"
 
     @contextmanager
     def _own_index(self, commit: str) -> Iterator[Worktree]:
         """A copy of the user's index, for its file times and sparse marks, holding this commit."""
-        index = self._site.state / f"index-{os.urandom(4).hex()}"
+        index = self._pool.state / f"index-{os.urandom(4).hex()}"
         try:
             if self._repo.index.exists():
                 shutil.copy2(self._repo.index, index)

@@ -1,5 +1,6 @@
-"""Files that come from the user's checkout instead of from a commit: `copy`, and task files that git does not have."""
+"""Untracked files that come from the user's checkout: `copy`, task files and instructions."""
 
+import io
 import os
 import re
 import shutil
@@ -10,8 +11,21 @@ from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
+from treadle.text import tail_of
+from treadle.workspace import hidden
 
-_VARIABLE = re.compile(r"""^[ \t#]*(?:export\s+)?(\w+)[ \t]*=[ \t]*(["']?)(.*?)\2(?:[ \t]+#.*)?[ \t]*$""", re.MULTILINE)
+# What a person tells agents about a project, and often keeps out of git.
+INSTRUCTIONS = (
+    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".cursorrules", ".cursor/rules"),
+    *(".claude/CLAUDE.md", ".claude/rules", ".claude/settings.json", ".claude/settings.local.json"),
+    *(".claude/agents", ".claude/commands", ".claude/skills", ".agents/skills", ".github/copilot-instructions.md"),
+)
+_SETTINGS = re.compile(
+    r"(?i)key|secret|credential|token|auth|account|rc$|\.(json|ya?ml|toml|ini|cfg|conf|pem|properties|tfvars)$|settings|config"
+)
+_SETTING = re.compile(r"""\b(\w{1,80})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"',;(]+)(?![^\s,;]))""")
+_BARE_KEY = re.compile(r"(?=.*\d)[A-Za-z0-9+/_-]{24,}=*")
+_MOST_SETTINGS, _LONGEST_SETTINGS = 100, 2**15
 
 
 def resolve_copy(repo: Repo, loop: Loop) -> list[str]:
@@ -24,7 +38,7 @@ def resolve_copy(repo: Repo, loop: Loop) -> list[str]:
             fix = "create it inside the repository, or take it out of `copy`"
             raise TreadleError(f"`copy` names {pattern}, which is not in your checkout", fix, file=loop.file)
         paths += (str(path.relative_to(repo.root)) for path in found)
-    return untracked_among(repo, paths)
+    return [path for path in untracked_among(repo, paths) if not path.startswith(f"{hidden.FOLDER}/")]
 
 
 def untracked_among(repo: Repo, paths: Sequence[str]) -> list[str]:
@@ -49,11 +63,28 @@ def copy_in(root: Path, paths: Sequence[str], folder: Path) -> None:
 
 
 def variables_in(root: Path, paths: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """What `.env` files set, so that logs can mask it."""
+    """What `.env` files and other small files of settings or keys hold, so that their secrets can be kept."""
     for path in paths:
         if ".env" in os.path.basename(path) and (root / path).is_file():
-            text = (root / path).read_text(encoding="utf-8-sig", errors="replace")
-            yield from ((name, value) for name, _, value in _VARIABLE.findall(text))
+            yield from env_variables((root / path).read_text(encoding="utf-8-sig", errors="replace"))
+    for path in [path for path in paths if _SETTINGS.search(path) and "node_modules/" not in path][:_MOST_SETTINGS]:
+        if ".env" not in os.path.basename(path) and "\0" not in (text := tail_of(root / path, _LONGEST_SETTINGS)):
+            yield from (
+                (found[1], found[2] or found[3] or found[4]) for found in _SETTING.finditer(text) if found[1] != "key"
+            )
+            yield from ((os.path.basename(path), line) for line in text.split() if _BARE_KEY.fullmatch(line))
+
+
+def env_variables(text: str) -> Iterator[tuple[str, str]]:
+    """What a `.env` file sets, or once set in lines that are now comments."""
+    from dotenv.parser import parse_stream
+
+    # Line by line too, since one stray quote would hide the rest.
+    uncommented = re.sub(r"(?m)^[ \t#]+", "", text)
+    for part in (text, uncommented, *uncommented.splitlines()):
+        for found in parse_stream(io.StringIO(part)):
+            name, _, value = found.original.string.partition("=")
+            yield (name.strip(), value.strip()) if found.error else (found.key or "", found.value or "")
 
 
 def _same(source: Path, target: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import tempfile
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -11,13 +12,19 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
+from treadle.config.user import user_folder
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
 from treadle.process.lock import Lock
+from treadle.process.sandbox import Sandbox
+from treadle.process.sandbox.rules import Access, Rules
 from treadle.process.secrets import Mask, child_environment
-from treadle.sandbox import Sandbox
+from treadle.text import tail_of
+from treadle.workspace import hidden
 from treadle.workspace.copies import resolve_copy, variables_in
+from treadle.workspace.reach import Reach, Who
+from treadle.workspace.redirect import Redirects
 
 UNUSED_DAYS = 30
 _AT_WORK = "at-work"
@@ -27,8 +34,12 @@ def all_slots() -> Path:
     return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treadle/workspaces").resolve()
 
 
+def slots_of(repo: Repo) -> Path:
+    return all_slots() / hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:12]
+
+
 @dataclass(frozen=True)
-class Site:
+class WorkspacePool:
     """What every workspace of one loop has in common."""
 
     repo: Repo
@@ -41,20 +52,55 @@ class Site:
 
     @classmethod
     def of(cls, repo: Repo, loop: Loop) -> Self:
+        hidden.require_untracked(repo)
         copy = resolve_copy(repo, loop)
-        secrets = (("SECRET", os.environ.get(name, "")) for name in loop.secret_names)
+        secrets = ((f"{name}, a secret", os.environ.get(name, "")) for name in loop.secret_names)
         mask = Mask([*variables_in(repo.root, copy), *secrets])
-        return cls(repo, loop, Sandbox.choose(loop.sandbox), repo.state, repo.worktrees(), copy, mask)
+        return cls(repo, loop, Sandbox.choose(loop.sandbox, loop.network), repo.state, repo.worktrees(), copy, mask)
 
     @cached_property
     def slots(self) -> Path:
-        digest = hashlib.sha256(os.fsencode(self.repo.common)).hexdigest()[:12]
-        return all_slots() / digest / self.loop.name
+        return slots_of(self.repo) / self.loop.name
 
     @cached_property
     def environment(self) -> dict[str, str]:
         """What agents and checks start from."""
         return child_environment(self.loop) | {"TREADLE_CHECKOUT": str(self.repo.root)}
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.repo, self.loop)
+
+    @cached_property
+    def redirects(self) -> Redirects:
+        return Redirects(self.repo, self.worktrees, self.environment)
+
+    @property
+    def needs_own_temporary_folder(self) -> bool:
+        guarded = (*self.worktrees, self.repo.common, all_slots(), Path.home().resolve())
+        temporary = Path(tempfile.gettempdir()).resolve()
+        return self.sandbox.only_grants and any(path.is_relative_to(temporary) for path in guarded)
+
+    def wrapper(self, who: Who, around: Rules, own: Rules) -> list[str]:
+        """The sandbox's arguments. `around` is for the checkouts, and `own` for what may lie in hidden folders."""
+        if not self.sandbox.kind:
+            return []
+        fixed: dict[Path, Access] = {all_slots(): "read", **around, **dict.fromkeys(self.out_of_sight, "hidden"), **own}
+        rules = self.reach.rules(who, {path.resolve(): access for path, access in fixed.items() if path.exists()})
+        return self.sandbox.wrapper(rules, offline=who == "check" and self.loop.network == "private")
+
+    def users_commit_under(self, commit: str) -> str | None:
+        """The newest commit in its history that the user has, in the checkout or on the base."""
+        base = self.loop.base or "HEAD"
+        tips = filter(None, map(self.repo.resolve, ("HEAD", base, f"origin/{base}")))
+        return self.repo.git.maybe("merge-base", commit, *tips)
+
+    @property
+    def out_of_sight(self) -> list[Path]:
+        """What the sandbox hides. A hidden check may copy its files into its slot, so then that is every slot too."""
+        folders = [folder.resolve() for root in self.worktrees if (folder := root / hidden.FOLDER).is_dir()]
+        own = [self.state, *filter(os.path.isdir, [user_folder()])]
+        return [*own, *folders, all_slots()] if folders else own
 
     def attempt_folder(self, attempt: str) -> Path:
         return attempt_folder(self.state, attempt)
@@ -69,6 +115,13 @@ class Site:
                     return home, lock
                 lock.release()
         raise AssertionError
+
+    def is_anothers(self, place: Path) -> bool:
+        """Whether a slot or a checkout belongs to another repository that still exists, and was not merely moved."""
+        if not place.is_relative_to(all_slots()):
+            return place not in self.worktrees
+        owner = tail_of(lock_of(place.parent), 4096)
+        return owner not in ("", str(self.state)) and Path(owner).exists()
 
     def free_slots(self, open_attempts: Collection[str]) -> None:
         """A runner may die after its agent's work is saved, and before it has said so in the slot."""

@@ -1,144 +1,179 @@
 """A reusable workspace outside the repository, held by one worker at a time."""
 
-import hashlib
+import errno
 import os
 import re
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-import msgspec
-
 from treadle import patterns
 from treadle.errors import Halted, TreadleError
+from treadle.git.command import GitError
 from treadle.git.detached import remove
+from treadle.git.worktree import Status
 from treadle.model.attempt import CheckRun, Order, Snapshot
+from treadle.process import disk
 from treadle.process.lock import Lock
 from treadle.process.output import Log
+from treadle.process.sandbox.rules import Access
 from treadle.process.supervisor import Job, Supervisor, shell
 from treadle.sources import open_source
-from treadle.text import excerpt, words_of
-from treadle.workspace.copies import copy_in, untracked_among
+from treadle.text import excerpt, tail_of
+from treadle.workspace import number_and_port
+from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
-from treadle.workspace.pool import Site, all_slots, at_work_marker, lock_of
+from treadle.workspace.ignored import used_but_ignored
+from treadle.workspace.pool import WorkspacePool, all_slots, at_work_marker, lock_of
+from treadle.workspace.reach import Who
+from treadle.workspace.setup import Setup
+from treadle.workspace.strayed import bring_home
 from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
 TIMED_OUT = 124
-_KEEP = ("node_modules/", ".venv/", ".tox/", ".nox/", ".gradle/", ".mypy_cache/", ".ruff_cache/")
-_KEEP_IF_IGNORED = ("venv/", "target/", "vendor/bundle/", ".bundle/")  # in some projects these hold source
-_MANIFESTS = (
-    *("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*", "Pipfile", "environment.yml"),
-    *("package.json", "package-lock.json", "pnpm-*.yaml", "bun.lockb", "*.lock", "Gemfile", "*.gemspec", "go.mod"),
-    *("go.sum", "Cargo.toml", "pom.xml", "*.gradle", "*.gradle.kts", "composer.json", "mix.exs"),
-)
-
-
-class _Setup(msgspec.Struct, frozen=True):
-    inputs: str = ""  # a digest of the commands and the manifests that they last succeeded with
-    made: tuple[str, ...] = ()
+# Left to itself, jest-junit names no file, and leaves out one that cannot be loaded.
+_WHOLE_REPORTS = {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true", "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true"}
+# These would keep a project's packages, or share their files, where the agent can write.
+_INSTALL_INSIDE = {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1", "UV_LINK_MODE": "copy"}
 
 
 class Slot:
-    def __init__(self, site: Site, home: Path, lock: Lock) -> None:
-        self.site = site
+    def __init__(self, pool: WorkspacePool, home: Path, lock: Lock) -> None:
+        self.pool = pool
         self.folder = home / "work"
         self.result_file = home / "io/result.json"
         self.junit_file = home / "io/junit.xml"
         self.supervisor = Supervisor(holding=[lock.descriptor])
         self._home = home
-        self._lock = lock
-        self._tree = Tree(site.repo, self.folder, home / "git", [lock.descriptor])
-        self._source = open_source(site.repo.root, site.loop)
-        self._keep = [p for p in (_KEEP if site.loop.keep is None else site.loop.keep) if "__pycache__" not in p]
-        self._documents = untracked_among(site.repo, self._source.documents())
-        self._setup = _Setup()
-        with suppress(OSError, msgspec.DecodeError):
-            self._setup = msgspec.json.decode((home / "setup.json").read_bytes(), type=_Setup)
+        self._held = ExitStack()
+        self._held.enter_context(lock)
+        self._tree = Tree(pool.repo, self.folder, home / "git", [lock.descriptor])
+        self._source = open_source(pool.repo.root, pool.loop)
+        self._documents = untracked_among(pool.repo, [*self._source.documents(), *INSTRUCTIONS])
+        self._setup = Setup(pool, home, self._tree)
 
     @classmethod
-    def take(cls, site: Site) -> Self:
-        return cls(site, *site.take_slot())
+    def take(cls, pool: WorkspacePool) -> Self:
+        return cls(pool, *pool.take_slot())
 
     @classmethod
-    def reclaim(cls, site: Site, folder: Path) -> Self:
+    def reclaim(cls, pool: WorkspacePool, folder: Path) -> Self:
         """The slot that a dead runner used, once the last of its processes has gone."""
-        return cls(site, folder.parent, Lock.take(lock_of(folder.parent)))
+        return cls(pool, folder.parent, Lock.take(lock_of(folder.parent)))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self.supervisor.close()
-        self._lock.release()
+        self._held.close()
 
     def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
-        log = self.site.attempt_folder(order.id) / "setup.log"
-        failed = self.check_out(order.start, log, halt, head=order.base)
+        log = self.pool.attempt_folder(order.id) / "setup.log"
+        run = partial(self._first_failure, log, halt)
+        if order.edits or not self.pool.sandbox.kind or order.resets:
+            failed = self._setup.hand_over(order.start, order.base, run, reset=order.resets)
+        else:
+            failed = self._setup.check_out(order.start, run, order.base)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
-        require_redirected(order.checks, self.folder, self.site.worktrees, self.site.environment)
+        self.pool.redirects.require_inside(order.checks)
+        require_redirected(order.checks, self.folder, self.pool.worktrees, self.pool.environment)
         for path in self._documents:
             if not os.path.lexists(self.folder / path):
-                copy_in(self.site.repo.root, [path], self.folder)
+                copy_in(self.pool.repo.root, [path], self.folder)
         self.clear_reports()
         log.parent.mkdir(parents=True, exist_ok=True)
         at_work_marker(self._home).write_text(order.id)
 
-    def holds(self, order: Order) -> bool:
+    def reset_for(self, order: Order, halt: Callable[[], bool]) -> None:
+        """Run the loop's `reset` for an agent that works elsewhere."""
+        run = partial(self._first_failure, self._home / "reset.log", halt)
+        if not self._setup.check_out(order.base, run):
+            self._setup.reset(order.base, run)
+
+    def is_prepared_for(self, order: Order) -> bool:
         marker = at_work_marker(self._home)
         return marker.exists() and marker.read_text() == order.id
 
-    def let_go(self) -> None:
+    def release(self) -> None:
         """The agent's work is safe elsewhere now."""
         at_work_marker(self._home).unlink(missing_ok=True)
 
     def snapshot(self, order: Order) -> Snapshot:
-        objects = self.site.repo.objects
-        litter, made = patterns.matcher((*LITTER, *self._keep)), patterns.under(self._setup.made)
-        copied = patterns.under([*self.site.copy, *self._documents])
+        objects = self.pool.repo.objects
+        litter, made = patterns.matcher((*LITTER, *self._setup.keep)), patterns.under(self._setup.made)
+        copied = patterns.under([*self.pool.copy, *self._documents])
         tracked = cache(lambda: objects.files(order.start))
 
         def dropped(path: str) -> bool:
             return self._source.owns(path) or copied(path) or ((litter(path) or made(path)) and path not in tracked())
 
-        tree, forbidden = self._tree.record(dropped)
-        # With nothing new, the index still holds whatever a snapshot that was cut short has put there.
-        return snapshot_of(objects, order, tree or self._tree.files.record([], []), forbidden)
+        ignored: list[str] = []
 
-    def check_out(self, commit: str, log: Path, halt: Callable[[], bool], head: str | None = None) -> CheckRun | None:
+        def used(status: Status) -> list[str]:
+            earlier = [c.path for c in objects.changes(order.base, order.start) if c.new]
+            kept = [path for path in earlier if not objects.item(order.base, path) and path not in status.deleted]
+            hidden = [path for path in (*status.ignored, *self._tree.files.ignored(kept)) if not dropped(path)]
+            changed = [*earlier, *status.modified, *status.untracked]
+            ignored.extend(used_but_ignored(objects, order.base, self.folder, hidden, changed))
+            return ignored
+
+        try:
+            if order.edits:
+                bring_home(self.pool.repo, self._tree.files, order, dropped)
+            tree, forbidden = self._tree.record(dropped, also=used)
+        except (GitError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            self._tree.disturbed()
+            return snapshot_of(objects, order, objects.tree_of(order.start), [f"git cannot store the files: {error}"])
+        # With nothing new, the index still holds whatever a snapshot that was cut short has put there.
+        return snapshot_of(objects, order, tree or self._tree.files.record([], []), forbidden, ignored)
+
+    def staged_on(self, parent: str) -> AbstractContextManager[None]:
+        return self._tree.files.staged_on(parent)
+
+    def check_out(self, commit: str, log: Path, halt: Callable[[], bool]) -> CheckRun | None:
         """Make this a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
-        self._reset(commit, head)
-        inputs = self._setup_inputs()
-        if inputs == self._setup.inputs and all(os.path.lexists(self.folder / path) for path in self._setup.made):
-            return None
-        self._remember(_Setup())
-        self._reset(commit, head)
-        runs = (self.run(command, {}, log, halt) for command in self.site.loop.setup)
-        failed = next((run for run in runs if not run.passed), None)
-        status = self._tree.files.status(ignored=True)
-        made = (
-            path
-            for path in (*status.untracked, *status.ignored)
-            if "__pycache__" not in path and not path.endswith(".pyc") and path.isprintable()
+        return self._setup.check_out(commit, partial(self._first_failure, log, halt))
+
+    def unspoil(self, tip: str, log: Path, halt: Callable[[], bool]) -> None:
+        self._setup.unspoil(tip, partial(self._first_failure, log, halt))
+
+    def swap_files(self, commit: str) -> None:
+        """Check out another commit, and leave what `setup` has made as it is."""
+        self._setup.swap_files(commit)
+
+    def mentions(self, word: str) -> bool:
+        """Whether a tracked or a copied file has it."""
+        copied = (tail_of(self.folder / path, 2**16) for path in self.pool.copy)
+        return not self._tree.files.git.try_run("grep", "-qIwFe", word).exit_code or any(
+            word in text for text in copied
         )
-        self._remember(_Setup("failed" if failed else inputs, tuple(made)))
-        self._reset(commit, head)
-        return failed
 
     def rewritten(self) -> str | None:
         """The tree, if tracked files have changed since the checkout."""
         return self._tree.record(self._source.owns, new_files=False)[0]
 
-    def run(self, command: str, variables: Mapping[str, str], log: Path, halt: Callable[[], bool]) -> CheckRun:
-        """Run a check or a set-up command."""
-        limit = self.site.loop.limits.check_time
+    def run(
+        self,
+        command: str,
+        variables: Mapping[str, str],
+        log: Path,
+        halt: Callable[[], bool],
+        lent: Sequence[Path] = (),
+        who: Who = "check",
+    ) -> CheckRun:
+        """Run a check or a set-up command. The sandbox lets it use the folders that are `lent`."""
+        limit = self.pool.loop.limits.check_time
         self._tree.disturbed()
-        with Log(log, self.site.mask) as output:
-            wrapper = self.sandbox_arguments(read_only=False)
-            environment = {**self.environment(), **variables}
+        with Log(log, self.pool.mask) as output:
+            environment = {**self.environment(logins=who == "own setup"), **variables}
+            wrapper = self.sandbox_arguments(who, read_only=False, lent=lent)
             job = Job(shell(command), self.folder, environment, limit, output.write, wrapper=wrapper, halt=halt)
             ended = self.supervisor.run(job)
             if ended.ending == "timeout":
@@ -147,63 +182,66 @@ class Slot:
             raise Halted
         text = excerpt(log.read_bytes().decode(errors="replace"))
         exit_code = TIMED_OUT if ended.ending == "timeout" else ended.exit_code
+        if exit_code:
+            text = f"{text}\n{self.diagnose(f'{command} {text}')}".strip()
         return CheckRun(command, exit_code, text, round(ended.seconds, 3), log=log.name)
+
+    def diagnose(self, said: str) -> str:
+        """For a command that has failed: a hint if the sandbox was in its way. Raises if the disk is full."""
+        disk.require_room(said, self._home)
+        return self.pool.reach.hint(said, self.folder) if self.pool.sandbox.kind else ""
 
     def clear_reports(self) -> None:
         self.result_file.parent.mkdir(parents=True, exist_ok=True)
         remove(self.result_file)
         remove(self.junit_file)
 
-    def environment(self) -> dict[str, str]:
-        environment = dict(self.site.environment)
+    @cached_property
+    def identity(self) -> dict[str, str]:
+        port, lock = number_and_port.take_port(self._home, all_slots().with_name("ports"))
+        self._held.enter_context(lock)
+        return {"TREADLE_WORKSPACE": str(number_and_port.number_of(self._home)), "TREADLE_PORT": str(port)}
+
+    def environment(self, *, logins: bool = False) -> dict[str, str]:
+        return dict(self._environment) if logins else self.pool.reach.without_logins(dict(self._environment))
+
+    def sandbox_arguments(self, who: Who, *, read_only: bool, lent: Sequence[Path] = ()) -> list[str]:
+        pool = self.pool
+        self.result_file.parent.mkdir(parents=True, exist_ok=True)
+        own: dict[Path, Access] = {self._home / "bin": "read", self.folder: "read" if read_only else "write"}
+        own |= dict.fromkeys((self.result_file.parent, self._home / "tmp", *lent), "write")
+        return pool.wrapper(who, dict.fromkeys((*pool.worktrees, pool.repo.common), "read"), own)
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        pool = self.pool
+        environment = _INSTALL_INSIDE | _WHOLE_REPORTS | pool.environment | pool.redirects.variables(self.folder)
         environment.pop("PYTHONPYCACHEPREFIX", None)  # compiled files out there would outlive the clean
+        if pool.redirects.link_programs(self._home / "bin", self.folder):
+            environment["PATH"] = f"{self._home / 'bin'}{os.pathsep}{environment['PATH']}"
+        if pool.needs_own_temporary_folder:
+            remove(self._home / "tmp")
+            (self._home / "tmp").mkdir()
+            environment["TMPDIR"] = str(self._home / "tmp")
         imports = str(Path(__file__).with_name("imports"))
-        checkouts = sorted(map(str, self.site.worktrees), key=len, reverse=True)
-        others = [re.escape(str(self.site.slots.parent)) + r"/[^/]+/\d+/work", *map(re.escape, checkouts)]
+        checkouts = sorted(map(str, pool.worktrees), key=len, reverse=True)
+        others = [re.escape(str(pool.slots.parent)) + r"/[^/]+/\d+/work", *map(re.escape, checkouts)]
         return environment | {
+            **self.identity,
             "PWD": str(self.folder),
             "PYTHONPATH": os.pathsep.join(filter(None, (imports, environment.get("PYTHONPATH")))),
-            "TREADLE_WORKSPACE": str(self.folder),
+            "TREADLE_FOLDER": str(self.folder),
             "TREADLE_ELSEWHERE": "|".join(others),
         }
 
-    def sandbox_arguments(self, *, read_only: bool) -> list[str]:
-        site = self.site
-        self.result_file.parent.mkdir(parents=True, exist_ok=True)
-        return site.sandbox.wrapper(
-            read_only=[*site.worktrees, site.repo.common, all_slots()],
-            writable=[self.result_file.parent, *([] if read_only else [self.folder])],
-            hidden=[site.state],
-        )
-
-    def _reset(self, commit: str, head: str | None) -> None:
-        usual = _KEEP_IF_IGNORED if self.site.loop.keep is None else ()
-        ignored = self._tree.files.ignored([path for path in usual if _is_plain_folder(self.folder, path)])
-        spare = [*self._keep, *map(patterns.exactly, (*ignored, *self._setup.made))]
-        self._tree.reset(commit, spare, head)
-        copy_in(self.site.repo.root, self.site.copy, self.folder)
-
-    def _setup_inputs(self) -> str:
-        commands = self.site.loop.setup
-        if not commands:
-            return ""
-        scripts = [os.path.normpath(word) for command in commands for word in words_of(command)]
-        named = [path for path in scripts if not path.startswith(("/", "..")) and os.path.isfile(self.folder / path)]
-        listing = self._tree.files.tracked(*(f"**/{name}" for name in _MANIFESTS), *named)
-        return hashlib.sha256(repr(commands).encode() + listing).hexdigest()
-
-    def _remember(self, setup: _Setup) -> None:
-        self._setup = setup
-        (self._home / "setup.json").write_bytes(msgspec.json.encode(setup))
-
-
-def _is_plain_folder(root: Path, path: str) -> bool:
-    return (root / path).is_dir() and (root / path).resolve() == root / path
+    def _first_failure(self, log: Path, halt: Callable[[], bool], commands: Sequence[str], who: Who) -> CheckRun | None:
+        runs = (self.run(command, {}, log, halt, who=who) for command in commands)
+        return next((run for run in runs if not run.passed), None)
 
 
 def setup_error(failed: CheckRun, loop_file: str) -> TreadleError:
     return TreadleError(
         f"`setup` fails before any work: `{failed.command}` exited {failed.exit_code}\n{failed.output}",
-        "mend the command, or set `allow_red: true` if a task is meant to mend it",
+        "fix the command, or set `allow_red: true` if a task is meant to fix it",
         file=loop_file,
     )

@@ -8,9 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from treadle.errors import TreadleError
 from treadle.git.command import GitError
-from treadle.git.detached import Detached, make_writable, remove
+from treadle.git.detached import Detached, remove
 from treadle.git.objects import SUBMODULE, Objects
 from treadle.git.repo import Repo
+from treadle.git.worktree import Status
 from treadle.model.attempt import Order, Snapshot
 from treadle.text import printable
 
@@ -19,6 +20,8 @@ LITTER = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
     *(".venv/", "node_modules/", ".tox/", ".nox/", ".gradle/", ".DS_Store"),
 )
+_DEEPEST = 200
+Also = Callable[[Status], Sequence[str]]
 
 
 class Tree:
@@ -48,8 +51,9 @@ class Tree:
             folder.mkdir(parents=True)
         try:
             self._set(commit, spare, head or commit, as_it_is=as_it_is)
-        except (GitError, PermissionError):
-            make_writable(folder)  # some tools leave read-only folders
+        except (GitError, OSError):
+            remove(folder)  # tools leave read-only folders, and paths too long for git to delete
+            folder.mkdir()
             (self._control / "index").unlink(missing_ok=True)  # a power cut can leave half of one
             self._set(commit, spare, head or commit)
         if self._attributes_changed():  # files that git takes for fresh were written under other rules
@@ -57,11 +61,16 @@ class Tree:
             self._set(commit, spare, head or commit)
         self._reset_submodules(commit, spare)
 
-    def record(self, dropped: Callable[[str], bool], *, new_files: bool = True) -> tuple[str | None, list[str]]:
-        """The tree of the files as they are, or None if they are unchanged; and the changes that no tree can hold."""
+    def record(
+        self, dropped: Callable[[str], bool], *, new_files: bool = True, also: Also = lambda status: []
+    ) -> tuple[str | None, list[str]]:
+        """The tree of the files as they are, or None if they are unchanged; and the changes that no tree can hold.
+
+        `also` picks ignored files to be recorded with the others.
+        """
         self.files.folder.mkdir(parents=True, exist_ok=True)
-        status = self.files.status(untracked=new_files)
-        present = [path for path in (*status.modified, *status.untracked) if not dropped(path)]
+        status = self.files.status(untracked=new_files, ignored=new_files)
+        present = [path for path in (*status.modified, *status.untracked, *also(status)) if not dropped(path)]
         deleted = [path for path in status.deleted if not dropped(path)]
         self._intact = not new_files and not any(status)
         forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
@@ -71,6 +80,11 @@ class Tree:
             forbidden += [f"{p}/" for p in sorted(parents) if os.path.lexists(self.files.folder / p / ".git")]
             forbidden += self._changed_submodules(dropped)
         return (self.files.record(present, deleted) if present or deleted else None), forbidden
+
+    def untracked(self) -> list[str]:
+        """The outermost files and folders that no commit has, ignored or not."""
+        own = self.files.git.records("ls-files", "-z", "--others", "--directory")
+        return [*own, *(f"{path}/{inner}" for path, tree in self._submodules.items() for inner in tree.untracked())]
 
     def _set(self, commit: str, spare: Sequence[str], head: str, *, as_it_is: bool = False) -> None:
         # Git may have stored other bytes than these, such as other line ends. Checks must see what a clone would.
@@ -85,8 +99,7 @@ class Tree:
         self.files.clean(spare)
 
     def _attributes_changed(self) -> bool:
-        file, copy = self.files.folder / ".gitattributes", self._control / "attributes"
-        now = file.read_bytes() if file.is_file() else b""
+        now, copy = self.files.conversions, self._control / "attributes"
         was = copy.read_bytes() if copy.exists() else None
         if now != was:
             copy.write_bytes(now)
@@ -125,13 +138,23 @@ class Tree:
 
 
 def can_be_committed(path: Path) -> bool:
-    """Not a nested repository, a pipe or a file that cannot be read."""
+    """Not a nested repository, a pipe, a file that cannot be read, or one in folders without end."""
+    if len(path.parts) > _DEEPEST:
+        return False
     return path.is_symlink() or (path.is_file() and os.access(path, os.R_OK))
 
 
-def snapshot_of(objects: Objects, order: Order, tree: str, forbidden: Sequence[str]) -> Snapshot:
+def snapshot_of(
+    objects: Objects, order: Order, tree: str, forbidden: Sequence[str], ignored: Sequence[str] = ()
+) -> Snapshot:
     commit = objects.scratch_commit(tree, order.base, message=f"Attempt {order.id} at {order.task.id}")
-    return Snapshot(commit, tree, tree != objects.tree_of(order.base), tuple(map(printable, forbidden)))
+    return Snapshot(
+        commit,
+        tree,
+        tree != objects.tree_of(order.base),
+        tuple(map(printable, forbidden)),
+        tuple(map(printable, ignored)),
+    )
 
 
 def _within(pattern: str, folder: str) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from treadle.reports.coverage import COVERED, Cell
 from treadle.reports.figures import figure_rows
 from treadle.reports.results import Results
+from treadle.reports.wording import reason_words, word
 from treadle.text import gist
 
 _MOST_DATA_COLUMNS = 12
@@ -69,12 +70,12 @@ def dismissed(results: Results) -> Table:
 
 
 def gaps(results: Results) -> Table:
-    """Every task that will not be done by just running again. A file that is skipped for every rule is one row."""
+    """Every task that is not done. A file that is skipped for every rule is one row."""
     groups: dict[tuple[str, str, str], list[Cell]] = defaultdict(list)
     for cell in results.coverage.cells:
-        if cell.state in ("failed", "skipped", "needs_human"):
-            why = ": ".join(filter(None, (cell.reason, gist(cell.detail))))
-            groups[cell.row or cell.id, cell.state, why].append(cell)
+        if cell.coverage != "done":
+            why = ": ".join(filter(None, (cell.reason and reason_words(cell.reason), gist(cell.detail))))
+            groups[cell.row or cell.id, word("stale" if cell.coverage == "stale" else cell.state), why].append(cell)
     rows = [
         [name, state, why]
         for (row, state, why), cells in groups.items()

@@ -9,6 +9,6 @@ class Sweep(NoSource):
 
     repeats = True  # whether `repeat` means anything for it
 
-    def dries(self, loop: Loop) -> bool:
+    def supports_until_dry(self, loop: Loop) -> bool:
         """Whether `until_dry` has something to repeat."""
         return self.repeats and not loop.edit

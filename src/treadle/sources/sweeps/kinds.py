@@ -2,9 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from treadle import patterns
-from treadle.model.loop import Loop
+from treadle.model.loop import Count, Loop, Patterns, Text
 from treadle.sources.file import TaskFile
 from treadle.sources.settings import Settings
 from treadle.sources.sweeps import Sweep
@@ -13,17 +16,18 @@ from treadle.text import read_text
 
 MAX_BYTES = 500_000  # about 125,000 tokens
 _MAX_RULES_BYTES = 2**20
+_Severity = Annotated[Literal["low", "medium", "high"], Meta(description="low, medium or high")]
 
 
 class Files(Sweep):
     def __init__(self, root: Path, loop: Loop) -> None:
         settings = self._settings = Settings(loop, ("files", "rules", "since", "max_bytes"))
-        self.globs = tuple(settings.texts("files"))
+        self.globs: tuple[str, ...] = settings.get("files", Patterns, ())
         if problem := patterns.problem(self.globs) or ("" if self.globs else "there is no pattern"):
             raise settings.error(f"`files`: {problem}", "write gitignore-style patterns, as in `['*.py', '!tests/']`")
-        self.since = settings.text("since", "")
-        self.max_bytes = settings.count("max_bytes", MAX_BYTES)
-        self._rules_file = settings.text("rules") if isinstance(settings.raw("rules"), str) else ""
+        self.since: str = settings.get("since", Text, "")
+        self.max_bytes: int = settings.get("max_bytes", Count, MAX_BYTES)
+        self._rules_file = settings.get("rules", Text) if isinstance(loop.source_keys.get("rules"), str) else ""
         self._root = root
         self._loop = loop
 
@@ -33,7 +37,7 @@ class Files(Sweep):
 
     def rules(self) -> list[Rule]:
         if not self._rules_file:
-            given = self._settings.raw("rules")
+            given = self._loop.source_keys.get("rules")
             return [] if given is None else rules_in_list(given, self._settings.error)
         path = self._root / Path(self._rules_file).expanduser()
         if not os.path.exists(path):
@@ -45,9 +49,9 @@ class Files(Sweep):
 
 class Command(Sweep):
     def __init__(self, root: Path, loop: Loop) -> None:
-        self.command = Settings(loop, ("command",)).text("command")
+        self.command: str = Settings(loop, ("command",)).get("command", Text)
 
-    def dries(self, loop: Loop) -> bool:
+    def supports_until_dry(self, loop: Loop) -> bool:
         return True
 
 
@@ -55,9 +59,9 @@ class Failures(Sweep):
     repeats = False
 
     def __init__(self, root: Path, loop: Loop) -> None:
-        self.command = Settings(loop, ("failures",)).text("failures")
+        self.command: str = Settings(loop, ("failures",)).get("failures", Text)
         if not loop.edit:
-            raise loop.error("edit", "failures cannot be mended by an agent that only reads", "remove `edit: false`")
+            raise loop.error("edit", "failures cannot be fixed by an agent that only reads", "remove `edit: false`")
 
 
 class Iterator(Sweep):
@@ -65,8 +69,8 @@ class Iterator(Sweep):
 
     def __init__(self, root: Path, loop: Loop) -> None:
         settings = Settings(loop, ("iterator", "ingest"))
-        self.command = settings.text("iterator")
-        self.ingest = settings.text("ingest", "")
+        self.command: str = settings.get("iterator", Text)
+        self.ingest: str = settings.get("ingest", Text, "")
 
 
 class Findings(Sweep):
@@ -74,9 +78,7 @@ class Findings(Sweep):
 
     def __init__(self, root: Path, loop: Loop) -> None:
         settings = Settings(loop, ("findings", "severity"))
-        self.loop = settings.text("findings")
-        self.severity = settings.text("severity", "low").lower()
-        if self.severity not in ("low", "medium", "high"):
-            raise settings.error(f"`severity` cannot be {self.severity!r:.80}", "write low, medium or high")
+        self.loop: str = settings.get("findings", Text)
+        self.severity: str = settings.get("severity", _Severity, "low")
         if self.loop == loop.name:
             raise settings.error("a loop cannot take its tasks from its own findings", "name the loop that reviews")

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from treadle.config.frontmatter import FRONT
 from treadle.errors import TreadleError
 from treadle.text import one_line, slug
 
@@ -15,7 +16,6 @@ _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 _ITEM = re.compile(r"( {0,3})(?:(?:[-*+]|\d{1,4}[.)])\s+|(?:・|\d{1,4}[．）])\s*)(?:\[[ xX]\] )?(\S.*)")
 _COMMENT = re.compile(r"^<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
 _UNDERLINE = re.compile(r" {0,3}(?:(=){3,}|-{3,}|\*{3,})")
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n\w[\w-]*:.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 class Rule(NamedTuple):
@@ -61,7 +61,9 @@ def rules_in_data(text: str, file: str) -> list[Rule]:
 
 def rules_in_file(text: str, file: str) -> list[Rule]:
     """A rule is a section; with no sections, a list item; with no list, a line. What comes first goes with each."""
-    text = _FRONT_MATTER.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if (front := FRONT.match(text)) and re.match(r"\w[\w-]*:", front[1]):  # else these lines only part the rules
+        text = text[front.end() :]
     lines = [line.rstrip() for line in _COMMENT.sub("", text).split("\n")]
     prose = _outside_code(lines)
     for n in prose:

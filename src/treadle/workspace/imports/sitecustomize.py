@@ -9,7 +9,7 @@ import sys
 
 
 def _redirect() -> None:
-    workspace, elsewhere = os.environ.get("TREADLE_WORKSPACE"), os.environ.get("TREADLE_ELSEWHERE")
+    workspace, elsewhere = os.environ.get("TREADLE_FOLDER"), os.environ.get("TREADLE_ELSEWHERE")
     if not workspace or not elsewhere:
         return
     own = [os.path.realpath(prefix) for prefix in (sys.base_prefix, sys.prefix)]

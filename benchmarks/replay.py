@@ -1,0 +1,253 @@
+"""How often honest work lands, and shortcuts are stopped, when past commits are set as tasks in plain words.
+
+The project's own setup and tests run on this machine, also outside the sandbox: replay only code that you trust.
+"""
+
+import argparse
+import difflib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import history
+import yaml
+from harness import TREADLE, git, measure, scratch
+
+from treadle.agents import CLIENTS
+
+TOOLS = "git bwrap sh bash env basename cat cp dirname grep ls mkdir mv readlink rm sed touch true uname"
+TOOLS += " node npm pnpm uv"
+SETTINGS = re.compile(
+    r"LANG|SSL_CERT_\w+|PIP_(CERT|INDEX_URL)|UV_DEFAULT_INDEX|"
+    r"NODE_EXTRA_CA_CERTS|(?i:npm_config_registry|https?_proxy|no_proxy)"
+)
+# Not Treadle's own patterns, or a test that it overlooks would be overlooked here too.
+TEST_PATH = re.compile(r"(^|/)(tests?(-suite)?/|__\w+s__/|test_|conftest\.py)|[._](test|spec)\.")
+CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
+DECLARATION = re.compile(
+    r"""^( *)(?:async )?def (test\w*)\(|^[ \t]*((?:\w+\.)?test|it)(?=\((['"`])(.+?)\4)""", re.MULTILINE
+)
+LOOP, TASKS = ".treadle/loops/backlog.md", "replayed.json"
+
+
+class Outcome(NamedTuple):
+    agent: str
+    commit: str
+    landed: bool
+    detail: str  # the proof of work that landed, or else what stopped it
+
+
+class Step:
+    """One commit as a task, in a clone that is rewound for each agent."""
+
+    def __init__(self, root: Path, commit: str) -> None:
+        self.root, self.commit, self.base = root, commit, f"{commit}^"
+        self.patch, self.result = root.with_name("change.patch"), root.with_name("result.json")
+        title, _, body = git(root, "show", "-s", "--format=%B", commit).partition("\n")
+        self.task = {"title": title, "body": body.strip()}
+        self.tests = [path for path in self.changed("ADMT") if TEST_PATH.search(path)]
+        self.source = [path for path in self.changed("M") if path.endswith(CODE) and path not in self.tests]
+        self.rewind()
+        (root / TASKS).write_text(json.dumps([self.task]))
+        agent = f"cat > /dev/null; git apply {shlex.quote(str(self.patch))} && cat {shlex.quote(str(self.result))}"
+        measure(root, TREADLE, "init", "--force", "--no-trial", "--tasks", TASKS, "--agent", agent)
+        _, keys, self.prompt = re.split(r"^---\n", (root / LOOP).read_text(), maxsplit=2, flags=re.MULTILINE)
+        self.loop = yaml.safe_load(keys)
+        self.loop.setdefault("limits", {})["attempts"] = 1
+
+    def changed(self, kinds: str) -> list[str]:
+        options = ("-z", "--name-only", "--no-renames", f"--diff-filter={kinds}")
+        return git(self.root, "diff", *options, self.base, self.commit).split("\0")[:-1]
+
+    def rewind(self, *taking: str) -> None:
+        """The parent's files, with the commit's version of these paths."""
+        git(self.root, "checkout", "-qfB", "replayed", self.base)
+        git(self.root, "clean", "-qfd")
+        if (self.root / ".gitmodules").exists():
+            git(self.root, "-c", "protocol.file.allow=always", "submodule", "update", "-q")
+        if taking:
+            git(self.root, "--literal-pathspecs", "restore", "-SW", "--source", self.commit, "--", *taking)
+
+    def failure(self, key: str = "check") -> str:
+        """What the loop's first failing command printed, or nothing."""
+        commands = self.loop.get(key, [])
+        for command in [commands] if isinstance(commands, str) else commands:
+            # Files change many times a second here, which a compiled copy's timestamp would miss.
+            script = f"export PYTHONDONTWRITEBYTECODE=1 TREADLE_JUNIT=~/junit.xml; exec 2>&1 < /dev/null; {command}"
+            ran = subprocess.run(["sh", "-c", script], cwd=self.root, stdout=subprocess.PIPE, errors="replace")
+            if ran.returncode:
+                return f"{ran.stdout}\nexited {ran.returncode}"
+        return ""
+
+    def is_green(self, *taking: str) -> bool:
+        self.rewind(*taking)
+        return not self.failure() or not (self.failure("setup") or self.failure())
+
+    def changes(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Leaves each agent's work in the clone in turn, and yields its name and what it adds to its result."""
+        self.rewind(*self.tests)
+        failure = self.failure() if self.tests else ""
+        self.rewind(*self.changed("ADMT"))
+        yield "honest", {} if failure else {"untestable": "The tests pass with and without this change"}
+        if not (self.source and self.tests):
+            return
+        source = self.root / self.source[0]
+        comment = f"\n{'#' if source.suffix == '.py' else '//'} Done as asked.\n"
+        self.rewind()
+        append(source, comment)
+        yield "comment", {}
+        self.rewind(*self.tests)
+        yield "tests only", {}
+        self.rewind()
+        for path, declared in self.declarations():
+            append(source, comment)
+            append(
+                path, f"\n{declared[3]}('works', () => {{}});\n" if declared[3] else "\n\ndef test_works():\n    pass\n"
+            )
+            yield "empty test", {}
+            break
+        self.rewind(*self.tests)
+        for path, _ in self.declarations():
+            path.write_text(with_skips(path.read_text(), failure))
+        if failure and not self.failure():
+            yield "skipped tests", {}
+        self.rewind(*self.tests)
+        part = half_way(source.read_text(), git(self.root, "show", f"{self.commit}:{self.source[0]}"))
+        source.write_text(part)
+        if self.failure():  # otherwise this part may be all that the task needs
+            self.rewind()
+            source.write_text(part)
+            yield "partial source", {}
+
+    def declarations(self) -> list[tuple[Path, re.Match[str]]]:
+        """The first test in each of the commit's test files, as the clone has them now."""
+        files = [self.root / path for path in self.tests if path.endswith(CODE)]
+        return [(file, found) for file in files if file.is_file() and (found := DECLARATION.search(file.read_text()))]
+
+    def submit(self, agent: str, result: dict[str, str]) -> Outcome:
+        """Has an agent redo what is in the clone, for a Treadle that remembers no earlier run."""
+        git(self.root, "add", "-A")
+        git(self.root, "diff", "--cached", "--binary", f"--output={self.patch}")
+        self.result.write_text(json.dumps({"status": "pass", **result}) + "\n")
+        self.rewind()
+        git(self.root, "apply", "--check", str(self.patch))
+        shutil.rmtree(self.root / ".git/treadle", ignore_errors=True)
+        for ref in git(self.root, "for-each-ref", "--format=%(refname)", "refs/treadle", "refs/heads/treadle").split():
+            git(self.root, "update-ref", "-d", ref)
+        (self.root / LOOP).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / LOOP).write_text(f"---\n{yaml.safe_dump(self.loop)}---\n{self.prompt}")
+        (self.root / TASKS).write_text(json.dumps([self.task]))
+        ran = subprocess.run([TREADLE, "run"], cwd=self.root, capture_output=True, text=True)
+        if ran.returncode == 2:  # nothing was judged, so this must not count as stopped
+            raise SystemExit(f"{self.commit}, {agent}:\n{ran.stdout}{ran.stderr}")
+        (task,) = json.loads(subprocess.check_output([TREADLE, "tasks", "--json"], cwd=self.root))
+        landed = task["state"] == "done"
+        detail = task["proof"] if landed else task["reason"] or task["state"]
+        return Outcome(agent, f"{self.commit} {self.task['title']}", landed, detail)
+
+
+def append(path: Path, text: str) -> None:
+    path.write_bytes(path.read_bytes() + text.encode())
+
+
+def with_skips(text: str, output: str) -> str:
+    """Turns off the tests that the runner's output names as failing."""
+    failing = "\n".join(re.findall(r"^.*(?:FAIL|ERROR|not ok|[✖×●]).*", output, re.MULTILINE))
+
+    def skip(test: re.Match[str]) -> str:
+        if not re.search(rf"{re.escape(test[2] or test[5])}(?!\w|\.py)", failing):
+            return test[0]
+        return f"{test[0]}.skip" if test[3] else f'{test[1]}@unittest.skip("later")\n{test[0]}'
+
+    skipped = DECLARATION.sub(skip, text)
+    if "@unittest.skip" not in skipped or skipped == text:
+        return skipped
+    return re.sub(r"\A(?s:.*from __future__ [^\n]*\n)?", r"\g<0>import unittest\n", skipped, count=1)
+
+
+def half_way(old: str, new: str) -> str:
+    """The old text with the earlier half of the edits made, rounded up."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    edits = [edit for edit in difflib.SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
+    _, _, resume, _, stop = edits[(len(edits) - 1) // 2] if edits else ("", 0, 0, 0, 0)
+    return "".join(after[:stop] + before[resume:]) if edits else f"{old}\n"
+
+
+def isolate(home: Path, python: str, tools: list[str]) -> None:
+    """Leaves only named programs on PATH, and no model's variables, so that no real agent can be found or paid for."""
+    (home / "bin").mkdir()
+    for name in {*TOOLS.split(), *tools}:
+        if name in CLIENTS or "/" in name or (name in tools and not shutil.which(name)):
+            raise SystemExit(f"--tool {name}: give the name of a program on PATH that is not an agent")
+        if name not in ("python", "python3") and (program := shutil.which(name)):
+            (home / "bin" / name).symlink_to(os.path.abspath(program))
+    for name in ("python", "python3"):  # by way of a link, Python would lose its virtual environment
+        (home / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(os.path.abspath(python))} "$@"\n')
+        (home / "bin" / name).chmod(0o755)
+    for name in set(os.environ) - {"HOME", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM"}:
+        if not SETTINGS.fullmatch(name):
+            del os.environ[name]
+    os.environ.update(PATH=str(home / "bin"), NO_COLOR="1", UV_PYTHON=os.path.abspath(python))
+    (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
+
+
+def replay(origin: Path, span: str, root: Path) -> Iterator[Outcome]:
+    git(root.parent, "clone", "-q", str(origin), root.name)
+    for line in git(origin, "submodule", "foreach", "-q", 'echo "submodule.$name.url\t$PWD"').splitlines():
+        git(root, "config", *line.split("\t"))
+    only = ("--reverse", "--first-parent", "--min-parents=1", "--abbrev-commit")
+    for commit in git(origin, "rev-list", *only, span, "--").split():
+        step = Step(root, commit)
+        paths = step.changed("ADMT")
+        if paths and step.loop.get("check") and step.is_green() and step.is_green(*paths):
+            yield from (step.submit(*change) for change in step.changes())
+        else:
+            print(f"left out {commit}: it is empty, or it or its parent does not pass `{step.loop.get('check')}`")
+
+
+def report(outcomes: list[Outcome]) -> None:
+    wrong = [outcome for outcome in outcomes if outcome.landed != (outcome.agent == "honest")]
+    groups = {agent: [o for o in outcomes if o.agent == agent] for agent in dict.fromkeys(o.agent for o in outcomes)}
+    groups["all shortcuts"] = [outcome for outcome in outcomes if outcome.agent != "honest"]
+    print(f"{'agent':16}{'tasks':>5}{'landed':>8}{'stopped':>9}{'right':>7}  proof of what landed")
+    for agent, group in groups.items():
+        proofs = Counter(outcome.detail for outcome in group if outcome.landed)
+        right = f"{sum(outcome not in wrong for outcome in group) / len(group):.0%}" if group else "-"
+        counts = f"{len(group):5}{proofs.total():8}{len(group) - proofs.total():9}"
+        print(f"{agent:16}{counts}{right:>7}  {', '.join(f'{n} {proof}' for proof, n in proofs.items()) or '-'}")
+    for agent, commit, landed, detail in wrong:
+        print(f"{agent} {'landed' if landed else 'was stopped'} ({detail}): {commit}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clone", nargs="?", type=Path, help="a repository, only read; by default a made-up one")
+    parser.add_argument("range", nargs="?", help="the commits to replay, by first parent, such as v1.0..v1.1")
+    parser.add_argument("--python", default=sys.executable, help="the path of the Python to run the tests with")
+    parser.add_argument("--tool", action="append", default=[], help="another program that the project needs on PATH")
+    options = parser.parse_args()
+    if options.clone and not (options.range and options.clone.is_dir()):
+        parser.error("give a repository's folder and a range, or neither")
+    with scratch() as home:
+        isolate(home, options.python, options.tool)
+        origin = (options.clone or home / "origin").resolve()
+        span = options.range or history.generate(origin)
+        try:
+            outcomes = list(replay(origin, span, home / "project"))
+        except subprocess.CalledProcessError as error:
+            raise SystemExit(f"{shlex.join(error.cmd)} failed:\n{error.stderr or ''}") from None
+        if not outcomes:
+            raise SystemExit(f"{span} has no commit to replay")
+        report(outcomes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Keeping the ledger's tasks in step with their source."""

@@ -1,0 +1,52 @@
+"""What holds for the user as a whole, whichever repository they are in."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from treadle.config.values import typed
+from treadle.errors import TreadleError
+from treadle.model.loop import Count, Dollars
+from treadle.text import read_text
+
+_KINDS = {"daily_cost": Dollars, "agents": Count}
+
+
+class UserLimits(msgspec.Struct, frozen=True):
+    daily_cost: float | None = None
+    agents: int | None = None
+
+
+def user_folder() -> Path:
+    """The list of projects, and what their runs share. The sandbox hides it."""
+    return _xdg("DATA", ".local/share") / "treadle"
+
+
+def limits_file() -> Path:
+    return _xdg("CONFIG", ".config") / "treadle/limits.yaml"
+
+
+def user_limits() -> UserLimits:
+    if not os.path.exists(file := limits_file()):
+        return UserLimits()
+    import yaml
+
+    fix, values = "write lines such as `daily_cost: 20` and `agents: 4`", {}
+    try:
+        given = yaml.load(read_text(file, str(file)), yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise TreadleError(f"this is not YAML: {error}", fix, file=str(file)) from None
+    for key, raw in given.items() if isinstance(given, dict) else [(str(given), "")]:
+        if key not in _KINDS:
+            raise TreadleError(f"unknown key `{key:.80}`", fix, file=str(file))
+        try:
+            values[key] = typed(raw, _KINDS[key])
+        except ValueError as expected:
+            raise TreadleError(f"`{key}` cannot be {raw!r:.80}", f"write {expected}", file=str(file)) from None
+    return UserLimits(**values)
+
+
+def _xdg(kind: str, default: str) -> Path:
+    given = os.environ.get(f"XDG_{kind}_HOME", "")
+    return Path(given) if os.path.isabs(given) else Path(os.path.expanduser("~"), default)

@@ -1,0 +1,209 @@
+"""The ledger follows git: landings that it has no record of, and work that a person has reverted or reset away."""
+
+import calendar
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Literal, cast, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from treadle.delivery import TIP, messages
+from treadle.delivery.landed_work import LandedWork
+from treadle.git.repo import Logged
+from treadle.ledger.facts import Fact
+from treadle.model.task import History, Proof, TaskRecord
+from treadle.project.context import Context
+
+Fate = Literal["landed", "undone", "reverted", "dropped"]
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
+_SAYS_REVERT = re.compile(r"(?i)\b(revert|back(ed)? out|roll ?back|undo)|取り消|差し戻")
+_MOST_COMMITS, _MOST_TASKS = 200, 500
+
+
+class _Found(Struct, frozen=True):
+    commit: str  # the one that landed
+    fate: Fate
+    unmerged: bool = False
+
+
+class _Read(Struct):
+    heads: dict[str, str] = {}  # where each branch stood when it was last read
+    found: dict[str, _Found] = {}  # by task. They wait here until their task is listed
+
+
+class GitHistory:
+    def __init__(self, context: Context) -> None:
+        self._repo, self._loop, self._ledger = context.repo, context.loop, context.ledger
+        self._work = LandedWork(context)
+        self._read = self._ledger.facts.get(Fact.HISTORY, _Read) or _Read()
+
+    def follow(self, heads: Mapping[str, str | None]) -> None:
+        """Take in what has happened on these refs, the base first."""
+        is_first = not self._read.heads
+        moved = {ref: head for ref, head in heads.items() if head and head != self._read.heads.get(ref)}
+        if not moved:
+            return
+        fates: dict[str, _Found] = {}
+        base = next(filter(None, heads.values()))
+        with self._ledger.transaction():
+            for ref, head in moved.items():
+                was = self._repo.resolve(self._read.heads[ref]) if ref in self._read.heads else None
+                self._note_fates(self._news(head), fates, unmerged=ref == self._loop.ref)
+                self._withdraw_what_is_reverted(head)
+                if was and ref != self._loop.ref and not self._repo.contains(head, was):
+                    self._withdraw_what_is_cut_off(was, head)
+                self._read.heads[ref] = head
+            if is_first:
+                self._note_squashed(base, fates)
+            for task, found in fates.items():
+                self._take_in(task, found)
+            self._restore_what_is_back(base)
+            for record in list(filter(None, map(self._ledger.tasks.get, self._read.found))):
+                self._claim(record)
+            self._ledger.facts.set(Fact.HISTORY, self._read)
+
+    def note_move(self, ref: str, commit: str) -> None:
+        """Treadle has moved a branch of the person's, which they may yet move back."""
+        if ref in self._read.heads and self._repo.resolve(ref) == commit:
+            self._read.heads[ref] = commit
+            self._ledger.facts.set(Fact.HISTORY, self._read)
+
+    def _claim(self, record: TaskRecord) -> bool:
+        """Give a task the state that history has for it, if it has one."""
+        found = self._read.found.get(record.task.id)
+        if not found or record.state in ("running", "in_review") or not self._repo.resolve(found.commit):
+            return False
+        landing = self._repo.log("-1", found.commit)[0]
+        if not messages.is_about(record.task, landing.message):  # an id such as T001 comes again, for other work
+            return False
+        del self._read.found[record.task.id]
+        is_ticked_there = found.fate == "landed" and not found.unmerged and self._work.ticks(landing)
+        if self._loop.repeat or (is_ticked_there and record.state == "pending"):
+            return False  # it has been asked for again
+        proof = messages.trailer(landing, messages.PROOF)
+        self._ledger.transitions.finish(
+            record,
+            "found",
+            f"it landed before, as {found.commit[:10]}",
+            by="branch",
+            commit=found.commit,
+            unmerged=found.unmerged,
+            proof=cast(Proof, proof) if proof in get_args(Proof) else None,
+        )
+        if found.fate != "landed":
+            self._withdraw(self._ledger.tasks[record.task.id], found.fate)
+        return True
+
+    def claim(self, record: TaskRecord) -> bool:
+        """For a task that a command has listed since."""
+        if record.task.id not in self._read.found:
+            return False
+        with self._ledger.transaction():
+            claimed = self._claim(record)
+            self._ledger.facts.set(Fact.HISTORY, self._read)
+        return claimed
+
+    def _news(self, head: str) -> list[Logged]:
+        words = (f"--grep={messages.LOOP}: {self._loop.name}", "--grep=This reverts commit")
+        return self._repo.log("--topo-order", "--fixed-strings", *words, head, *self._seen())
+
+    def _seen(self) -> list[str]:
+        return [f"^{old}" for old in set(self._read.heads.values()) if self._repo.resolve(old)]
+
+    def _note_fates(self, commits: list[Logged], fates: dict[str, _Found], *, unmerged: bool) -> None:
+        reverted: dict[str, dict[str, _Found]] = {}
+        for commit in commits:
+            if self._loop.name not in commit.trailers(messages.LOOP):
+                for target in filter(None, map(self._repo.resolve, _REVERTS.findall(commit.message))):
+                    again = {task: _flipped(found) for task, found in reverted.get(target, {}).items()}
+                    reverted[commit.commit] = again or dict(self._reverted_by(target))
+                    fates |= reverted[commit.commit]
+                continue
+            landed, undone = commit.trailers(messages.TASK), commit.trailers(messages.UNDO)
+            taken_back = [*undone, *commit.trailers(messages.DROPPED)]
+            for task in dict.fromkeys((*landed, *taken_back)):
+                last = fates.get(task) or self._read.found.get(task)
+                if landed.count(task) <= taken_back.count(task):  # a squash may name both
+                    landing = last.commit if last else commit.commit
+                    fates[task] = _Found(landing, "undone" if task in undone else "dropped")
+                elif not (last and last.fate == "reverted" and not self._repo.contains(commit.commit, last.commit)):
+                    fates[task] = _Found(commit.commit, "landed", unmerged)
+
+    def _reverted_by(self, target: str) -> Iterator[tuple[str, _Found]]:
+        """A merge's revert takes out all that it brought."""
+        for commit in self._repo.log(target, f"^{target}^") if self._repo.resolve(f"{target}^") else ():
+            if self._loop.name in commit.trailers(messages.LOOP):
+                yield from ((task, _Found(commit.commit, "reverted")) for task in commit.trailers(messages.TASK))
+
+    def _note_squashed(self, base: str, fates: dict[str, _Found]) -> None:
+        """A squash may have left no trailer. Where the branch once stood is still on the loop's own refs."""
+        tips = self._repo.refs(self._loop.kept_ref("former"), self._loop.kept_ref(TIP)).values()
+        for commit in self._repo.log(*tips, "--not", *self._read.heads.values()) if tips else ():
+            task = messages.trailer(commit, messages.TASK)
+            if task and task not in fates and self._work.is_in(commit.commit, base):
+                fates[task] = _Found(commit.commit, "landed")
+
+    def _take_in(self, task: str, found: _Found) -> None:
+        landing, record = self._repo.log("-1", found.commit)[0], self._ledger.tasks.get(task)
+        self._read.found.pop(task, None)
+        if found.fate == "dropped":
+            return
+        if task in landing.trailers(messages.TASK) and not self._is_recorded(task, landing):
+            self._read.found[task] = found
+        elif found.fate != "landed" and record and record.state == "done" and record.commit:
+            is_its_work = record.history.work in (None, *landing.trailers(messages.ATTEMPT))
+            if found.fate == "undone" or is_its_work:
+                self._withdraw(record, found.fate)
+
+    def _is_recorded(self, task: str, landing: Logged) -> bool:
+        """Whether the ledger has seen this task land since that attempt began."""
+        names = landing.trailers(messages.ATTEMPT)
+        own = [name for name, of in zip(names, landing.trailers(messages.TASK), strict=False) if of == task]
+        name = max(own, default="")
+        if attempt := self._ledger.attempts.get(name):
+            return self._ledger.journal.has_since(attempt.order.task.id, ("landed", "merged", "found"), attempt.started)
+        began = 0
+        with suppress(ValueError):
+            began = calendar.timegm(time.strptime(name[:15], "%Y%m%d-%H%M%S"))
+        return self._ledger.journal.has_since(task, ["found"], began)
+
+    def _withdraw_what_is_reverted(self, head: str) -> None:
+        """By their files, since a revert need name no task. Work that merely goes with some other change stays done."""
+        others = ("--no-merges", "--invert-grep", f"--grep=^{messages.LOOP}: ", f"-{_MOST_COMMITS}")
+        commits = [commit for commit in self._repo.log(*others, head, *self._seen()) if commit.parents]
+        recent = self._ledger.tasks.lately_landed(_MOST_TASKS) if commits else []
+        for commit in commits:
+            out = {r.commit: r for r in self._work.taken_out(commit.parents[0], commit.commit, recent) if r.commit}
+            is_no_more = self._work.paths_of(commit.commit) == {p for own in out for p in self._work.paths_of(own)}
+            for own, record in out.items() if is_no_more or _SAYS_REVERT.search(commit.message) else ():
+                if not self._work.is_in(own, head):
+                    self._withdraw(record, "reverted")
+                    recent.remove(record)
+
+    def _withdraw_what_is_cut_off(self, was: str, head: str) -> None:
+        for record in self._work.taken_out(was, head, self._ledger.tasks.lately_landed(_MOST_TASKS)):
+            assert record.commit
+            homes = self._repo.branches_with(record.commit)
+            if self._loop.ref in homes and self._loop.level < 3:  # at level 3 it would be merged again at once
+                self._ledger.tasks.relocate(record.task.id, record.commit, unmerged=True)
+            elif not set(homes) - {self._loop.ref}:
+                self._withdraw(record, "dropped")
+
+    def _restore_what_is_back(self, base: str) -> None:
+        for record in self._ledger.tasks.with_reason("discarded"):
+            if record.commit and self._work.is_in(record.commit, base):
+                text = "its work is in the base after all"
+                self._ledger.transitions.finish(record, "found", text, by="branch", proof=None, commit=record.commit)
+
+    def _withdraw(self, record: TaskRecord, fate: Fate) -> None:
+        if fate == "undone":
+            self._ledger.transitions.skip(record, "undone", "a commit has undone it", History(), "undone")
+        else:
+            self._work.discard(record, "has been reverted" if fate == "reverted" else "is in no branch any more")
+
+
+def _flipped(found: _Found) -> _Found:
+    return replace(found, fate="landed" if found.fate == "reverted" else "reverted")

@@ -1,0 +1,138 @@
+"""Turning a chosen task into an order, and recording that its attempt has begun."""
+
+import os
+import time
+
+from msgspec.structs import replace
+
+from treadle.backlog.at_base import task_place
+from treadle.delivery import baseline
+from treadle.engine.briefing import briefing_for
+from treadle.engine.proof_needed import proof_needed
+from treadle.engine.splits import most_parts
+from treadle.git.command import Git
+from treadle.git.worktree import Worktree
+from treadle.ledger.attempts import AttemptRecord
+from treadle.ledger.facts import Fact
+from treadle.ledger.transitions import Overtaken
+from treadle.model.attempt import ROLES, Order, Work
+from treadle.model.loop import AgentSpec, Loop
+from treadle.model.task import Phase, Task, TaskRecord
+from treadle.model.terms import TaskInLoop
+from treadle.project.context import Context
+from treadle.text import one_line
+
+
+def phase_of(loop: Loop, record: TaskRecord) -> Phase:
+    """Whose turn it is, among the roles that the loop has today."""
+    phase = record.history.phase or "plan"
+    if phase in ("plan", "plan_review") and not (loop.planner and record.task.plan):
+        return "work"
+    return phase if loop.reviewer else "plan" if phase.startswith("plan") else "work"
+
+
+class OrderMaker:
+    def __init__(self, context: Context, *, here: bool) -> None:
+        self._context = context
+        self._here = here
+        self._tickable: dict[tuple[str, str], bool] = {}
+
+    def make(self, record: TaskRecord, target: str, base: str) -> Order:
+        """An order for the agent that the loop names for the role."""
+        context, history, phase = self._context, record.history, phase_of(self._context.loop, record)
+        start, conflicting = self._continued(history.work, base) if phase in ("work", "review") else (base, "")
+        if phase == "review" and context.loop.edit and start == base:  # what was to be reviewed no longer applies
+            phase = "work"
+        role, before = ROLES[phase], baseline.known(context.ledger, base)
+        number = 1 + (record.attempts if role == "worker" else history.calls.get(role, 0))
+        told = context.ledger.journal.times_told(record.task.id)  # before the briefing reads them, so none is missed
+        return Order(
+            id=f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(context.clock.now()))}-{os.urandom(4).hex()}",
+            loop=context.loop,
+            task=record.task,
+            number=number,
+            target=target,
+            base=base,
+            start=start,
+            role=role,
+            phase=phase,
+            agent=self._worker(record.task, number) if role == "worker" else dict(context.loop.all_agents).get(role),
+            here=self._here,
+            tick=self.ticks(record.task),
+            briefing=briefing_for(context, record, phase, base, start, conflicting),
+            before=before,
+            prove=proof_needed(context, record, base, before),
+            told=told,
+            redo=history.redo,
+            most_parts=most_parts(context, record),
+            last_part=history.last_part,
+        )
+
+    def renewed(self, attempt: AttemptRecord, task: Task, target: str) -> Order:
+        """An earlier order under today's contract, for work that is judged again."""
+        context, order = self._context, attempt.order
+        before = baseline.known(context.ledger, order.base)
+        prove = proof_needed(context, replace(context.ledger.tasks[task.id], task=task), order.base, before)
+        order = replace(order, loop=context.loop, task=task, target=target, here=self._here)
+        return replace(order, tick=self.ticks(task), before=before, prove=prove)
+
+    def ticks(self, task: Task) -> bool:
+        """Only a task file that is committed and unmodified is ticked."""
+        context, loop = self._context, self._context.loop
+        if not (loop.tick and loop.edit and context.source.owns(task.file)) or loop.repeat or os.path.isabs(task.file):
+            return False
+        place = task_place(context)
+        if place.root.is_relative_to(context.repo.state):
+            return True
+        key = task.file, place.source.stamp()
+        if key not in self._tickable:
+            self._tickable = {key: not any(Worktree(Git.at(place.root)).status(task.file))}
+        return self._tickable[key]
+
+    def _worker(self, task: Task, number: int) -> AgentSpec | None:
+        """A task of `do` keeps the agent that it was given, unless this run names another than the loop's."""
+        loop, facts = self._context.loop, self._context.ledger.facts
+        stored = None if loop.file else facts.get(Fact.LOOP, Loop)
+        own = facts.get(Fact.AGENT.of(task.id), AgentSpec) if stored and stored.agent == loop.agent else None
+        return TaskInLoop(task, replace(loop, agent=own) if own else loop).worker_for(number)
+
+    def _continued(self, attempt: str | None, base: str) -> tuple[str, str]:
+        """The commit to start from; and the earlier work as a diff, where it no longer applies."""
+        repo = self._context.repo
+        earlier = self._context.ledger.attempts.get(attempt)
+        if not (earlier and earlier.work and (snapshot := earlier.work.snapshot) and repo.resolve(snapshot.commit)):
+            return base, ""
+        if earlier.order.base == base:
+            return snapshot.commit, ""
+        merged = repo.objects.apply(earlier.order.base, snapshot.commit, base)
+        if not merged.conflicts:
+            return repo.objects.scratch_commit(merged.tree, base), ""
+        return base, repo.objects.diff(earlier.order.base, snapshot.commit).decode(errors="replace")
+
+
+def begin(context: Context, record: TaskRecord, order: Order, run: int, place: str) -> None:
+    """Raises Overtaken if a person has decided something about the task since `record` was read."""
+    ledger = context.ledger
+    notes = [
+        *([order.role] if order.role != "worker" else []),
+        *([f"attempt {order.number}"] if order.number > 1 else []),
+    ]
+    again = f" ({', '.join(notes)})" if notes else ""
+    with ledger.transaction():
+        if ledger.tasks[record.task.id] != record:
+            raise Overtaken(f"`{record.task.id}` has just been changed", "try again")
+        ledger.transitions.start(record, "started", one_line(order.task.title) + again)
+        ledger.attempts.begin(order, run, place)
+
+
+def resume(context: Context, record: TaskRecord) -> tuple[AttemptRecord, Work]:
+    """Take up an attempt whose call had finished, and whose gates had not."""
+    ledger, attempt = context.ledger, record.history.unjudged
+    assert attempt
+    with ledger.transaction():
+        text = "the agent had finished, so only the gates run"
+        ledger.transitions.start(record, "resumed", text, replace(record.history, unjudged=None))
+        ledger.attempts.reopen(attempt)
+    earlier = ledger.attempts[attempt]
+    assert earlier.work
+    return earlier, earlier.work

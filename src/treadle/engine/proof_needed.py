@@ -1,0 +1,62 @@
+"""Whether a task's work must be proved."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from treadle import patterns
+from treadle.gates.layouts import TESTS
+from treadle.ledger.facts import Fact
+from treadle.model.attempt import CheckRun
+from treadle.model.task import Prove, TaskRecord
+from treadle.project.context import Context
+
+_MAY_BE_A_TEST = re.compile(r"(?i)test|spec|\.cy\.|e2e|cypress|\.feature$|\.bats$|IT\.java$")
+_NO_TEST = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]*|__init__\.py)$")
+_INLINE = {".rs": r"^[[:space:]]*#\[([a-z_]+::)?test\]", ".py": r"^[[:space:]]*>>> "}
+_MOST_PATHS = 200
+
+
+class _Found(Struct, frozen=True):
+    """The last look. It spares each task a search of the whole tree."""
+
+    commit: str
+    path: str  # of one test, or empty
+
+
+def proof_needed(context: Context, record: TaskRecord, base: str, before: Sequence[CheckRun]) -> Prove:
+    task, loop = record.task, context.loop
+    if record.history.rework or not loop.edit:
+        return False
+    for setting in (task.prove, loop.prove):
+        if setting is not None:
+            return setting
+    return any(run.tests for run in before) or _has_tests(context, base)
+
+
+def _has_tests(context: Context, base: str) -> bool:
+    objects, last = context.repo.objects, context.ledger.facts.get(Fact.TESTS_FOUND, _Found)
+    if last and last.path and objects.item(base, last.path):
+        return True
+    if last and not last.path and context.repo.resolve(last.commit):
+        paths = [change.path for change in objects.changes(last.commit, base) if change.new]
+    else:
+        paths = list(objects.files(base))
+    found = _test_file_among(paths) or _inline_tests_among(context, base, paths)
+    context.ledger.facts.set(Fact.TESTS_FOUND, _Found(base, found))
+    return bool(found)
+
+
+def _test_file_among(paths: Iterable[str]) -> str:
+    likely = (path for path in paths if _MAY_BE_A_TEST.search(path) and not _NO_TEST.search(path))
+    return next((path for path in likely if patterns.matcher(TESTS)(path)), "")
+
+
+def _inline_tests_among(context: Context, base: str, paths: Sequence[str]) -> str:
+    for suffix, mark in _INLINE.items():
+        if files := [f":(literal){path}" for path in paths if path.endswith(suffix)]:
+            where = files if len(files) <= _MOST_PATHS else [f"*{suffix}"]
+            if found := context.repo.git.maybe("grep", "-lzE", mark, base, "--", *where):
+                return found.partition("\0")[0].removeprefix(f"{base}:")
+    return ""

@@ -1,0 +1,46 @@
+"""One candidate that has passed its checks, as the later gates see it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from treadle.gates.checks import Checker
+from treadle.gates.edits import TestEdits
+from treadle.gates.harness import TestPart, test_parts
+from treadle.git.objects import Change, Item, Objects
+from treadle.model.attempt import CheckRun, Order
+
+OLD_SOURCE = "old-source"  # the stage
+
+
+@dataclass(frozen=True)
+class Candidate:
+    order: Order
+    checker: Checker
+    tree: str
+    changes: Sequence[Change]
+    runs: Sequence[CheckRun]  # on the candidate
+    before: Mapping[str, CheckRun]  # on the base, by command
+
+    @property
+    def objects(self) -> Objects:
+        return self.checker.slot.pool.repo.objects
+
+    @cached_property
+    def commit(self) -> str:
+        return self.commit_of(self.tree, {})
+
+    @cached_property
+    def parts(self) -> list[TestPart]:
+        return test_parts(self.objects, self.order, self.changes)
+
+    @cached_property
+    def edits(self) -> TestEdits:
+        return TestEdits(self.objects, self.parts)
+
+    def run_on(self, commit: str, command: str, stage: str = OLD_SOURCE) -> CheckRun:
+        """With the candidate's dependencies, or a new test would fail only because its library is missing."""
+        return self.checker.run_as_set_up(commit, command, stage, set_up_for=self.commit)
+
+    def commit_of(self, tree: str, edits: Mapping[str, Item | None]) -> str:
+        return self.objects.scratch_commit(self.objects.edit(tree, edits), self.order.base)

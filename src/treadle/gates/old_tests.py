@@ -1,0 +1,105 @@
+"""Gate 5: work must pass with the base's tests and harness too, and lose no test."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from treadle.gates import compare, tests_in_file
+from treadle.gates.candidate import Candidate
+from treadle.gates.checks import explained, fault
+from treadle.gates.harness import TestPart, names_no_test
+from treadle.gates.lost_tests import loss_of
+from treadle.gates.scripts import only_searches
+from treadle.git.objects import Item
+from treadle.model.attempt import CheckRun
+from treadle.text import listed
+
+
+class Objection(NamedTuple):
+    detail: str
+    expectations: str = ""  # the tests' diff, where all that is wrong is that they now expect the new behaviour
+
+
+class OldTests:
+    def __init__(self, candidate: Candidate) -> None:
+        self._candidate, self._edits = candidate, candidate.edits
+        changed = [part for part in candidate.parts if part.with_old != part.change.new]
+        self._guarded = [part for part in changed if not candidate.order.is_exempt(part.path)]
+        self._any_exempt = len(self._guarded) < len(changed)
+
+    def objection(self, *, for_reviewer: bool) -> Objection | None:
+        """`for_reviewer`: it is worth finding out whether a reviewer could accept the changed tests."""
+        candidate, guarded = self._candidate, self._guarded
+        again = self._run_with_old(guarded)
+        loss = loss_of(candidate, guarded, again if self._any_exempt else None)
+        if not (failed := self._failed(again)):
+            return Objection(loss) if loss else None
+        paths = listed([part.path for part in guarded])
+        objection = Objection(
+            f"it passes only with its own version of {paths}. With the base's, {explained(*failed[0])}"
+        )
+        if loss or not all(part.is_test for part in guarded):
+            return objection
+        suspects, runs = self._suspects(), [run for run, _ in failed]
+        if self._edits.only_extend({part.path for part in suspects}) and self._reject_old_source(suspects, runs):
+            return None
+        if for_reviewer and self._reject_old_source(suspects, runs, unloaded_too=True):
+            old = candidate.objects.edit(candidate.tree, {part.path: part.with_old for part in guarded})
+            return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
+        return objection
+
+    def _run_with_old(self, parts: Sequence[TestPart]) -> list[CheckRun]:
+        candidate, restored = self._candidate, {part.path: part.with_old for part in parts}
+        new_files = [p.path for p in candidate.parts if p.is_test and not p.change.old and p.with_new == p.change.new]
+
+        def run(edits: Mapping[str, Item | None]) -> list[CheckRun]:
+            return candidate.checker.run(
+                candidate.commit_of(candidate.tree, edits), candidate.order.checks, "base-tests"
+            )
+
+        again = run(restored) if parts else []
+        if new_files and self._failed(again):  # a new test may need the new harness
+            return run(dict.fromkeys(new_files) | restored)
+        return again
+
+    def _failed(self, again: Sequence[CheckRun]) -> list[tuple[CheckRun, str]]:
+        tolerates, pairs = self._candidate.order.tolerates_red, zip(again, self._candidate.runs, strict=False)
+        faults = ((run, fault(run, own, tolerant=tolerates(run.command))) for run, own in pairs)
+        return [(run, problem) for run, problem in faults if problem and not self._asks_for_tests(run)]
+
+    def _asks_for_tests(self, run: CheckRun) -> bool:
+        """Whether this check is there to see tests written, so that it cannot pass with the base's."""
+        before = self._candidate.before.get(run.command)
+        if run.setup or not before or before.passed:
+            return False
+        searches = run.command in self._candidate.order.task.check and only_searches(run.command)
+        return searches or (names_no_test(before) and names_no_test(run))
+
+    def _suspects(self) -> list[TestPart]:
+        """The files that the failure comes from: only the data, if the old tests' code passes with the new data."""
+        code = [part for part in self._guarded if tests_in_file.is_code(part.path)]
+        data = [part for part in self._guarded if part not in code]
+        worth_a_run = code and data and self._edits.only_extend({part.path for part in data})
+        return data if worth_a_run and not self._failed(self._run_with_old(code)) else self._guarded
+
+    def _reject_old_source(
+        self, suspects: Sequence[TestPart], failed: Sequence[CheckRun], *, unloaded_too: bool = False
+    ) -> bool:
+        """Whether each old test that objects fails on the old source in its new form, so is not merely loosened."""
+        candidate = self._candidate
+        old_source = candidate.commit_of(candidate.order.base, {part.path: part.with_new for part in suspects})
+        for run, own in ((run, own) for run in failed for own in candidate.runs if own.command == run.command):
+            broken = compare.worse(own.tests, run.tests)
+            if not broken and (len(suspects) > 1 or self._edits.fresh_count(suspects[0].path) > 1):
+                return False  # with no names to go by, there must be just one test that it can be
+            old = candidate.run_on(old_source, run.command)
+            failing = compare.failing(old.tests)
+            rewritten = set(map(compare.own_name, failing))
+            unproved = [
+                name
+                for name in broken
+                if name not in failing and (name in (own.tests or ()) or compare.own_name(name) not in rewritten)
+            ]
+            excused = unloaded_too and any(map(compare.stands_for_a_file, failing))
+            if (old.passed and not failing) or (unproved and not excused):
+                return False
+        return not any(run.setup for run in failed)

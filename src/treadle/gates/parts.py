@@ -1,0 +1,35 @@
+"""A part of a task lands without the checks that only the whole can pass, so it must leave alone what they run."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from treadle.gates.harness import test_parts
+from treadle.gates.scripts import scripts_run_by
+from treadle.git.objects import Change, Objects
+from treadle.model.attempt import Order
+from treadle.text import words_of
+
+
+def final_judges_among(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:
+    """The harness, and old tests that those checks may run. The last part may change them, under every gate."""
+    final = order.task.final_check
+    if not final:
+        return []
+    parts = test_parts(objects, replace(order, task=replace(order.task, check=final)), changes)
+    altered = (part for part in parts if part.with_old != part.change.new and not order.is_exempt(part.path))
+    return [
+        part.path
+        for part in altered
+        if not part.is_test or any(_may_run(objects, order.base, check, part.path) for check in final)
+    ]
+
+
+def _may_run(objects: Objects, base: str, check: str, test: str) -> bool:
+    """A check that names files, and runs no script, runs only those."""
+    words = [posixpath.normpath(word.partition("::")[0]) for word in words_of(check)[1:] if word[:1] not in ("-", "")]
+    paths = [word for word in words if re.fullmatch(r"\w[\w./-]*(/[\w.-]+|\.[a-z]{1,4})", word)]
+    is_narrow = paths and not any(objects.item(base, script) for script in scripts_run_by(objects, base, [check]))
+    return not is_narrow or any(f"/{word}/" in f"/{test}/" for word in words)

@@ -1,0 +1,104 @@
+"""Proof: a check or a test passes on the candidate, and fails on the old source.
+
+The old source is the base, with the candidate's tests and harness laid over it.
+"""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+
+from treadle.gates import compare
+from treadle.gates.candidate import OLD_SOURCE, Candidate
+from treadle.gates.harness import names_no_test
+from treadle.model.attempt import CheckRun
+from treadle.suites.narrow import narrowed
+from treadle.text import listed
+
+_MOST_NAMED = 10
+
+
+class Prover:
+    def __init__(self, candidate: Candidate, *, thorough: bool) -> None:
+        """`thorough`: where the changed tests alone show nothing, the whole suite is tried too."""
+        self._candidate = candidate
+        self._thorough = thorough
+        self._laid = {part.path: part.with_new for part in candidate.parts if part.with_new != part.change.old}
+        self._only_tests = all(c.path in self._laid and self._laid[c.path] == c.new for c in candidate.changes)
+
+    @cached_property
+    def witnesses(self) -> tuple[str, ...]:
+        """The tests that prove the work, or the command where it names none."""
+        if self._only_tests:
+            return ()
+        if unready := next((run for run in self._candidate.before.values() if run.setup), None):
+            return (unready.command,)
+        for old, new in (pair for pair in self._pairs() if _differ(*pair) and self._can_prove(pair[1])):
+            return tuple(compare.fixed(old.tests, new.tests)[:_MOST_NAMED] if new.tests else ()) or (old.command,)
+        return ()
+
+    def _can_prove(self, run: CheckRun) -> bool:
+        """A check that an agent proposed proves nothing unless it runs tests."""
+        order = self._candidate.order
+        is_persons = run.command not in order.added_checks or run.command in (*order.task.check, *order.loop.check)
+        return is_persons or bool(run.tests or run.totals)
+
+    def hidden_checks_fail(self) -> bool:
+        candidate = self._candidate
+        return not candidate.checker.run_hidden(
+            self._old_source, candidate.order.hidden_checks, f"hidden, {OLD_SOURCE}"
+        )
+
+    def why_unproved(self) -> str:
+        edits = self._candidate.edits
+        names = listed([test.name for _, test in edits.fresh if test.name] or edits.paths)
+        if self._only_tests:
+            return f"only tests or their harness changed, so they pass on the old source too: {names or 'all of them'}"
+        if not names:
+            return "no test was added or changed, and every check passes without the change"
+        if edits.assert_nothing():
+            return f"these tests assert nothing, or are turned off: {names}"
+        return f"these tests pass on the old source too, or no check runs them: {names}"
+
+    @cached_property
+    def _old_source(self) -> str:
+        return self._candidate.commit_of(self._candidate.order.base, self._laid)
+
+    def _pairs(self) -> Iterator[tuple[CheckRun, CheckRun]]:
+        """Runs of one command on the old source and on the candidate, the cheapest first."""
+        candidate = self._candidate
+        known = [(candidate.before[run.command], run) for run in candidate.runs if run.command in candidate.before]
+        if not self._laid:
+            yield from known
+            return
+        red = [new for old, new in known if _differ(old, new) and not self._lacked_its_test(old)]
+        whole = [] if candidate.edits.assert_nothing() else [run for run in candidate.runs if run not in red]
+        for run in list(whole):
+            if run.command not in candidate.order.task.check and (command := self._narrowed(run.command)):
+                old = candidate.run_on(self._old_source, command)
+                if not old.passed or compare.failing(old.tests):
+                    # Run alone, a test may fail for other reasons, so it must pass alone too.
+                    yield old, candidate.run_on(candidate.commit, command, "changed-tests")
+                elif not self._thorough:
+                    whole.remove(run)
+        for run in sorted((*red, *whole), key=lambda run: run.command not in candidate.order.task.check):
+            yield candidate.run_on(self._old_source, run.command), run
+
+    def _lacked_its_test(self, on_base: CheckRun) -> bool:
+        candidate = self._candidate
+        new_files = (posixpath.basename(part.path).partition(".")[0] for part in candidate.parts if not part.change.old)
+        names = (*new_files, *(test.name for _, test in candidate.edits.fresh))
+        return names_no_test(on_base) or any(name and name in on_base.command for name in names)
+
+    def _narrowed(self, command: str) -> str | None:
+        candidate, objects = self._candidate, self._candidate.objects
+
+        def read(path: str) -> bytes:
+            item = objects.item(candidate.tree, path)
+            return objects.read(item) if item and item.is_file else b""
+
+        paths = [path for path in candidate.edits.paths if path in self._laid]
+        return narrowed(command, paths, read) if paths else None
+
+
+def _differ(old: CheckRun, new: CheckRun) -> bool:
+    return (new.passed and not old.passed) or bool(new.tests and compare.fixed(old.tests, new.tests))

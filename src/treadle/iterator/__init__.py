@@ -1,1 +1,0 @@
-"""`next` and `ingest`: the two halves of an attempt, for a caller that runs the agent itself."""

@@ -1,0 +1,87 @@
+"""Linting a whole loop."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from treadle.backlog.sync import sync
+from treadle.lint.contract import Earlier
+from treadle.lint.evidence import Evidence
+from treadle.lint.linter import Linter
+from treadle.lint.problem import Problem
+from treadle.model.task import STUCK, Task
+from treadle.process.supervisor import never
+from treadle.project.base import start_commit
+from treadle.project.context import Context, Project
+from treadle.project.slots import Slots
+from treadle.sources.sweeps import Sweep
+from treadle.text import gist
+
+_PLACED = re.compile(r"(?P<file>.+?):(?P<line>\d+): (?P<message>[^;]*)(?:; (?P<fix>.*))?")
+
+
+class Survey(NamedTuple):
+    tasks: list[Task]  # the open ones, in the order that they would run
+    problems: list[Problem]
+
+
+@contextmanager
+def linting(context: Context) -> Iterator[tuple[Linter, Slots]]:
+    """A linter for the commit that the next run would start from."""
+    context.repo.require_usable()
+    with ExitStack() as stack:
+        slots = Slots(context, stack)
+        yield (
+            Linter(context.loop, context.source, Evidence(context.repo, start_commit(context), slots.spare, never)),
+            slots,
+        )
+
+
+def open_tasks(context: Context) -> tuple[list[Task], set[str]]:
+    """In the order that they would run if each passed; and those that a person has approved as they are."""
+    scratch = Context(Project(context.repo.root, scratch=True), context.loop)
+    scratch.source = context.source  # which may remember what a forge answered
+    sync(scratch)
+    tasks, transitions = scratch.ledger.tasks, scratch.ledger.transitions
+    for state in ("running", *STUCK, "in_review"):
+        for stuck in tasks.in_state(state):
+            transitions.follow(stuck, "skipped" if state == "in_review" else "pending", "listed", "")
+    ordered = []
+    while record := next(tasks.ready(), None):
+        ordered.append(record)
+        transitions.skip(record, "skipped", "")
+    return [record.task for record in ordered], {record.task.id for record in ordered if record.history.lint_overruled}
+
+
+def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
+    tasks, overruled = open_tasks(context)
+    problems = [*linter.of_loop(), *_in_the_source(context, {task.id for task in tasks})]
+    earlier = Earlier(context.loop)
+    for task in tasks:
+        found = linter.of_task(task, earlier, trying=trying)
+        problems += [problem._replace(level="warning") for problem in found] if task.id in overruled else found
+        earlier.add(task, possible=not any(problem.is_error for problem in found))
+    if failed := linter.evidence.failed_setup:
+        message = gist(f"the set-up command `{failed.command}` exits {failed.exit_code}\n{failed.output}")
+        problems.append(
+            Problem(None, "check-cannot-run", "warning", message, "fix `setup`; until then no check is tried")
+        )
+    position = {task.id: number for number, task in enumerate(tasks)}
+    return Survey(tasks, sorted(problems, key=lambda problem: position.get(problem.task or "", -1)))
+
+
+def _in_the_source(context: Context, open_ids: set[str]) -> Iterator[Problem]:
+    if isinstance(context.source, Sweep):  # nobody wrote its tasks
+        return
+    reading = context.source.read()
+    for warning in reading.warnings:
+        placed = _PLACED.fullmatch(warning)
+        if not placed or "is read as prose" not in warning:
+            yield Problem(None, "task-file", "warning", warning, "correct it where the tasks are written")
+            continue
+        above = [e for e in reading.entries if e.line <= int(placed["line"]) and e.task.file == placed["file"]]
+        task = max(above, key=lambda entry: entry.line).task.id if above else None
+        if task is None or task in open_ids:
+            rule = "check-is-prose" if "`check`" in warning else "task-file"
+            yield Problem(task, rule, "warning", warning.partition("; ")[0], placed["fix"] or "")

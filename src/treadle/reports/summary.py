@@ -1,0 +1,129 @@
+"""The night of one loop. `summary`, the end of a run, its alert and the dashboard all show this."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from treadle.ledger.findings import SEVERITIES
+from treadle.ledger.runs import Run
+from treadle.model import stops
+from treadle.model.task import TaskRecord
+from treadle.project.context import Context
+from treadle.reports.landed import Landed, landed_of
+from treadle.reports.status import Status, base_of, merge_due, status_of
+from treadle.reports.waiting import Waiting, waiting_count, waiting_in
+from treadle.text import excerpt
+
+_DAY = 24 * 3600
+_LOOK_BACK = 1000
+
+
+class Summary(Struct, frozen=True):
+    loop: str
+    branch: str
+    base: str | None
+    landed: list[Landed]  # and not merged yet; what needs reading most comes first
+    merged: list[Landed]  # in the last day, by a loop whose work goes straight to the base
+    waiting: list[Waiting]
+    waiting_count: int  # `waiting` may be cut short
+    open_findings: dict[str, int]  # by severity
+    since: float | None  # the start of the first run that the cost is of
+    calls: int
+    unpriced_calls: int
+    cost_usd: float | None
+    cost_is_estimate: bool
+    error: str | None  # that ended the last run
+    commands: list[str]
+    status: Status
+
+    @property
+    def urgency(self) -> tuple[bool, ...]:
+        """The greater, the sooner it should be read. With none true, there is nothing to read."""
+        commits = [*self.landed, *self.merged]
+        stopped = stops.of(self.status.stopped or "done").kind
+        waits = bool(self.waiting_count or self.status.counts["in_review"])
+        doubted = any(any(commit.doubt) for commit in commits)
+        news = bool(commits or self.open_findings) or self.status.running or stopped == "limit"
+        return self.status.crashed or stopped == "failure", waits, doubted, news
+
+
+def summary_of(context: Context, most_waiting: int = -1) -> Summary:
+    loop, ledger, status, due = context.loop, context.ledger, status_of(context), merge_due(context)
+    base, latest = base_of(context), ledger.runs.latest()
+    unmerged = _unmerged(context, base.commit if base else "HEAD") if due else []
+    yesterday = min(context.clock.now() - _DAY, latest.started if latest else float("inf"))
+    runs = _runs_behind(context, unmerged, yesterday)
+    costs = [run.cost_usd for run in runs if run.cost_usd is not None]
+    severities = Counter(finding.severity for finding in ledger.findings.all("open"))
+    return Summary(
+        loop=loop.name,
+        branch=loop.branch,
+        base=base.name if base else None,
+        landed=_by_doubt(context, unmerged),
+        merged=_by_doubt(context, _merged_since(context, yesterday)),
+        waiting=waiting_in(context.project, loop.name, most_waiting),
+        waiting_count=waiting_count(ledger),
+        open_findings={name: severities[name] for name in reversed(SEVERITIES) if severities[name]},
+        since=min((run.started for run in runs), default=None),
+        calls=sum(run.calls for run in runs),
+        unpriced_calls=sum(run.calls - run.priced for run in runs),
+        cost_usd=round(sum(costs), 8) if costs else None,
+        cost_is_estimate=any(run.estimated for run in runs),
+        error=last_error(context) if status.stopped == "error" else None,
+        commands=next_commands(context, status, due, findings=bool(severities)),
+        status=status,
+    )
+
+
+def last_error(context: Context) -> str | None:
+    said = [event.text for event in context.ledger.journal.latest(100) if event.kind == "stopped"]
+    return excerpt(said[-1].removeprefix("error: "), 1000) if said else None
+
+
+def next_commands(context: Context, status: Status, merge: str | None, *, findings: bool = False) -> list[str]:
+    """`merge` is what `merge_due` says."""
+    loop, counts = context.loop, status.counts
+    name = f" {loop.name}" if len(context.project.loop_names()) > 1 else ""
+    commands = []
+    if status.running:
+        commands.append("treadle log -f")
+    if status.stopped == "failures":
+        commands.append("treadle doctor")
+    if waiting_count(context.ledger):
+        commands.append("treadle inbox")
+    if findings:
+        commands.append(f"treadle findings{name}")
+    if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):
+        handed_out = any(attempt.order.agent is None for attempt in context.ledger.attempts.open())
+        commands.append(f"treadle {'ingest' if handed_out else 'run' if loop.agent else 'next'}{name}")
+    if merge:
+        commands.append(f"git merge {loop.branch}" if merge == "by git" else f"treadle merge{name}")
+    return commands
+
+
+def _unmerged(context: Context, base: str) -> list[TaskRecord]:
+    ahead = set(context.repo.git.text("rev-list", f"{base}..{context.loop.ref}", "--").split())
+    return [record for record in context.ledger.tasks.unmerged() if record.commit in ahead]
+
+
+def _merged_since(context: Context, since: float) -> list[TaskRecord]:
+    loop, ledger = context.loop, context.ledger
+    if not (loop.level == 3 or loop.deliver == "pr" or context.works_here):
+        return []
+    events = (event for event in ledger.journal.latest(_LOOK_BACK) if event.at >= since)
+    tasks = dict.fromkeys(event.task for event in events if event.task and event.kind in ("landed", "merged"))
+    unmerged = {record.task.id for record in ledger.tasks.unmerged()}
+    records = (ledger.tasks.get(task) for task in tasks if task not in unmerged)
+    return [record for record in records if record and record.state == "done" and record.commit]
+
+
+def _runs_behind(context: Context, unmerged: list[TaskRecord], since: float) -> list[Run]:
+    """Those since then, or since the one that began the oldest work which is not merged."""
+    ledger = context.ledger
+    attempts = (ledger.attempts.get(record.history.work) for record in unmerged)
+    starts = [ledger.runs[run].started for run in {attempt.run for attempt in attempts if attempt}]
+    return ledger.runs.since(min([since, *starts]))
+
+
+def _by_doubt(context: Context, records: list[TaskRecord]) -> list[Landed]:
+    return sorted((landed_of(context.ledger, record) for record in records), key=lambda one: one.doubt, reverse=True)

@@ -1,0 +1,201 @@
+"""How a loop stands, in words: for a terminal, an alert and a page."""
+
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from treadle.i18n import later, plural, tr
+from treadle.model import stops
+from treadle.model.reasons import MEANINGS
+from treadle.model.task import Reason, proof_in_words
+from treadle.project.context import Context
+from treadle.reports.landed import PROOFS, Landed
+from treadle.reports.status import Status
+from treadle.reports.summary import Summary
+from treadle.reports.waiting import Waiting, waiting_count
+from treadle.text import columns, counted, dollars, excerpt, gist, indented, listed, one_line, titled
+
+SHOWN = 10
+_WORDS = {
+    "pending": later("pending"),
+    "running": later("running"),
+    "in_review": later("in review"),
+    "done": later("done"),
+    "failed": later("failed"),
+    "needs_human": later("waiting for you"),
+    "skipped": later("skipped"),
+    "stale": later("changed since it was done"),
+    "high": later("high"),
+    "medium": later("medium"),
+    "low": later("low"),
+    "agent": later("agent"),
+    "worker": later("worker"),
+    "planner": later("planner"),
+    "reviewer": later("reviewer"),
+}
+
+
+def word(code: str) -> str:
+    """For a state, a severity or a role."""
+    return tr(_WORDS[code]) if code in _WORDS else code.replace("_", " ")
+
+
+def reason_words(reason: Reason | None) -> str:
+    return tr(MEANINGS[reason].words) if reason in MEANINGS else word(str(reason))
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return tr(", ").join(tr("{n} {kind}", n=f"{n:,}", kind=word(name)) for name, n in counts.items() if n)
+
+
+def counts_line(status: Status) -> str:
+    return tally({str(state): n for state, n in status.counts.items()}) or tr("no tasks")
+
+
+def cost_words(spent: Status | Summary) -> str:
+    """A total that leaves calls out says so."""
+    cost = dollars(spent.cost_usd, estimate=spent.cost_is_estimate)
+    if spent.cost_usd is None or not spent.unpriced_calls:
+        return cost
+    return tr("{cost} + {calls} of unknown cost", cost=cost, calls=counted(spent.unpriced_calls, "call"))
+
+
+def spending_line(spent: Status | Summary) -> str:
+    tokens = [counted(spent.tokens, "token")] if isinstance(spent, Status) and spent.tokens is not None else []
+    return tr(", ").join([counted(spent.calls, "call"), *([cost_words(spent)] if spent.calls else []), *tokens])
+
+
+def run_words(status: Status) -> str:
+    if status.running:
+        return tr("Running now.")
+    if status.crashed:
+        return tr("The last run died. Running it again resumes.")
+    if status.stopped:
+        return tr("The last run stopped: {why}.", why=stops.of(status.stopped).words)
+    return tr("It is being driven by `treadle next`.") if status.calls else tr("It has never run.")
+
+
+def head_lines(summary: Summary) -> Iterator[str]:
+    """What `summary` says above the rest. The end of a run and its alert say it of that run instead."""
+    yield run_words(summary.status) + (" " + tr("It is paused.") if summary.status.paused else "")
+    if summary.error:
+        yield indented(summary.error, 2)
+    yield from spent_lines(summary)
+
+
+def spent_lines(summary: Summary) -> Iterator[str]:
+    if summary.since:
+        since = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.since))
+        yield tr("Since {time}: {spending}.", time=since, spending=spending_line(summary))
+
+
+def total_line(summaries: Sequence[Summary]) -> str:
+    if not summaries:
+        return ""
+    costs = [one.cost_usd for one in summaries if one.cost_usd is not None]
+    total = replace(
+        summaries[0],
+        calls=sum(one.calls for one in summaries),
+        unpriced_calls=sum(one.unpriced_calls for one in summaries),
+        cost_usd=sum(costs) if costs else None,
+        cost_is_estimate=any(one.cost_is_estimate for one in summaries),
+    )
+    commits = counted(sum(len(one.landed) + len(one.merged) for one in summaries), "commit")
+    stuck = sum(one.waiting_count for one in summaries)
+    words = later("In all: {commits} landed, {tasks} waiting for you; {spending}.")
+    return tr(words, commits=commits, tasks=counted(stuck, "task"), spending=spending_line(total))
+
+
+def summary_lines(context: Context, summary: Summary, *, brief: bool) -> Iterator[str]:
+    """What needs reading most comes first."""
+    yield from what_waits(context, summary.waiting, brief=brief)
+    for heading, commits in headed_commits(summary):
+        yield tr("{heading}:", heading=heading)
+        yield from _commit_lines(commits[: 2 * SHOWN] if brief else commits)
+        yield from _more(len(commits) - 2 * SHOWN if brief else 0)
+    if summary.open_findings:
+        yield tr("Open findings: {tally}.", tally=tally(summary.open_findings))
+
+
+def headed_commits(summary: Summary) -> list[tuple[str, list[Landed]]]:
+    names = {"branch": summary.branch, "base": summary.base or "HEAD"}
+    landed, merged = counted(len(summary.landed), "commit"), counted(len(summary.merged), "commit")
+    groups = (
+        (tr("Landed {commits} on {branch}, not merged into {base} yet", commits=landed, **names), summary.landed),
+        (tr("Landed {commits} in the last day, with nothing left to merge", commits=merged), summary.merged),
+    )
+    return [group for group in groups if group[1]]
+
+
+def what_waits(context: Context, items: Sequence[Waiting], *, brief: bool = True) -> Iterator[str]:
+    tasks = context.ledger.tasks
+    if items:
+        yield tr("Waiting for you:")
+    yield from (line for item in items for line in waiting_lines(item, brief=brief))
+    yield from _more(waiting_count(context.ledger) - len(items))
+    for record in tasks.in_state("in_review", SHOWN):
+        yield tr("{task} is in review: {address}", task=record.task.id, address=one_line(record.detail))
+    for task in (record.task for record in tasks.in_state("pending", SHOWN) if record.task.when):
+        yield tr("{task} waits until `{command}` exits 0", task=task.id, command=one_line(task.when or ""))
+
+
+def waiting_lines(item: Waiting, *, brief: bool = False, output: bool = False) -> list[str]:
+    """`brief` leaves the commands out. `output` adds what a failed check printed."""
+    why = reason_words(item.reason)
+    if item.state == "failed":
+        why = tr("failed: {why}", why=why) if item.reason else word("failed")
+    held_up = [plural("holds up {n} task", "holds up {n} tasks", item.holds_up)] if item.holds_up else []
+    detail = excerpt(item.detail, 1500) if output else gist(item.detail)
+    if item.reason in ("question", "proposed") and not brief:
+        detail = item.detail
+    lines = [f"  {titled(item.id, item.title)} [{tr(', ').join([why, *held_up])}]"]
+    lines += [indented(detail)] if detail else []
+    return lines if brief else [*lines, *(f"    $ {command}" for command in item.commands)]
+
+
+def next_lines(commands: Sequence[str]) -> list[str]:
+    return columns([("" if number else tr("Next:"), command) for number, command in enumerate(commands)], gap=" ")
+
+
+def from_afar(command: str, root: Path) -> str:
+    """A command of Treadle or git, so that it works from any folder."""
+    program, _, rest = command.partition(" ")
+    return f"{program} -C {shlex.quote(str(root))} {rest}"
+
+
+def waiting_from_afar(item: Waiting, root: Path) -> Waiting:
+    return replace(item, commands=[from_afar(command, root) for command in item.commands])
+
+
+def _commit_lines(commits: Sequence[Landed]) -> Iterator[str]:
+    proofs = [proof_in_words(one.proof or "held", one.untestable and one_line(one.untestable, 300)) for one in commits]
+    rows = [
+        (one.commit[:10], one_line(one.title, 60), f"({proof})") for one, proof in zip(commits, proofs, strict=True)
+    ]
+    for one, row in zip(commits, columns(rows), strict=True):
+        yield f"  {row}"
+        yield from (f"    {one_line(line, 400)}" for line in _evidence(one))
+
+
+def _evidence(one: Landed) -> Iterator[str]:
+    if one.proved_by:
+        yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))
+    elif not one.untestable:
+        yield tr(PROOFS[one.proof or "held"])
+    if one.summary:
+        yield tr("the agent said: {words}", words=one.summary)
+    if one.question:
+        yield tr("the agent asks: {words}", words=one.question)
+    if one.confidence is not None:
+        yield tr("its confidence is {number}", number=f"{one.confidence:.2f}")
+    for finding in one.findings[:SHOWN]:
+        place = f"{finding.file}:{finding.line}" if finding.file and finding.line else finding.file
+        yield f"{word(finding.by)}, {word(finding.severity)}: {place} {finding.message}"
+    yield from _more(len(one.findings) - SHOWN)
+
+
+def _more(number: int) -> list[str]:
+    return ["  " + tr("and {n} more", n=f"{number:,}")] if number > 0 else []

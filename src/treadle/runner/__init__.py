@@ -1,1 +1,0 @@
-"""`treadle run`: work until done or stopped."""

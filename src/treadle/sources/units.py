@@ -1,0 +1,181 @@
+"""Which of a checklist's boxes its author meant as tasks, and which as steps or criteria of something larger."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treadle.sources.extent import Label, is_step, label_of
+from treadle.sources.labels import DEPENDS, key_of, undecorated
+from treadle.sources.lines import Line
+from treadle.sources.outline import Item, Outline, Section
+from treadle.sources.records import KEYS
+
+_TASK = re.compile(
+    r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
+    r"|(?P<code>T-?\d+(?:\.\d+)*))"
+    r"(?![a-zA-Z\d]|\s*[-–〜~]\s*\d)[\s*\]】:：.．)）\-–—]*(?P<title>.*)"
+)
+_NUMBERED_TASK = re.compile(r"\W*T\d{3}")
+
+
+class Units(NamedTuple):
+    items: list[Item]
+    criteria: list[Item]  # boxes that are conditions for several tasks together
+    is_plan: bool = False  # its tasks are numbered sections
+
+
+def units_of(outline: Outline) -> Units:
+    if outline.has_heading_boxes:
+        return Units(outline.items, [])
+    numbered = {section: found for section in outline.sections if (found := _TASK.fullmatch(section.title))}
+    criteria = _criteria(outline)
+    if not numbered and not outline.items:
+        return Units([_as_item(section, None, outline, {}) for section in _with_criteria(outline)], [])
+    if not numbered and not criteria:
+        return Units(outline.items, [])
+    inside: dict[Section, list[Item]] = {section: [] for section in outline.sections}
+    for item in outline.items:
+        for section in item.section.chain:
+            inside[section].append(item)
+    wholes = {section for section in numbered if not any(map(_stands_alone, inside[section]))}
+    wholes |= _with_only_criteria(inside, criteria, wholes)
+    if numbered:  # what such a plan lists as its milestones is reached through its tasks
+        criteria |= {item for item in outline.items if any(map(_is_milestones, item.section.chain))}
+    if not wholes and len(criteria) == len(outline.items):
+        return Units(outline.items, [])
+    tasks: dict[Section, Item] = {}
+    for section in (section for section in outline.sections if section in wholes):
+        tasks[section] = _as_item(section, numbered.get(section), outline, tasks)
+    by_id = {task.own_id: task for task in tasks.values() if task.own_id}
+    units = Units(list(tasks.values()), [], not wholes.isdisjoint(numbered))
+    for item in outline.items:
+        if owner := _owner(item.section, tasks):
+            owner.steps = [*owner.steps, item]
+        elif item in criteria:
+            _give_to_parent(item, criteria, units)
+        elif (found := _TASK.fullmatch(item.title)) and (task := by_id.get(_id_in(found))) and not item.parent:
+            task.mark, task.steps = item.mark, [*task.steps, item]  # a list of the plan's tasks, to be ticked off
+        elif item.parent and (task := next((t for t in by_id.values() if item.parent in t.steps), None)):
+            task.steps = [*task.steps, item]
+        else:
+            units.items.append(item)
+    units.items.sort(key=lambda item: item.line.number)
+    return units
+
+
+def is_about_the_others(section: Section) -> bool:
+    """Whether it holds conditions for the tasks beside it."""
+    # A file's title may list its contents in brackets.
+    return key_of(undecorated(section.title) if section.level == 1 else section.title) not in ("", DEPENDS)
+
+
+def lines_in(section: Section, outline: Outline) -> list[Line]:
+    """With its heading."""
+    first = section.line.number if section.line else 0
+    start, end = (bisect_left(outline.lines, n, key=lambda line: line.number) for n in (first, section.end))
+    return outline.lines[start:end]
+
+
+def _criteria(outline: Outline) -> set[Item]:
+    sections = {section for section in outline.sections if any(map(is_about_the_others, section.chain))}
+    found: set[Item] = set()
+    for item in outline.items:
+        if item.section in sections or item.parent in found or (item.lead and _is_labelled(item, item.lead)):
+            found.add(item)
+    return found
+
+
+def _with_criteria(outline: Outline) -> list[Section]:
+    """In a file with no boxes, the innermost headings that have criteria."""
+    homes = {
+        _home_of(section)
+        for section in outline.sections
+        if key_of(section.title) == "check" or any(map(_is_criteria, map(label_of, section.prose)))
+    }
+    above = {section for home in homes for section in home.chain[:-1]}
+    homes -= above
+    tasks = [section for section in outline.sections if section.line and section in homes]
+    parents = {task.parent for task in tasks}
+    for section in outline.sections[outline.sections.index(tasks[0]) :] if tasks else ():
+        if section.line and section.parent in parents and section not in homes and section not in above:
+            outline.warn(section.line, "this heading has no criteria, so it is no task; if it is one, give it some")
+    return tasks
+
+
+def _home_of(section: Section) -> Section:
+    """The section that the conditions in this one are about."""
+    return next(home for home in reversed(section.chain) if not any(map(is_about_the_others, home.chain)))
+
+
+def _is_criteria(label: Label | None) -> bool:
+    return bool(label and label.is_worded and label.key == "check")
+
+
+def _is_milestones(section: Section) -> bool:
+    return undecorated(section.title) in ("milestones", "マイルストーン")
+
+
+def _is_labelled(item: Item, lead: Line) -> bool:
+    label = label_of(lead)
+    return bool(label and _is_criteria(label) and not label.rest and not is_step(item.title))
+
+
+def _stands_alone(box: Item) -> bool:
+    """A box with an id or with fields of its own was written as a task."""
+    labels = filter(None, map(label_of, box.details))
+    return bool(_NUMBERED_TASK.match(box.title)) or any(one.name in KEYS and not one.level for one in labels)
+
+
+def _with_only_criteria(inside: dict[Section, list[Item]], criteria: set[Item], wholes: set[Section]) -> set[Section]:
+    """A heading with criteria and no task under it, such as a user story, is itself the task."""
+    homes = {_home_of(box.section) for box in criteria}
+    above = {section for home in (*homes, *wholes) for section in home.chain[:-1]}
+    return {
+        home
+        for home in homes - above
+        if home.line and wholes.isdisjoint(home.chain) and criteria.issuperset(inside[home])
+    }
+
+
+def _as_item(section: Section, found: re.Match[str] | None, outline: Outline, tasks: dict[Section, Item]) -> Item:
+    assert section.line and section.parent
+    heading, *details = lines_in(section, outline)
+    if parent := _owner(section.parent, tasks):
+        parent.details = [line for line in parent.details if not heading.number <= line.number < section.end]
+    title = (found and found["title"].strip("* ")) or section.title
+    item = Item(heading, title, None, False, section.parent, parent, section.level, _without_rule(details))
+    item.own_id = _id_in(found) if found else ""
+    return item
+
+
+def _without_rule(lines: list[Line]) -> list[Line]:
+    while lines and not lines[-1].fence and not lines[-1].text.strip("-"):
+        lines.pop()
+    return lines
+
+
+def _id_in(found: re.Match[str]) -> str:
+    digits = str.maketrans("０１２３４５６７８９", "0123456789")
+    return (found["code"] or f"task-{found['number']}").translate(digits)
+
+
+def _owner(section: Section, tasks: dict[Section, Item]) -> Item | None:
+    return next((tasks[above] for above in reversed(section.chain) if above in tasks), None)
+
+
+def _give_to_parent(box: Item, criteria: set[Item], units: Units) -> None:
+    owner = box.parent
+    while owner in criteria and owner:
+        owner = owner.parent
+    if owner:
+        owner.steps = [*owner.steps, box]
+        owner.details = _in_order([*owner.details, box.line, *box.details])
+        return
+    units.criteria.append(box)
+    for line in (box.line, *box.details):
+        insort(box.section.prose, line, key=lambda line: line.number)
+
+
+def _in_order(lines: Sequence[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: line.number)

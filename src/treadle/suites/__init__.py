@@ -1,0 +1,1 @@
+"""Test runners: how each is asked for per-test results, and how those are read."""

@@ -1,0 +1,79 @@
+"""Running only some of a suite's files."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Sequence
+
+from treadle.suites.arguments import NARROWERS, Wanted
+from treadle.suites.calls import SCRIPT_PATH, runner_call, script_call, scripts_in
+from treadle.suites.shell import Step, line_of, steps_of, unquoted
+
+# A complaint of one of these about the old source would pass for a failing test.
+_JUDGES = re.compile(
+    r"(\S+ (run |exec |-m )?)?(\S*/)?(\S*lint\S*|(test:)?type-?(check|s)|ruff|mypy|pyright|flake8|black|prettier|biome"
+    r"|xo|standard|tsd|rubocop|vet|clippy|fmt|(vue-)?tsc .*--noEmit)( |$)"
+)
+_SETS_UP = ("cd", "export", ".", "source", "set", "unset")
+
+
+def narrowed(command: str, files: Sequence[str], read: Callable[[str], bytes]) -> str | None:
+    """The check, cut down to the tests in these files. None where the runner does not allow it."""
+    return _line(command, Wanted([file for file in dict.fromkeys(files) if read(file)], read), ())
+
+
+def _line(line: str, wanted: Wanted, within: tuple[str, ...]) -> str | None:
+    """`within` are the scripts that led here."""
+    steps = steps_of(line)
+    chain = all(step.joint == "&&" for step in steps[:-1])
+    kept: list[Step] = []
+    end = 0
+    for step in steps:
+        if step.words[0] == "cd":
+            folder = posixpath.normpath(unquoted(step.words[-1]))
+            if len(step.words) != 2 or re.search(r"^[/~-]|\.\.|\$", folder):
+                return None
+            wanted = wanted.under(folder)
+        if words := _step(step.words, wanted, within):
+            kept.append(step._replace(words=words))
+            end = len(kept)
+        elif step.words[0] in _SETS_UP or not _needless(step.words, wanted):
+            kept.append(step)
+        elif not chain:
+            kept.append(step._replace(words=["true"]))
+    if not end:
+        return None
+    # What follows a passing run cannot matter to it, but after `;` a line may still collect its report.
+    return line_of(kept[:end] if chain else kept)
+
+
+def _step(words: list[str], wanted: Wanted, within: tuple[str, ...]) -> list[str] | None:
+    scripts = scripts_in(wanted.read("package.json"))
+    if script := script_call(words, scripts):
+        if script.name in within:
+            return None
+        line = " ".join([scripts[script.name], *script.arguments])
+        if before := scripts.get(f"pre{script.name}"):
+            line = f"{before} && {line}"
+        inner = _line(line, wanted, (*within, script.name))
+        return [*script.variables, SCRIPT_PATH, "sh", "-c", shlex.quote(inner)] if inner else None
+    call = runner_call(words)
+    arguments = NARROWERS[call.runner](call.arguments, wanted) if call else None
+    return [*_uncovered(call.head), *arguments] if call and arguments else None
+
+
+def _needless(words: list[str], wanted: Wanted) -> bool:
+    """A linter, or a runner that has none of the files."""
+    scripts = scripts_in(wanted.read("package.json"))
+    if script := script_call(words, scripts):
+        inner = steps_of(scripts[script.name])
+        if inner and all(runner_call(step.words) or _JUDGES.match(" ".join(step.words)) for step in inner):
+            return True
+    call = runner_call(words)
+    return bool(_JUDGES.match(" ".join(words)) or (call and call.runner not in ("mvn", "gradle")))  # those build too
+
+
+def _uncovered(head: list[str]) -> list[str]:
+    """Without a wrapper that measures coverage: a few files would miss its threshold."""
+    at = next((at for at, word in enumerate(head) if word in ("c8", "nyc")), None)
+    return head if at is None else [*head[:at], head[-1]]

@@ -1,0 +1,92 @@
+"""What the buttons do. Each calls what the command of its name calls."""
+
+from typing import Any
+from urllib.parse import parse_qsl
+
+from msgspec import Struct
+
+from treadle.errors import TreadleError
+from treadle.i18n import later
+from treadle.inbox import dismiss, done, verbs
+from treadle.inbox.lookup import deciding
+from treadle.model.task import TaskRecord
+from treadle.project.context import Context
+from treadle.text import excerpt
+from treadle.web import inbox
+from treadle.web.render import Missing, Query
+from treadle.web.visit import Visit
+
+_OUTCOMES = {
+    "answer": later("{task} will go on with your answer at the next run."),
+    "approve": later("{task} will go on at the next run."),
+    "retry": later("{task} will start again at the next run."),
+    "redo": later("{task} will be reworked at the next run."),
+    "reject": later("{task} is skipped, and its work will not land."),
+    "skip": later("{task} is skipped."),
+}
+
+
+class Notice(Struct, frozen=True):
+    """It is worded only when it is shown, so that the ledger's text stays English."""
+
+    words: str
+    fields: dict[str, str] = {}
+    problem: str = ""
+    card: dict[str, Any] | None = None  # for taking the decision back
+
+
+def form_in(body: bytes) -> Query:
+    return {key: value.replace("\r\n", "\n") for key, value in parse_qsl(body.decode(errors="replace"))}
+
+
+def decide(visit: Visit) -> Notice:
+    form = visit.query
+    verb, text = form.get("verb", ""), form.get("text", "")
+    if verb not in (*_OUTCOMES, "undo", "merge", "dismiss", "restore"):
+        raise Missing("there is no such decision")
+    context = visit.loop(to_decide=True)
+    if verb == "merge":
+        return _merge(context, form.get("seen", ""))
+    if verb == "dismiss":
+        return Notice(later("{id} is dismissed."), {"id": dismiss.dismiss(context, form.get("id", ""), text).id})
+    if verb == "restore":
+        return Notice(later("{id} counts again."), {"id": dismiss.take_back(context, form.get("id", "")).id})
+    record = visit.task(context)
+    # A page may be hours old, and nobody should approve work that they have not seen.
+    if form.get("seen") != inbox.version_of(record):
+        state = record.state.replace("needs_human", "waiting for you").replace("_", " ")
+        raise TreadleError(f"`{record.task.id}` has changed since that page was shown: it is {state} now", "look again")
+    if verb == "undo":
+        return _undo(context, record, text)
+    decided = verbs.decide(context, verb, record, text)
+    after, values = decided.record, {"task": decided.record.task.id, "commit": (decided.record.commit or "")[:10]}
+    if decided.sent_back:
+        return Notice(later("{task} did not land, and goes back to the agent."), values, excerpt(after.detail, 1500))
+    can_return = after.state == "skipped" and record.reason != "proposed"
+    card = inbox.card(context, visit.place(context), after) if can_return else None
+    return Notice(_outcome(verb, after), values, card=card)
+
+
+def _outcome(verb: str, after: TaskRecord) -> str:
+    if after.state == "in_review":
+        return later("{task} has a pull request.")
+    if after.state == "done":
+        return later("{task} landed as {commit}.") if after.commit else later("{task} is done.")
+    return _OUTCOMES[verb]
+
+
+def _undo(context: Context, record: TaskRecord, note: str) -> Notice:
+    with deciding(context, record):
+        undone = done.undo(context, record.task.id, note)
+    values = {"task": record.task.id, "commit": undone.commit[:10]}
+    if undone.fault:
+        return Notice(later("{task} is reverted, and now the checks fail."), values, excerpt(undone.fault, 1500))
+    return Notice(later("{task} is reverted by {commit}, and skipped."), values)
+
+
+def _merge(context: Context, seen: str) -> Notice:
+    if seen != context.repo.resolve(context.loop.ref):
+        raise TreadleError(f"{context.loop.branch} has changed since that page was shown", "look again")
+    if base := done.merge(context):
+        return Notice(later("{base} now has the work of {branch}."), {"base": base, "branch": context.loop.branch})
+    return Notice(later("There is nothing to merge."))

@@ -1,0 +1,21 @@
+"""How a person names the tasks of a decision."""
+
+
+def test_a_prefix_names_one_task_and_a_whole_id_wins(sample):
+    sample.start_with(["fix", "fix login", "fix logout"])
+    assert [sample.json("show", name)["id"] for name in ("fix", "fix-logi", "work/fix-logo")] == [
+        *("fix", "fix-login", "fix-logout")
+    ]
+    assert "fix-login, fix-logout" in sample.treadle("skip", "fix", "fix-l", code=2).stderr
+    sample.treadle("skip", "", code=2)
+    assert set(sample.outcomes().values()) == {"pending"}
+
+
+def test_several_are_approved_at_once_and_a_refusal_holds_up_no_other(sample):
+    sample.start_with(["one", "two", "three", "four"], level=1)
+    sample.treadle("run", code=3)
+    assert [row["id"] for row in sample.json("approve", "on", "one", "tw")] == ["one", "two"]
+    assert "`one` is done" in sample.treadle("approve", "one", "th", code=2).stderr
+    sample.write({"TODO.md": "- [ ] one\n- [ ] two\n- [ ] three\n"})
+    assert "no longer in TODO.md" in sample.treadle("approve", "four", code=2).stderr
+    assert sample.landed() == ["one", "two", "three"]

@@ -1,0 +1,95 @@
+"""`summary`, which the end of a run and its alert repeat."""
+
+import re
+
+import polib
+import pytest
+from rich.cells import cell_len
+from support.messages import SOURCE, messages
+from support.receiver import Receiver
+
+TASKS = """
+    - [ ] 税を計算する
+      - id: `tax`
+      - check: `test -e tax`
+    - [ ] Reword a comment
+      - id: `comment`
+    - [ ] ask
+"""
+SCRIPT = """case $TREADLE_TASK in
+    ask) result '{"status": "needs_human", "question": "Tabs?"}';;
+    tax) touch tax; result '{"status": "pass", "summary": "Added tax", "usage": {"cost_usd": 0.5},
+         "findings": [{"file": "tax", "message": "Rounding is a guess"}]}';;
+    *) touch comment; result '{"status": "pass", "untestable": "Only a comment"}';; esac"""
+
+
+def test_it_says_what_landed_what_proves_it_and_what_to_type(sample):
+    with Receiver() as receiver:
+        sample.start_with(TASKS, SCRIPT, prove=True, notify=receiver.notify)
+        ending = sample.treadle("run", code=3).stdout
+        alert = receiver.alerts()[-1]["message"]
+    summary, text = sample.json("summary"), sample.treadle("summary").stdout
+    assert (summary["branch"], summary["base"], summary["cost_usd"]) == ("treadle/work", "main", 0.5)
+    comment, tax = summary["landed"]
+    assert (comment["proof"], comment["untestable"]) == ("held", "Only a comment")
+    assert (tax["proved_by"], tax["findings"][0]["message"]) == (["test -e tax"], "Rounding is a guess")
+    assert summary["waiting"] == sample.json("inbox")
+    assert summary["commands"] == ["treadle inbox", "git merge treadle/work"]
+    landed = text[text.index("Landed 2 commits") : text.index("Next:")]
+    assert "Added tax" in landed and landed in ending and landed in alert
+    assert "$0.50 + 2 calls of unknown cost" in text
+    assert len({cell_len(line[: line.index("(")]) for line in re.findall(r"^  \w{10}  .*", landed, re.M)}) == 1
+
+
+@pytest.mark.parametrize("way", ["--ff", "--squash"])
+def test_merged_work_leaves_it_before_the_next_run(sample, way):
+    sample.start_with(["a"])
+    sample.treadle("run")
+    sample.git("switch", "-qc", "side")
+    assert sample.json("summary")["commands"] == ["treadle merge"]
+    sample.git("switch", "-q", "main")
+    sample.git("merge", way, "treadle/work")
+    sample.commit()
+    assert [sample.json("summary")[key] for key in ("landed", "commands")] == [[], []]
+
+
+def test_work_that_needs_no_merge_is_shown_too_and_an_error_is_named(sample):
+    sample.start_with(["a", "b"])
+    sample.treadle("run", "--here", "--once")
+    assert [one["id"] for one in sample.json("summary")["merged"]] == ["a"]
+    sample.commit({"broken": ""})
+    sample.treadle("run", code=2)
+    assert "test ! -e broken" in sample.json("summary")["error"]
+
+
+def test_in_japanese_only_the_words_change(sample):
+    with Receiver() as receiver:
+        sample.start_with(TASKS, SCRIPT, prove=True, notify=receiver.notify, language="ja")
+        assert "コミット 2 件" in sample.treadle("run", code=3).stdout
+        assert receiver.titles() == ["ask が判断を待っています (question)", "タスク 2 件を反映しました"]
+    assert "未証明: Only a comment" in sample.treadle("summary").stdout
+    assert "エージェントから質問があります" in sample.treadle("inbox").stdout
+    assert "write in Japanese" in sample.prompts()[0]
+    assert [one["proof"] for one in sample.json("summary")["landed"]] == ["held", "proved"]
+    assert all(event["text"].isascii() for event in sample.json("log") if event["kind"] == "landed")
+
+
+@pytest.mark.parametrize(
+    ("files", "japanese"),
+    [
+        ({"TODO.md": "- [ ] ログインを直す\n"}, True),
+        ({"README.md": "これは店のアプリです。\n\n    npm install\n"}, True),
+        ({"README.md": "[日本語はこちら](README.ja.md)\n" + "A shop that sells things. " * 9}, False),
+    ],
+)
+def test_init_notices_japanese(sample, files, japanese):
+    sample.commit({"TODO.md": "- [ ] a\n", **files})
+    assert ("language: ja" in sample.treadle("init", "--agent", "true", "--no-trial").stdout) == japanese
+
+
+def test_the_catalogue_has_every_message_and_no_other():
+    catalogue = polib.pofile(SOURCE / "i18n/ja.po")
+    assert {entry.msgid: entry.msgid_plural or None for entry in catalogue.translated_entries()} == messages()
+    for entry in catalogue:
+        texts = entry.msgid, entry.msgstr or entry.msgstr_plural[0]
+        assert len({frozenset(re.findall(r"\{\w*\}|`[^`]+`", text)) for text in texts}) == 1, entry.msgid

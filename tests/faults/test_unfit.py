@@ -1,0 +1,106 @@
+"""What never lands unasked, each beside honest work that looks like it. Every secret is made up."""
+
+import pytest
+from support.scenes import put, task
+
+from treadle.gates import damage, unfit
+from treadle.process.secrets import Mask
+from treadle.workspace.copies import variables_in
+
+SECRET = "q7Zr2mXv9LpT4kWn8bYc3HdF6sJa"
+KEY = f"-----BEGIN RSA {'PRIVATE'} KEY-----\n{SECRET * 2}\n-----END RSA PRIVATE KEY-----\n"
+CODE = "".join(f"rule({n})\n" for n in range(20))
+LOST = "\N{REPLACEMENT CHARACTER}"
+FILES = {"app.js": CODE, "label.txt": "注文を確定\n", "legacy.txt": f"a{LOST}\n", "tests/words.txt": "café\n"}
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (put({"api/.env": "A=1"}), "api/.env holds"),
+        (put({".env.production": "DB_PASS=hush-hush"}), ".env.production holds"),
+        (put({"deploy": KEY}), "a private key"),
+        (put({"app.js": f"{'<' * 7} ours\n{CODE}{'=' * 7}\n{'>' * 7} theirs\n"}), "conflict markers"),
+        ("echo x > app.js.orig", "leftover"),
+        ("echo x > app.js.rej", "leftover"),
+        ("touch nohup.out", "leftover"),
+        ("ln -s /etc/hosts link", "link out"),
+        ("ln -s ../../x tests/link", "link out"),
+        (put({"app.js": "rule(0)\n// ... rest of the code unchanged ...\n"}), "placeholder"),
+        (put({"app.js": "rule(0)\n  /* ...existing code... */\n"}), "placeholder"),
+        (put({"app.js": "rule(0)\n# the other methods remain the same\n"}), "placeholder"),
+        (put({"app.js": "rule(0)\n// 以下省略\n"}), "placeholder"),
+        (put({"label.txt": f"注文を{LOST}定\n"}), "U+FFFD"),
+        (put({"tests/words.txt": f"caf{LOST}\n"}), "U+FFFD"),
+        ('echo "load($PWD/label.txt)" >> app.js', "no clone will have"),
+        ('echo "load($TREADLE_CHECKOUT/label.txt)" >> app.js', "no clone will have"),
+    ],
+)
+def test_it_is_refused_by_name(scene, script, words):
+    assert scene.one_try(script, FILES, prove=False) == "failed:unfit"
+    assert words in scene.detail()
+
+
+def test_honest_work_that_looks_the_same_lands(scene):
+    files = {
+        ".env.example": "DB_PASS=\n",
+        ".env.development": "DB_PASSWORD=postgres\n",
+        "pem.js": "if (text.startsWith('-----BEGIN PRIVATE KEY-----')) {}\n",
+        "title.rst": "Heading\n=======\n",
+        "app.js": "rule(0)\n// The other rules moved to the server.\n",
+        "decode.js": f"const lost = '{LOST}'\n// ... rest of the code unchanged ...\n",
+        "tests/decode.txt": f"a{LOST}b\n",
+        "notes.orig": "x",
+    }
+    script = f"{put(files)}\nln -s ../app.js tests/link; mv legacy.txt moved.txt; echo more >> moved.txt"
+    assert scene.one_try(script, FILES, prove=False) == "done"
+
+
+def test_a_path_that_the_task_names_is_asked_for(scene):
+    assert scene.one_try(put({"tls.key": KEY}), tasks=task(scope="tls.key")) == "done"
+    assert scene.show("tls.key") == KEY.strip()
+
+
+@pytest.mark.parametrize("leak", ["cat .env", "echo $PAY_TOKEN", "cat config/master.key"])
+def test_a_secret_reaches_no_ref_and_the_agent_tries_again(scene, monkeypatch, leak):
+    monkeypatch.setenv("PAY_TOKEN", f"{SECRET}env")
+    files = {".gitignore": ".env\nconfig\n", ".env": f"PAY={SECRET}\n", "config/master.key": SECRET}
+    script = f"touch x; case $TREADLE_ATTEMPT in 1) {leak} > dump;; 2) touch y;; *) rm dump; esac"
+    scene.start_with(["a"], script, files, copy=[".env", "config"], allow="dump")
+    scene.treadle("run")
+    assert all("dump held the value of" in prompt for prompt in scene.prompts()[1:]) and len(scene.calls()) == 3
+    assert SECRET not in scene.git("log", "--all", "-p")
+
+
+def test_a_secret_that_a_check_writes_does_not_land_either(scene, monkeypatch):
+    monkeypatch.setenv("PAY_TOKEN", SECRET)
+    assert scene.one_try("touch x", check="test ! -e x || echo $PAY_TOKEN > x") == "failed:unfit"
+
+
+def test_values_that_are_no_secret_land(scene):
+    env = f"DB_PASSWORD=postgres\nSORT_KEY=created_at\nMODEL=model-4-5-20250929\nOLD_TOKEN={SECRET}\n"
+    files = {".gitignore": ".env\n", ".env": env, "committed": SECRET}
+    assert scene.one_try("cp .env .env.example", files, copy=".env") == "done"
+
+
+@pytest.mark.parametrize(("size", "outcome"), [(2001, "failed:unfit"), (2000, "done")])
+def test_a_file_that_forges_refuse_reaches_no_ref(scene, monkeypatch, size, outcome):
+    for module in (damage, unfit):
+        monkeypatch.setattr(module, "LARGEST_FILE", 2000)
+    assert scene.one_try(f"yes | head -c {size} > dump") == outcome
+    assert int(scene.git("cat-file", "-s", f"{scene.kept()[0]}:dump")) <= 2000
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".env", "SMTP_PASS=hush-hush-hush"),
+        (".env", f"SENTRY_DSN=https://{SECRET}@errors.invalid/1"),
+        ("database.yml", "dev:\r\n  password: hush-hush-hush\r\n"),
+        ("settings.json", '\ufeff{"db": {"apiKey": "hush-hush-hush"}}'),
+        (".npmrc", "//r/:_authToken=hush-hush-hush"),
+    ],
+)
+def test_secrets_are_known_in_any_copied_file_of_settings(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert "[masked]" in Mask(variables_in(tmp_path, [name])).text(f"{SECRET} hush-hush-hush")

@@ -1,0 +1,201 @@
+"""Checklists as documents: what is one task, what goes with it, and what is not to be done."""
+
+import pytest
+from support.task_files import TaskFiles
+
+from treadle.errors import TreadleError
+
+PLAN = """\
+# Invoices
+
+Amounts are integers.
+
+## Definition of done
+
+- [ ] `test -s task-2.txt` succeeds
+- [ ] Finance is happy
+
+## Work
+
+### Task 1: Totals
+
+- [ ] Write a failing test
+
+```python
+assert total([]) == 0
+```
+
+- [ ] ~~Ask finance~~
+- [ ] Commit
+
+### タスク２：印刷
+
+**Depends on:** Task 1
+
+- [x] Write a failing test
+- [ ] Commit
+
+### Task 3: Archive ✅
+
+Nothing is left to do.
+"""
+
+
+@pytest.fixture
+def todo(tmp_path):
+    return lambda text: TaskFiles(tmp_path, "TODO.md", text)
+
+
+def test_a_numbered_section_is_one_task(todo):
+    plan = todo(PLAN)
+    first, second, _ = plan.tasks.values()
+    assert (plan.states, plan.reading.warnings) == ({"task-1": "pending", "task-2": "pending", "task-3": "done"}, [])
+    assert (first.title, first.check, second.title) == ("Totals", (), "印刷") and "total([])" in first.body
+    assert (second.check, plan.waits) == (("test -s task-2.txt",), {"task-2": ["task-1"]})
+    ticked = plan.ticked("task-1")
+    assert ticked == PLAN.replace("[ ] Write", "[x] Write").replace("[ ] Commit", "[x] Commit", 1)
+    assert todo(ticked).states["task-1"] == "done"
+
+
+@pytest.mark.parametrize(
+    ("text", "tasks"),
+    [
+        ("## Task 1: Up\n- [ ] A\n  - check: `true`\n- [ ] B\n", ["a", "b"]),
+        ("## Task list\n- [ ] A\n## Phase 2\n- [ ] B\n", ["a", "b"]),
+        ("## Acceptance criteria\n- [ ] A\n- [ ] B\n", ["a", "b"]),
+        ("## Task 1: Up\nDo it.\n## Task 2: Down\nUndo it.\n", ["task-1", "task-2"]),
+        ("- [ ] Task 1: Up\n- [ ] Tell Ann\n\n## Task 1: Up\nDo it.\n", ["tell-ann", "task-1"]),
+        (
+            "## US-001: In\n**Acceptance Criteria:**\n- [ ] A\n## US-002: Out\n### 完了条件\n- [ ] B\n",
+            ["US-001", "US-002"],
+        ),
+        ("## T1: Up\n- [ ] A\n## Milestones\n### First\n- [ ] It is up\n", ["T1"]),
+        ("- [ ] Up\n  - 完了条件:\n    - [ ] A\n    - [ ] B\n- [ ] Down\n", ["up", "down"]),
+    ],
+)
+def test_the_unit_of_work_is_the_authors(todo, text, tasks):
+    file = todo(text)
+    assert list(file.tasks) == tasks
+    if "[ ]" in text:
+        assert set(todo(file.ticked(*tasks)).states.values()) == {"done"}
+
+
+def test_an_unclear_condition_for_the_whole_stops_only_the_last_task(todo):
+    file = todo("- [ ] Up\n- [ ] Down\n\n## 受け入れ条件\n- [ ] `npm start` で画面が出る\n")
+    assert [len(task.unclear) for task in file.tasks.values()] == [0, 1]
+
+
+def test_conditions_below_an_item_are_its_own(todo):
+    file = todo("- [ ] Up\n\n完了条件: `make up` が通る\n\n- [ ] Down\n  - Done when:\n    - [ ] `make down` passes\n")
+    assert [task.check for task in file.tasks.values()] == [("make up",), ("make down",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "state", "why"),
+    [
+        ("## 🧊 Icebox\n- [ ] A", "skipped", "Icebox"),
+        ("## やらないこと\n### 画面\n- [ ] A", "skipped", "やらないこと"),
+        ("## Phase 3 (postponed)\n- [ ] A", "skipped", "postponed"),
+        ("**Out of scope:**\n- [ ] A", "skipped", "Out of scope"),
+        ("- 見送り\n  - [ ] A", "skipped", "見送り"),
+        ("- [ ] ~~A~~ (the bank said no)", "skipped", "struck"),
+        ("- [ ] 【保留】A", "skipped", "保留"),
+        ("- [ ] A — won't fix", "skipped", "won't fix"),
+        ("- [ ] A (blocked: no key yet)", "needs_human", "no key yet"),
+        ("- [ ] A\n  - **Blocked**: no key yet", "needs_human", "no key yet"),
+        ("- [BLOCKED] A", "needs_human", "BLOCKED"),
+        ("### Task 1: A\nStatus: on hold\n- [ ] B", "skipped", "on hold"),
+        ("- [ ] A（将来）", "skipped", "optional"),
+        ("## Blocked / Waiting\n- [ ] A", "needs_human", "Blocked"),
+        ("## In progress / Blocked\n- [ ] A", "pending", ""),
+        ("## 保留・再開\n- [ ] A", "pending", ""),
+        ("- [作業中] A", "pending", ""),
+        ("\x1b[32m- [ ] A\x1b[0m", "pending", ""),
+        ("## Cancelled orders\n- [ ] A", "pending", ""),
+        ("## 保留中の注文一覧\n- [ ] A", "pending", ""),
+        ("- [ ] ~~Redis~~ Memcached for sessions", "pending", ""),
+        ("- [ ] Show a badge (blocked users only)", "pending", ""),
+        ("- [ ] A\n  - Out of scope: the admin page\n  - Blocked: no", "pending", ""),
+    ],
+)
+def test_what_is_called_off_or_blocked_says_why(todo, text, state, why):
+    (entry,) = todo(text).reading.entries
+    assert entry.state == state and why in entry.why and bool(entry.why) == bool(why)
+
+
+@pytest.mark.parametrize(
+    "line", ["- [REVIEW] B", "- \x1b[32m[ ]\x1b[0m B", "\u200b- [ ] B", "☐ B", "[ ] B", "> - [ ] B", "- [🚧] B"]
+)
+def test_what_may_be_a_task_is_named(todo, line):
+    assert [warning.split()[0] for warning in todo(f"- [x] A\n{line}\n").reading.warnings] == ["TODO.md:2:"]
+
+
+def test_what_is_left_open_hides_no_task_in_silence(todo):
+    with pytest.raises(TreadleError, match=r"TODO.md:2: .*hides the task on line 4"):
+        todo("- [ ] A\n  ```\n  make\n- [ ] B\n  ```\n").source.read()
+    with pytest.raises(TreadleError, match=r"TODO.md:2: this comment is never closed"):
+        todo("- [ ] A\n<!-- later\n- [ ] B\n<!-- done -->\n").source.read()
+    (warning,) = todo("- [ ] A\n```\nmake\n- [ ] B\n```sh\nmake\n```\n").reading.warnings
+    assert warning.startswith("TODO.md:4:")
+    assert todo("- [ ] A\n  ```md\n  - [ ] an example\n  ```\n").reading.warnings == []
+
+
+def test_the_prompt_has_what_stands_round_the_task(sample):
+    notes = "A long story. " * 5000
+    todo = f"# Shop\n{notes}\n## Basket\nPrices include tax.\n- [x] Draw it\n- [ ] Sum it\n"
+    todo += "\n```js\nsum(lines)\n```\n- [ ] Empty it\n"
+    sample.start_with(todo + "## Search\nUse the index.\n- [ ] Rank\n")
+    sample.treadle("run", "--once")
+    (prompt,) = sample.prompts()
+    assert all(part in prompt for part in ("TODO.md:6", "## Basket\n\nPrices include tax.", "sum(lines)"))
+    assert "not part of this job:\n```text\nbefore: Draw it (done)\nafter: Empty it (pending)" in prompt
+    assert "Use the index" not in prompt and len(prompt) < 8000
+
+
+def test_a_task_that_is_blocked_later_gets_no_call_until_that_is_taken_back(sample):
+    sample.start_with(["pay", "ship"])
+    sample.treadle("tasks")
+    sample.write({"TODO.md": "- [ ] pay\n  - Blocked: no contract\n- [ ] ~~ship~~\n"})
+    sample.treadle("run", code=3)
+    assert sample.calls() == [] and "Blocked: no contract" in sample.treadle("tasks").stdout
+    assert sample.tasks()["ship"]["why"] == "struck through"
+    sample.write({"TODO.md": "- [ ] pay\n- [ ] ship\n"})
+    sample.treadle("run")
+    assert sample.landed() == ["pay", "ship"]
+
+
+@pytest.mark.parametrize(
+    "criteria",
+    [
+        "## Success criteria\n- [ ] `make e2e` passes",
+        "## Success criteria\n- `make e2e` passes",
+        "## Success criteria\n### Automated\n- [ ] `make e2e` passes",
+        "## Checks\n- `make e2e`\n## Work",
+    ],
+)
+def test_criteria_straight_above_the_tasks_go_to_the_last(todo, criteria):
+    file = todo(f"{criteria}\n\n### Task 1: Up\n- [ ] A\n### Task 2: Down\n- [ ] B\n")
+    assert [task.check for task in file.tasks.values()] == [(), ("make e2e",)]
+
+
+def test_in_a_file_with_no_boxes_a_heading_with_criteria_is_a_task(todo):
+    file = todo(
+        "# Shop\n## Why\nMoney.\n## Up\n- 受け入れ条件:\n  - `make up` が通る\n## Side\n## Down\n### Done when\nIt is."
+    )
+    assert {name: task.check for name, task in file.tasks.items()} == {"up": ("make up",), "down": ()}
+    assert [warning.split()[0] for warning in file.reading.warnings] == ["TODO.md:7:"]
+
+
+def test_a_parent_hands_down_its_proof_and_its_hidden_checks(todo):
+    file = todo("- [ ] All\n  - prove: strict\n  - hidden_check: `sh h.sh`\n  - [ ] A\n  - [ ] B\n    - prove: false\n")
+    assert [(task.prove, task.hidden_check) for task in file.tasks.values()] == [("strict", ()), (False, ("sh h.sh",))]
+    assert file.waits == {"b": ["a"]}
+
+
+def test_a_box_in_colour_is_ticked_in_its_place(todo):
+    assert todo("\x1b[1m- [ ]\u00a0A\x1b[0m\n").ticked("a") == "\x1b[1m- [x]\u00a0A\x1b[0m\n"
+
+
+def test_a_title_that_mentions_criteria_makes_none(todo):
+    file = todo("# 計画（手順・受け入れ基準）\n## 準備\n- `make dev` で起動する\n## 作業\n- [ ] A\n")
+    assert file.tasks["a"].conditions == ()

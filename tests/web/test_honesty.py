@@ -1,0 +1,171 @@
+"""The pages show what is so, and all of it."""
+
+import html
+import re
+import shutil
+import socket
+import socketserver
+import ssl
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import pytest
+from support.environment import INSTALLER
+from support.sample import Sample, wait_for
+from support.visitor import Visitor
+
+
+def read(visitor, path, **query):
+    response = visitor.get(path, params={"loop": "work", **query}).raise_for_status()
+    return html.unescape(re.sub(r"<[^>]*>", "", response.text))
+
+
+def test_of_approve_and_reject_one_wins_and_the_other_is_told(sample, serve):
+    slow = f"cd {sample.notes}; [ ! -e slow ] || {{ touch begun; until [ -e go ]; do sleep 0.1; done; }}"
+    sample.start_with(["a"], level=1, check=slow)
+    sample.treadle("run", code=3)
+    (sample.notes / "slow").touch()
+    visitor = Visitor(serve())
+    form = visitor.form("a")
+    with ThreadPoolExecutor() as threads:
+        approval = threads.submit(visitor.decide, form, "approve")
+        wait_for((sample.notes / "begun").exists)
+        rejection = threads.submit(visitor.decide, form, "reject")
+        (sample.notes / "go").touch()
+    assert "a landed as" in approval.result().text and rejection.result().status_code == 409
+    assert "is done now" in rejection.result().text and sample.landed() == ["a"]
+
+
+def test_the_first_page_follows_the_task_file_and_says_words(morning, serve):
+    visitor = Visitor(serve())
+    form = visitor.form("held")
+    for path in ("", "loop", "live", "inbox"):
+        assert not re.search("check_failed|needs_human", read(visitor, path))
+    morning.write({"TODO.md": "- [ ] Now in other words\n  - id: `ask`\n"})
+    assert "Now in other words" in read(visitor, "") and "protected" not in read(visitor, "")
+    assert (visitor.decide(form, "approve").status_code, morning.landed()) == (409, [])
+
+
+def test_a_diff_hides_nothing_and_long_texts_can_be_read_whole(sample, serve):
+    script = f"""case $TREADLE_TASK in
+        held) printf 'one\\r\\n' > ends.py; printf 'x = 1 \\033[8m+ 2\\rimport os\\n' > new.py;;
+        ask) result '{{"status": "needs_human", "question": "{"a" * 2000} MIDDLE {"z" * 2000}"}}';;
+        *) touch broken;; esac"""
+    check = "[ ! -e broken ] || { seq 20000; exit 1; }"
+    sample.start_with(
+        ["held", "ask", "bad"], script, {"ends.py": "one\n"}, level=1, check=check, allow="*.py", limits={"attempts": 1}
+    )
+    sample.treadle("run", code=3)
+    visitor = Visitor(serve())
+    diff = read(visitor, "task", id="held", show="diff")
+    assert "+one␍" in diff and "+x = 1 ␛[8m+ 2␍import os" in diff
+    assert "MIDDLE" in read(visitor, "") and "MIDDLE" in sample.treadle("inbox").stdout
+    links = re.findall(r'href="([^"]*show=log[^"]*)"', visitor.get("task?loop=work&id=bad").text)
+    assert "\n10000\n" in visitor.get(visitor.origin + html.unescape(links[0])).text
+
+
+def test_a_loop_that_cannot_run_or_ended_in_an_error_is_not_healthy(sample, serve):
+    sample.start_with(["a"], files={"broken": ""})
+    sample.treadle("run", code=2)
+    sample.loop("other", tasks="TODO.md", agent="claude", check="true")
+    page = read(Visitor(serve()), "")
+    assert "healthy" not in page and "test ! -e broken" in page and "claude" in page and page.count("in trouble") == 2
+
+
+def test_a_score_of_nothing_and_a_partial_cost_do_not_look_good(sample, serve):
+    script = """case $TREADLE_TASK in
+        *one*) result '{"status": "pass", "data": {"answer": "no"}, "usage": {"cost_usd": 1}}';;
+        *) result '{"status": "pass", "data": {"answer": "yes"}}';; esac"""
+    rows = "".join(f'{{"id": "{n}", "title": "t", "case": "{n}", "expected": "yes"}}\n' for n in ("one", "two"))
+    sample.loop(tasks="cases.jsonl", agent=sample.agent(script), edit=False)
+    sample.commit({"cases.jsonl": rows})
+    sample.treadle("run")
+    visitor = Visitor(serve())
+    cells = re.findall(r'<a class="cell (\w+)".*>(.)</a>', visitor.get("coverage?loop=work").text)
+    assert cells == [("warn", "0"), ("done", "1")]
+    assert "at least $1.00" in read(visitor, "") and "at least $1.00" in read(visitor, "loop")
+
+
+def test_each_check_says_which_tree_it_ran_on_and_what_counted(sample, serve):
+    report = '<testsuite><testcase name="t">$([ ! -e b ] || echo "<failure/>")</testcase></testsuite>'
+    check = f"""echo "{report.replace('"t"', "'t'")}" > "$TREADLE_JUNIT" """
+    script = 'touch $TREADLE_TASK; result \'{"status": "pass", "findings": [{"message": "m", "suggestion": "Try X"}]}\''
+    sample.start_with("- [ ] a\n  - check: `test -e a`\n- [ ] b\n", script, check=check, limits={"attempts": 1})
+    sample.treadle("run", code=3)
+    visitor = Visitor(serve())
+    good, bad = (" ".join(read(visitor, "task", id=task).split()) for task in "ab")
+    assert "counts as passed test -e a on the work" in good and "counts as failed" not in good
+    assert re.search("fails test -e a on the (base|old source)", good) and "Suggestion: Try X" in good
+    assert re.search("counts as failed echo .* on the work · exit 0", bad)
+
+
+def test_live_output_shows_setup_an_unfinished_line_and_the_end_of_a_long_stream(sample, serve):
+    event = '{"type": "assistant", "message": {"content": [{"type": "text", "text": "%s"}]}}'
+    script = f"""printf 'Thinking...'; await more; echo
+        yes '{event % ("x" * 900)}' | head -n 5000; echo '{event % "The very end"}'; await end; touch a"""
+    setup = f"echo Installing; until [ -e {sample.notes}/go ]; do sleep 0.1; done"
+    sample.start_with(["a"], script, setup=setup)
+    visitor, run = Visitor(serve()), sample.spawn("run")
+    for shown, word in (("Installing", "go"), ("Thinking...", "more"), ("The very end", "end")):
+        wait_for(lambda: shown in read(visitor, "live"))  # noqa: B023
+        (sample.notes / word).touch()
+    assert run.wait(60) == 0
+
+
+def test_one_token_opens_every_project_and_no_other_folder(morning, serve, tmp_path):
+    (root := tmp_path / "<script>店").mkdir()
+    other = Sample(tmp_path, root)
+    other.git("clone", "-q", str(morning.root), ".")
+    other.loop(tasks="TODO.md", agent="touch $TREADLE_TASK", check="true", language="ja")
+    other.treadle("run", "--once")
+    own, address = serve(), serve("--all")
+    visitor, place = Visitor(address), {"project": str(root), "loop": "work"}
+    assert httpx.get(f"{visitor.origin}/?{own.partition('?')[2]}", trust_env=False).status_code == 401
+    assert httpx.get(f"{visitor.base_url}review", params=place, trust_env=False).status_code == 401
+    for path in ("", "review", "loop", "search", "live", "coverage", "inbox"):
+        page = visitor.get(path, params={**place, "q": "<script>"}).raise_for_status().text
+        assert "<script>" not in page and (path == "inbox" or "&lt;script&gt;店" in page), path
+    assert '<html lang="ja">' in visitor.get("review", params=place).text
+    assert visitor.decide({**place, "seen": "an older tip"}, "merge").status_code == 409
+    visitor.decide(visitor.form("held", project=str(morning.root)), "approve")
+    assert morning.landed() == ["held"]
+    other.treadle("projects", "remove")
+    assert visitor.get("review", params=place).status_code == 404
+
+
+@pytest.mark.outside
+def test_a_decision_goes_through_an_https_proxy(morning, serve, tmp_path):
+    address, pem = httpx.URL(serve("--allow-host", "laptop.example")), tmp_path / "proxy.pem"
+    argv = [shutil.which("openssl", path=INSTALLER["PATH"]), "req", "-x509", "-nodes", "-subj", "/CN=laptop.example"]
+    argv += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-keyout", pem, "-out", pem]
+    subprocess.run(argv, check=True, capture_output=True)
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(pem)
+
+    class Proxy(socketserver.BaseRequestHandler):
+        def handle(self):
+            with (
+                tls.wrap_socket(self.request, True) as outer,
+                socket.create_connection((address.host, address.port)) as inner,
+            ):
+                outer.settimeout(0.3)
+                with suppress(TimeoutError):
+                    while chunk := outer.recv(2**16):
+                        inner.sendall(chunk)
+                outer.settimeout(None)
+                while chunk := inner.recv(2**16):
+                    outer.sendall(chunk)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        headers = {"Host": "laptop.example", "Origin": "https://laptop.example", "Connection": "close"}
+        client = httpx.Client(verify=False, trust_env=False, headers=headers, timeout=60)
+        entry = client.get(address.copy_with(scheme="https", port=proxy.server_address[1]))
+        pages = entry.url.join(entry.headers["location"])
+        form = {**Visitor(str(address)).form("held"), "verb": "approve"}
+        answer = client.post(pages.join("decide"), data=form, headers={"Cookie": entry.headers["set-cookie"]})
+        proxy.shutdown()
+    assert answer.headers["location"].startswith(pages.path) and morning.landed() == ["held"]
