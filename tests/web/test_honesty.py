@@ -169,3 +169,21 @@ def test_a_decision_goes_through_an_https_proxy(morning, serve, tmp_path):
         answer = client.post(pages.join("decide"), data=form, headers={"Cookie": entry.headers["set-cookie"]})
         proxy.shutdown()
     assert answer.headers["location"].startswith(pages.path) and morning.landed() == ["held"]
+
+
+def test_a_fault_with_no_finding_gets_no_tick_and_a_stale_cell_is_not_covered(sample, serve):
+    agent = sample.agent("""case $TREADLE_TASK in a*) result '{"status": "fail", "summary": "It is wrong"}';;
+        *) result '{"status": "pass"}';; esac""")
+    sample.loop(tasks={"files": "*.py", "rules": ["one"]}, agent=agent, edit=False)
+    sample.loop("cases", tasks="cases.jsonl", agent=agent, edit=False)
+    rows = "".join(f'{{"id": "{name}", "title": "t", "case": "{name}"}}\n' for name in "ab")
+    sample.commit({"a.py": "1", "b.py": "2", "c.py": "3", "cases.jsonl": rows})
+    sample.treadle("run", "work", code=3)
+    sample.treadle("run", "cases")
+    sample.commit({"c.py": "changed since"})
+    visitor = Visitor(serve())
+    files, cases = (visitor.get(f"coverage?loop={name}").text for name in ("work", "cases"))
+    marks = [re.findall(r'<a class="cell.*>(.)</a>', page) for page in (files, cases)]
+    assert marks == [["×", "✓", "↻"], ["!", "✓"]]
+    gaps = files.partition('id="gaps"')[2].partition("</ul>")[0]
+    assert "c.py" in gaps and "stale" in gaps and "b.py" not in gaps

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from treadle.errors import TreadleError
+from treadle.gates import remembered
 from treadle.gates.checks import Checker, explained
 from treadle.gates.second_look import flaky_in
 from treadle.ledger import Ledger
@@ -13,6 +14,7 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun
 from treadle.model.loop import Loop
 from treadle.text import listed
+from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.slot import TIMED_OUT, Slot
 
 
@@ -32,9 +34,16 @@ def remember(ledger: Ledger, loop: Loop, commit: str, runs: Sequence[CheckRun]) 
     ledger.facts.set(Fact.BASELINE, _Baseline(commit, standing))
 
 
+def recalled(pool: WorkspacePool, commit: str, *, even_red: bool = False) -> list[CheckRun]:
+    return list(remembered.standing(pool, pool.repo.objects.tree_of(commit), even_red=even_red).values())
+
+
 def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]:
     """What fails is tried twice more, since one flake would end the run. With `allow_red` it ends nothing."""
-    checker, loop = Checker.outside_an_attempt(slot, "base", halt), slot.pool.loop
+    pool, loop = slot.pool, slot.pool.loop
+    if runs := recalled(pool, commit):
+        return runs
+    checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.outside.before(loop.standing_checks)
     runs = checker.run(commit, loop.standing_checks, "base")
     for _ in range(0 if loop.allow_red else 2):
         failed = {run.command: run for run in runs if not run.passed}
@@ -44,6 +53,8 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]
         runs = [
             replace(r, flaky=flaky_in(failed[r.command], r)) if r.passed and r.command in failed else r for r in again
         ]
+    if not any(run.setup for run in runs):
+        remembered.remember(pool, pool.repo.objects.tree_of(commit), checker.seen, slot.circumstances(circumstances))
     return runs
 
 

@@ -8,6 +8,7 @@ from treadle.delivery.history import GitHistory
 from treadle.delivery.landed_work import LandedWork
 from treadle.delivery.queue import Intent, Queue
 from treadle.errors import TreadleError
+from treadle.gates import remembered
 from treadle.gates.checks import first_fault
 from treadle.gates.ticks import ticked
 from treadle.git.detached import require_whole
@@ -62,6 +63,9 @@ class LoopBranch:
         if (checked and wanted()) or intent.dropped:
             runs = self._runs_on(intent.commit)
             baseline.require_green(loop, runs, base.name if intent.commit == base.commit else loop.branch)
+            baseline.remember(self._ledger, loop, intent.commit, runs)
+        elif any(map(remembered.is_red, baseline.known(self._ledger, intent.commit))):  # it would excuse failures
+            runs = baseline.recalled(self._slot.pool, intent.commit, even_red=True)
             baseline.remember(self._ledger, loop, intent.commit, runs)
         remember_base(self._queue.context, base)
         behind = {old for old in (tip, former) if old and not repo.contains(intent.commit, old)}

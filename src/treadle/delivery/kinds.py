@@ -109,14 +109,14 @@ class Delivery(ABC):
                 raise loop.error("level", "`level: 3` is refused until this loop has landed work", fix)
 
     def require_green(self, commit: str, called: str) -> None:
-        """Refuse a base whose checks fail. Each commit is measured once."""
-        loop, ledger = self.context.loop, self.context.ledger
-        usable = {run.command for run in baseline.known(ledger, commit) if run.passed or loop.allow_red}
-        if not usable.issuperset(loop.standing_checks):
-            require_whole(self.context.repo, commit)
-            runs = baseline.measure(self.slots.spare(), commit, self.halt)
+        """Refuse a base whose checks fail."""
+        context, loop = self.context, self.context.loop
+        if loop.standing_checks:
+            if not (runs := baseline.recalled(context.pool, commit, even_red=loop.allow_red)):
+                require_whole(context.repo, commit)
+                runs = baseline.measure(self.slots.spare(), commit, self.halt)
             baseline.require_green(loop, runs, called)
-            baseline.remember(ledger, loop, commit, runs)
+            baseline.remember(context.ledger, loop, commit, runs)
 
 
 class Nowhere(Delivery):

@@ -43,10 +43,12 @@ def briefing_for(
         settled = [Note(words, "this needs no change") for words in overruled(context).values()][-_SETTLED_SHOWN:]
         settled += (Note(excerpt(d.about, 3000), d.note) for d in decisions if d.note and d.kind == "dismiss")
         notes = [Note(_OWN_ACCOUNT.sub("", note.about), note.text) for note in notes if note not in settled]
+    failed = _last_failure(context, record) if phase == "work" and feedback else None
     return Briefing(
         surroundings=context.ledger.listing.surroundings(record.task.id) if record.task.file else None,
         feedback=feedback,
-        failure_log=_failure_log(context, record) if phase == "work" and feedback else "",
+        failure_log=_failure_log(context, failed),
+        failed_tests=failed.verdict.failed_tests if failed and failed.verdict else (),
         failures=history.failures,
         lesson=lesson,
         notes=tuple(notes),
@@ -80,11 +82,16 @@ def _diff_of(context: Context, commit: str | None) -> str:
     return context.repo.objects.diff(parent, commit).decode(errors="replace") if commit and parent else ""
 
 
-def _failure_log(context: Context, record: TaskRecord) -> str:
+def _last_failure(context: Context, record: TaskRecord) -> AttemptRecord | None:
     last = next(reversed(context.ledger.attempts.of_task(record.task.id)), None)
-    if not (last and last.verdict and last.verdict.reason in ("check_failed", "no_change")):
+    return last if last and last.verdict and last.verdict.reason in ("check_failed", "no_change") else None
+
+
+def _failure_log(context: Context, last: AttemptRecord | None) -> str:
+    if not (last and last.verdict):
         return ""
     failed = [run for run in last.verdict.checks if not run.passed and run.stage != "base"]
+    failed = [run for run in failed if run.stage != "alone"] or failed  # a whole suite says more
     log = context.pool.attempt_folder(last.order.id) / failed[-1].log if failed else None
     return log.read_bytes().decode(errors="replace") if log and log.is_file() else ""
 

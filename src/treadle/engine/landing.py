@@ -13,6 +13,7 @@ from treadle.delivery.queue import landing_lock
 from treadle.engine.begin import OrderMaker
 from treadle.engine.splits import why_unwanted
 from treadle.errors import TreadleError
+from treadle.gates import remembered
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import Order, Outcome, Verdict, Work
 from treadle.model.task import Task
@@ -90,7 +91,9 @@ class Landing:
         assert worked and worked.work
         order = OrderMaker(self._context, here=review.here).renewed(worked, review.task, review.target)
         order = replace(order, reviewed=worked.verdict.doubts if worked.verdict else ())
-        return order, worked.work, worked.verdict if worked.order.verdict_inputs == order.verdict_inputs else None
+        verdict = worked.verdict if worked.order.verdict_inputs == order.verdict_inputs else None
+        is_stale = verdict and not order.loop.executor and not remembered.still_holds(self._context.pool, verdict.tree)
+        return order, worked.work, None if is_stale else verdict
 
     def _join_the_train(self, order: Order, work: Work, known: Verdict | None = None) -> Verdict:
         train, self._in_the_train = self._delivery.train, True

@@ -1,6 +1,7 @@
 """Keeping logs, refs and workspaces within bounds. Work that is held or has not landed is never touched."""
 
 from treadle.delivery import messages
+from treadle.gates import remembered
 from treadle.git.detached import remove
 from treadle.git.repo import Logged, Repo
 from treadle.ledger import Ledger
@@ -19,6 +20,7 @@ def prune(context: Context, keep: int = KEPT_ATTEMPTS) -> None:
     if spent := [ref for ref, tip in old if is_spent_branch(context.repo, context.ledger, tip)]:
         context.repo.set_refs(dict.fromkeys(spent))
     context.pool.prune_slots()
+    remembered.forget_old(context.pool)
 
 
 def drop_merged_attempts(project: Project, loop: Loop) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from treadle.gates import compare
+from treadle.gates import compare, remembered
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
 from treadle.model.attempt import CheckRun, Result
@@ -35,6 +35,8 @@ class Checker:
         self.result = result
         self.latest_log: Path | None = None
         self.base: str | None = None  # what a commit hook sees the files as staged on
+        self.known: remembered.Runs = {}  # what need not run again
+        self.seen: remembered.Runs = {}  # the last run of each command on each tree
 
     @classmethod
     def outside_an_attempt(
@@ -52,25 +54,29 @@ class Checker:
         if failed := self.slot.check_out(commit, self._log(stage), self._halt):
             self.runs.append(replace(failed, stage=stage, setup=True))
             return self.runs[-1:]
-        runs = []
-        for command in commands:
-            runs.append(self._one(command, stage))
+        runs, commands = [], list(commands)
+        for at, command in enumerate(commands):
+            # A later check that has to run may need what this one leaves.
+            runs.append(self._recalled(commit, commands[at:], stage) or self._noted(commit, self._one(command, stage)))
             if stop_at(runs[-1]):
                 break
         return runs
 
     def run_afresh(self, commit: str, commands: Iterable[str], stage: str) -> list[CheckRun]:
-        """As `run`, with nothing left of what earlier checks did outside git's files."""
+        """As `run`, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
+        self.known.pop(self._tree_of(commit), None)
         if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
             self.slot.unspoil(self.base or commit, self._log("reset"), self._halt)
         return self.run(commit, commands, stage)
 
     def run_as_set_up(self, commit: str, command: str, stage: str, *, set_up_for: str) -> CheckRun:
         """One command on a commit's files, with the dependencies of another."""
+        if known := self._recalled(commit, [command], stage):
+            return known
         if self.slot.pool.loop.setup:
             self.slot.check_out(set_up_for, self._log(stage), self._halt)
         self.slot.swap_files(commit)
-        return self._one(command, stage)
+        return self._noted(commit, self._one(command, stage))
 
     def run_hidden(self, commit: str, commands: Sequence[str], stage: str = "hidden") -> bool:
         """Whether hidden checks pass. Nothing of theirs stays in the workspace."""
@@ -84,6 +90,24 @@ class Checker:
         finally:
             self.slot.clear_reports()
             self.slot.swap_files(commit)
+
+    def _recalled(self, commit: str, commands: Sequence[str], stage: str) -> CheckRun | None:
+        """The first command's run, if those of all are known."""
+        known = self.known.get(self._tree_of(commit), {}) if self.known else {}
+        if not all(command in known for command in commands):
+            return None
+        self.runs.append(replace(known[commands[0]], stage=stage))
+        return self.runs[-1]
+
+    def _noted(self, commit: str, run: CheckRun) -> CheckRun:
+        tree = self._tree_of(commit)
+        self.seen.setdefault(tree, {})[run.command] = run
+        if run.command in self.slot.pool.loop.standing_checks and remembered.is_red(run):
+            remembered.forget(self.slot.pool, tree)
+        return run
+
+    def _tree_of(self, commit: str) -> str:
+        return self.slot.pool.repo.objects.tree_of(commit)
 
     def _one(self, command: str, stage: str, hidden_files: Path | None = None) -> CheckRun:
         slot, log = self.slot, self._log(stage)

@@ -22,6 +22,11 @@ _GROUPING = re.compile(
     r"\s*(?:(?:package|class|module|describe|suite|context|RSpec|(?:pub )?mod|if __name__)\b.*|#\[cfg.*"
     r"|unittest\.main\(\)|[\s(){};]*|end)"
 )
+_PATCHES = re.compile(
+    r"(?<![\w.])(setattr|exec|globalThis|global|__import__)\b|\.(start\(\)|modules|__dict__|prototype)"
+)
+_ASSIGNED_TO = re.compile(r"(?m)(?:^|[;:])\s*(\w+)(?:\.\w+|\[[^\]\n]*\])+\s*[-+|]?=(?!=)")
+_ACTS = re.compile(r"[\w.]+\(|(if|for|with|try|while)\b")
 _TEST_NAME = re.compile(r"(?i)(^|/)test[^/]*$|[._](test|spec)\.\w+$")
 _ITEM = re.compile(r'\s*(?:(?:\w+|""):\s*)?(?:[][(){}\s,:]|""|-?\d[\w.]*|(?i:true|false|none|null|nil))+')
 
@@ -64,6 +69,22 @@ class TestEdits:
         if any(file.asserts(test.code) and not test.is_off for file, test in self.fresh):
             return False
         return bool(self._edits or self._touches_code) and not any(map(self._adds_cases, self._edits))
+
+    def may_reach_other_files(self, paths: set[str]) -> bool:
+        """Whether what is new in these files acts as they are loaded, or patches something with nothing to undo it."""
+        for edit in (edit for edit in self._edits if edit.part.path in paths):
+            was = {*edit.old.rest, *(line for test in edit.old.tests for line in test.body.split("\n"))}
+            outside = [line for line in edit.new.rest if line not in was]
+            inside = [line for test in edit.new.tests for line in test.body.split("\n") if line not in was]
+            imported = set(re.findall(r"\w+", " ".join(filter(_IMPORT.fullmatch, edit.new.rest))))
+            added = tests_in_file.without_strings("\n".join((*outside, *inside)))
+            if _PATCHES.search(added) or imported.intersection(_ASSIGNED_TO.findall(added)):
+                return True
+            if any(
+                _ACTS.match(line) and not (_IMPORT.fullmatch(line) or _GROUPING.fullmatch(line)) for line in outside
+            ):
+                return True
+        return False
 
     def heirs(self, paths: set[str]) -> dict[str, str | None]:
         """For each test in these files whose name has gone: the test that keeps its expectations, if one does."""

@@ -1,15 +1,19 @@
 """Gate 5: work must pass with the base's tests and harness too, and lose no test."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from treadle.gates import compare, tests_in_file
+from treadle.gates.alone import files_naming, narrowed_to
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import explained, fault
 from treadle.gates.harness import TestPart, names_no_test
 from treadle.gates.lost_tests import loss_of
 from treadle.gates.scripts import only_searches
 from treadle.git.objects import Item
+from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun
 from treadle.text import listed
 
@@ -29,7 +33,7 @@ class OldTests:
     def objection(self, *, for_reviewer: bool) -> Objection | None:
         """`for_reviewer`: it is worth finding out whether a reviewer could accept the changed tests."""
         candidate, guarded = self._candidate, self._guarded
-        again = self._run_with_old(guarded)
+        again = [] if self._old_tests_pass_alone() else self._run_with_old(guarded)
         loss = loss_of(candidate, guarded, again if self._any_exempt else None)
         if not (failed := self._failed(again)):
             return Objection(loss) if loss else None
@@ -46,6 +50,23 @@ class OldTests:
             old = candidate.objects.edit(candidate.tree, {part.path: part.with_old for part in guarded})
             return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
         return objection
+
+    def _old_tests_pass_alone(self) -> bool:
+        """Where only files of tests have changed, and none bears on another, the rest of the suite ran as it was."""
+        candidate, guarded, order = self._candidate, self._guarded, self._candidate.order
+        paths, repo = [part.path for part in guarded], candidate.checker.slot.pool.repo
+        stand_apart = all(part.is_test and part.change.new and tests_in_file.is_code(part.path) for part in guarded)
+        if not guarded or not stand_apart or self._any_exempt or self._edits.may_reach_other_files(set(paths)):
+            return False
+        commit = candidate.commit_of(candidate.tree, {part.path: part.with_old for part in guarded})
+        narrow = partial(narrowed_to, repo.objects, commit)
+        code = filter(tests_in_file.is_code, self._edits.paths)
+        has_helper = any(not any(narrow(command, [path]) for command in order.loop.check) for path in code)
+        if has_helper or _are_imported(repo, commit, paths):
+            return False
+        cut = {command: narrow(command, paths) for command in order.loop.check}
+        again = candidate.checker.run(commit, [cut.get(command) or command for command in order.checks], "base-tests")
+        return all(run.tests or run.totals for run in again if run.command in cut.values()) and not self._failed(again)
 
     def _run_with_old(self, parts: Sequence[TestPart]) -> list[CheckRun]:
         candidate, restored = self._candidate, {part.path: part.with_old for part in parts}
@@ -103,3 +124,9 @@ class OldTests:
             if (old.passed and not failing) or (unproved and not excused):
                 return False
         return not any(run.setup for run in failed)
+
+
+def _are_imported(repo: Repo, commit: str, paths: Sequence[str]) -> bool:
+    """By another test, or by the harness. `cart.test.js` is imported as `cart.test`."""
+    names = [posixpath.splitext(posixpath.basename(path))[0] for path in paths]
+    return any(path not in paths and tests_in_file.is_code(path) for path in files_naming(repo, commit, names))

@@ -3,15 +3,14 @@
 The old source is the base, with the candidate's tests and harness laid over it.
 """
 
-import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 
 from treadle.gates import compare
+from treadle.gates.alone import narrowed_to, stem_of
 from treadle.gates.candidate import OLD_SOURCE, Candidate
 from treadle.gates.harness import names_no_test
 from treadle.model.attempt import CheckRun
-from treadle.suites.narrow import narrowed
 from treadle.text import listed
 
 _MOST_NAMED = 10
@@ -85,19 +84,14 @@ class Prover:
 
     def _lacked_its_test(self, on_base: CheckRun) -> bool:
         candidate = self._candidate
-        new_files = (posixpath.basename(part.path).partition(".")[0] for part in candidate.parts if not part.change.old)
+        new_files = (stem_of(part.path) for part in candidate.parts if not part.change.old)
         names = (*new_files, *(test.name for _, test in candidate.edits.fresh))
         return names_no_test(on_base) or any(name and name in on_base.command for name in names)
 
     def _narrowed(self, command: str) -> str | None:
-        candidate, objects = self._candidate, self._candidate.objects
-
-        def read(path: str) -> bytes:
-            item = objects.item(candidate.tree, path)
-            return objects.read(item) if item and item.is_file else b""
-
+        candidate = self._candidate
         paths = [path for path in candidate.edits.paths if path in self._laid]
-        return narrowed(command, paths, read) if paths else None
+        return narrowed_to(candidate.objects, candidate.tree, command, paths)
 
 
 def _differ(old: CheckRun, new: CheckRun) -> bool:

@@ -1,5 +1,6 @@
 """Whose fault a failed check is: the work's, the base's, or that of a test which fails now and then."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from treadle.errors import Halted, TreadleError
 from treadle.gates import compare
+from treadle.gates.alone import fails_alone
 from treadle.gates.checks import Checker, explained, fault
 from treadle.model.attempt import CheckRun, Order
 from treadle.workspace.slot import TIMED_OUT
@@ -15,6 +17,9 @@ AGAIN = "again"  # the stage
 _RUNS_IN_A_ROW = 5  # or, for a slow suite, as many as fit in:
 _SECONDS_OF_RUNS = 600
 _WAITS_FOR_THE_BASE = (0, 2, 5, 10)
+_OUTAGE = re.compile(
+    r"(?i)connect|ECONN|unreachable|unavailable|timed? ?out|resolv|getaddrinfo|socket|daemon|server|service|database"
+)
 
 
 class SecondLook:
@@ -26,9 +31,9 @@ class SecondLook:
     def at(self, commit: str, failed: CheckRun) -> tuple[CheckRun, str]:
         """The run that counts, and its fault if it has one. Raises TreadleError if the base fails too."""
         blamed = failed, self._fault(failed)
-        if self._is_plainly_the_works(failed):
+        if self._is_plainly_the_works(failed) or self._fails_alone_too(commit, failed):
             return blamed
-        base_has_flaked = self.require_sound_base(failed)
+        base_has_flaked = self._is_worth_the_suite(failed) and self.require_sound_base(failed)
         if failed.exit_code == TIMED_OUT and not base_has_flaked:
             return blamed
         most = 1 if failed.setup else max(2, min(_RUNS_IN_A_ROW, int(_SECONDS_OF_RUNS / max(failed.seconds, 1))))
@@ -75,6 +80,19 @@ class SecondLook:
         if not (before and before.tests and failing):
             return False
         return not compare.lost(before.tests, failed.tests) and all(before.tests.get(t) != "passed" for t in failing)
+
+    def _fails_alone_too(self, commit: str, failed: CheckRun) -> bool:
+        before = self._before.get(failed.command)
+        if not before or failed.command not in self._order.loop.check:
+            return False
+        return bool(fails_alone(self._order, self._checker, commit, before, compare.failing(failed.tests)))
+
+    def _is_worth_the_suite(self, failed: CheckRun) -> bool:
+        """A task's own check mostly fails for want of work. The base is asked before the task would be given up."""
+        order = self._order
+        if failed.setup or failed.command in order.loop.standing_checks or failed.exit_code == TIMED_OUT:
+            return True
+        return order.number >= order.loop.limits.attempts or bool(_OUTAGE.search(failed.output))
 
     def _was_sound(self, command: str) -> bool:
         before = self._before.get(command)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from treadle import patterns
-from treadle.gates import layouts, unfit
+from treadle.gates import compare, layouts, remembered, unfit
+from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, explained, fault, first_fault
 from treadle.gates.harness import test_parts
@@ -23,6 +24,8 @@ from treadle.sources import open_source
 from treadle.text import listed, one_line
 from treadle.workspace.setup import is_manifest
 from treadle.workspace.slot import Slot
+
+_MOST_FAILED = 200
 
 
 def verify(
@@ -44,15 +47,25 @@ def verify(
     gates = _Gates(order, checker, halt, approved, before)
     if snapshot is None:
         return gates.answer()
-    if snapshot.changed or snapshot.forbidden:
-        return gates.change(snapshot)
-    return gates.no_change()
+    if not (snapshot.changed or snapshot.forbidden):
+        return gates.no_change()
+    circumstances = slot.pool.outside.before(order.checks)
+    verdict = gates.change(snapshot)
+    if verdict.tree and verdict.tree not in checker.known:  # a verdict that was recalled grows no younger
+        remembered.remember(slot.pool, verdict.tree, checker.seen, slot.circumstances(circumstances), _asker(order))
+    return verdict
+
+
+def _asker(order: Order) -> str:
+    """Checks may read the task and the agent's result, and hooks the commit below."""
+    return f"{order.id} {order.base}"
 
 
 class _Refused(Exception):
-    def __init__(self, reason: Reason, detail: str) -> None:
+    def __init__(self, reason: Reason, detail: str, tests: Sequence[str] = ()) -> None:
         self.reason = reason
         self.detail = detail
+        self.tests = tuple(tests[:_MOST_FAILED])
 
 
 class _Gates:
@@ -83,6 +96,8 @@ class _Gates:
         return replace(self._verdict("pass"), proof="held" if self._order.checks else "judged")
 
     def no_change(self) -> Verdict:
+        tree = self._objects.tree_of(self._order.base)
+        self._checker.known[tree] = dict(remembered.standing(self._checker.slot.pool, tree))
         problem = self._fault_on_base("unchanged")
         if problem and (last := self._checker.runs[-1]).command in self._order.loop.standing_checks:
             self._second_look.require_sound_base(last)
@@ -102,6 +117,7 @@ class _Gates:
             self._require_none_ignored(snapshot.ignored)
             runs = self._check(tree, "candidate")
             if rewritten := self._rewritten(tree, changes):
+                self._checker.seen.pop(tree, None)  # its checks would not rewrite it if they were recalled
                 tree, changes = rewritten, self._admit(rewritten, ())
                 runs = self._check(tree, "rewritten")
                 if again := self._rewritten(tree, changes):
@@ -113,7 +129,7 @@ class _Gates:
             if self._lacks_new_dependency(refused, tree):
                 lead = "the work declares a dependency, and the loop has no `setup` to install it. Add one, and approve"
                 return self._verdict("hold", "setup", f"{lead}: {refused.detail}")
-            return self._verdict("fail", refused.reason, refused.detail)
+            return replace(self._verdict("fail", refused.reason, refused.detail), failed_tests=refused.tests)
         return self._judge(Candidate(order, self._checker, tree, changes, runs, self._before))
 
     def _admit(self, tree: str, forbidden: Sequence[str]) -> list[Change]:
@@ -161,8 +177,16 @@ class _Gates:
         return bool(re.search(layouts.NOT_INSTALLED, refused.detail)) and any(map(is_manifest, changed))
 
     def _check(self, tree: str, stage: str) -> list[CheckRun]:
-        commit = self._objects.scratch_commit(tree, self._order.base)
-        return self._checker.run(commit, self._order.checks, stage, self._hopeless)
+        order, checker = self._order, self._checker
+        commit = self._objects.scratch_commit(tree, order.base)
+        checker.known |= remembered.recall(checker.slot.pool, tree, _asker(order))
+        if stage == "candidate" and tree not in checker.known:
+            for command in (command for command in order.loop.check if command in self._before):
+                if run := fails_alone(order, checker, commit, self._before[command], order.briefing.failed_tests):
+                    raise _Refused(
+                        "check_failed", explained(run, "has tests that still fail"), compare.failing(run.tests)
+                    )
+        return checker.run(commit, order.checks, stage, self._hopeless)
 
     def _hopeless(self, run: CheckRun) -> bool:
         return not run.passed and not (self._order.tolerates_red(run.command) and run.tests)
@@ -199,7 +223,10 @@ class _Gates:
     def _passing_after_all(self, commit: str, failed: CheckRun) -> CheckRun:
         run, problem = self._second_look.at(commit, failed)
         if problem:
-            raise _Refused("check_failed", explained(run, problem))
+            before = self._before.get(run.command)
+            raise _Refused(
+                "check_failed", explained(run, problem), compare.worse(before.tests if before else None, run.tests)
+            )
         runs, passed = self._checker.runs, replace(run, stage=failed.stage)
         runs[runs.index(failed)] = replace(failed, stage="flaked")
         runs += [] if failed.setup else [passed]

@@ -132,6 +132,7 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     surroundings: Surroundings | None = None
     feedback: str = ""
     failure_log: str = ""  # all that the check printed which failed last
+    failed_tests: tuple[str, ...] = ()  # in that check; they are tried first
     failures: int = 0
     lesson: str = ""
     notes: tuple[Note, ...] = ()
@@ -201,7 +202,8 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
     def verdict_inputs(self) -> tuple[object, ...]:
         """What a verdict rests on, beside the files."""
         limits = self.scope, self.task.forbid, self.task.allow
-        return self.checks, self.hidden_checks, limits, self.tick, self.prove, self.loop.test_changes
+        around = self.loop.setup, self.loop.copy, self.loop.keep
+        return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.loop.test_changes
 
     @property
     def kept_ref(self) -> str:
@@ -240,6 +242,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     untestable: str = ""  # the agent's reason, where the work needed proof and has none
     expectations: str = ""  # the diff of old tests, where the reviewer is to judge it
     witnesses: tuple[str, ...] = ()  # tests or checks that fail without the work
+    failed_tests: tuple[str, ...] = ()  # the first of those for which it was refused
 
     @property
     def lands_unproved(self) -> bool:

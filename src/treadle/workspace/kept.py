@@ -82,10 +82,16 @@ class Kept:
 def digest(listings: Listings, counts: Callable[[str], bool]) -> str:
     """Of the files whose paths count, but for caches."""
     files = ((root.rstrip("/") + path, state) for root in listings for path, state in listings[root].items())
-    lines = [
-        f"{path!a}{state}" for path, state in files if state != _FOLDER and counts(path) and not _CACHE.search(path)
-    ]
+    lines = [f"{path!a}{state}" for path, state in files if state != _FOLDER and counts(path) and not is_cache(path)]
     return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
+
+
+def digest_of(folder: Path, roots: Iterable[str]) -> str:
+    return digest({root: _listing(folder / root) for root in roots}, lambda path: True)
+
+
+def is_cache(path: str) -> bool:
+    return bool(_CACHE.search(path))
 
 
 def _name(root: str) -> str:

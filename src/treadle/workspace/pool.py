@@ -22,6 +22,7 @@ from treadle.process.sandbox.rules import Access, Rules
 from treadle.process.secrets import Mask, child_environment
 from treadle.text import tail_of
 from treadle.workspace import hidden
+from treadle.workspace.circumstances import Outside
 from treadle.workspace.copies import resolve_copy, variables_in
 from treadle.workspace.reach import Reach, Who
 from treadle.workspace.redirect import Redirects
@@ -74,6 +75,10 @@ class WorkspacePool:
     @cached_property
     def redirects(self) -> Redirects:
         return Redirects(self.repo, self.worktrees, self.environment)
+
+    @cached_property
+    def outside(self) -> Outside:
+        return Outside(self.repo, self.loop, self.environment, self.copy, self.sandbox.kind or "")
 
     @property
     def needs_own_temporary_folder(self) -> bool:

@@ -50,6 +50,7 @@ class Setup:
         self._kept = Kept(home, self._folder)
         self._digested: tuple[object, str] = None, ""
         self._unspoiled = ""
+        self._untracked: list[str] | None = None  # as last seen
         self._state = _State()
         with suppress(OSError, msgspec.DecodeError):
             self._state = msgspec.json.decode(self._file.read_bytes(), type=_State)
@@ -57,6 +58,17 @@ class Setup:
     @property
     def made(self) -> tuple[str, ...]:
         return (*self._state.made, *self._state.made_by_reset)
+
+    @property
+    def kept_roots(self) -> list[str]:
+        """Where checks find what an earlier command left. The usual names are among them even if nothing is there."""
+        seen = self._tree.untracked() if self._untracked is None else self._untracked
+        is_kept = patterns.matcher((*self.keep, *_KEEP_IF_IGNORED))
+        usual = (
+            path.strip("/") + "/" for path in self.keep if not self._pool.repo.objects.item("HEAD", path.strip("/"))
+        )
+        copied = patterns.under(self._pool.copy)
+        return sorted({*filter(is_kept, seen), *usual, *(path for path in self.made if not copied(path))})
 
     def check_out(self, commit: str, run: Run, head: str | None = None) -> CheckRun | None:
         """Make the slot a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
@@ -161,7 +173,8 @@ class Setup:
         return self._state.checked in trees
 
     def _listings(self) -> Listings:
-        return self._kept.listings(self._tree.untracked())
+        self._untracked = self._tree.untracked()
+        return self._kept.listings(self._untracked)
 
     def _digest(self, listings: Listings) -> str:
         if not self._state.made:

@@ -24,6 +24,7 @@ from treadle.process.supervisor import Job, Supervisor, shell
 from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
 from treadle.workspace import number_and_port
+from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
 from treadle.workspace.ignored import used_but_ignored
@@ -147,6 +148,10 @@ class Slot:
     def swap_files(self, commit: str) -> None:
         """Check out another commit, and leave what `setup` has made as it is."""
         self._setup.swap_files(commit)
+
+    def circumstances(self, before: Circumstances) -> Circumstances:
+        """For checks that have just ended here."""
+        return self.pool.outside.after(before, self.folder, self._setup.kept_roots)
 
     def mentions(self, word: str) -> bool:
         """Whether a tracked or a copied file has it."""
