@@ -44,7 +44,7 @@ docs: $(UV)
 	$(RUN) python docs/generate.py
 
 bench: $(UV)
-	$(RUN) python benchmarks/overhead.py
+	$(RUN) --with ralphify python benchmarks/overhead.py
 	$(RUN) python benchmarks/breakdown.py
 	$(RUN) python benchmarks/kept.py
 	$(RUN) python benchmarks/scale.py

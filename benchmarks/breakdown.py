@@ -26,7 +26,7 @@ PARTS = {
     (Detached, "set_head"): "a fresh .git",
     **{(Store, name): "reading and writing objects" for name in ("resolve", "read", "write")},
 }
-LIBRARIES = "import apsw, argparse, hashlib, msgspec, pathlib, subprocess, yaml"
+LIBRARIES = "import apsw, argparse, hashlib, msgspec, pathlib, subprocess"
 
 
 def one_task(folder: Path, files: int) -> None:
@@ -60,7 +60,7 @@ def one_task(folder: Path, files: int) -> None:
 
 
 def one_next(folder: Path) -> None:
-    ours = "import treadle.cli.parser, treadle.cli.summary, treadle.engine.next, treadle.config.keys"
+    ours = "import treadle.cli.parser, treadle.cli.next"
     steps = {"Python": "pass", "libraries": LIBRARIES, "Treadle's modules": ours}
     root, samples = repository(folder / "next", todo=TASKS), defaultdict(list)
     for number in range(31):  # in turns, so that a busy moment slows every step alike

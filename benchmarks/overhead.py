@@ -1,9 +1,13 @@
-"""Time per task with an instant agent, beside a bare shell loop that does agent, check, `git add` and `git commit`."""
+"""Time per task with an instant agent, beside ralphify and a bare shell loop: agent, check, `git add`, `git commit`."""
 
 import argparse
+import shlex
+import shutil
 import statistics
+from pathlib import Path
 
-from harness import AGENT, CHECK, TREADLE, measure, repository, require_landed, scratch
+import yaml
+from harness import AGENT, CHECK, TREADLE, git, measure, repository, require_landed, scratch
 
 BARE_LOOP = """
 for n in $(seq 0 $(($1 - 1))); do
@@ -12,25 +16,49 @@ done
 """
 
 
+def bare_loop(root: Path, tasks: int) -> float:
+    return measure(root, "sh", "-c", BARE_LOOP, "sh", str(tasks), AGENT, CHECK).seconds
+
+
+def ralphify(root: Path, tasks: int) -> float:
+    """It has no tasks and makes no commits, so its agent names its own file and commits it."""
+    agent = f"TREADLE_TASK=t$$; {AGENT}; git add -A && git commit -qm $TREADLE_TASK"
+    keys = {"agent": shlex.join(["sh", "-c", agent]), "commands": [{"name": "check", "run": CHECK}]}
+    (root / "ralph").mkdir()
+    (root / "ralph/RALPH.md").write_text(
+        f"---\n{yaml.safe_dump(keys)}---\nDo the next task.\n{{{{ commands.check }}}}\n"
+    )
+    seconds = measure(root, "ralph", "run", "ralph", "-n", str(tasks)).seconds
+    if int(git(root, "rev-list", "--count", "HEAD")) != tasks + 1:
+        raise SystemExit("ralphify did not commit every task")
+    return seconds
+
+
+def treadle(root: Path, tasks: int) -> float:
+    seconds = measure(root, TREADLE, "run").seconds
+    require_landed(root, tasks)
+    return seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=100)
     parser.add_argument("--files", type=int, nargs="*", default=[0, 20_000])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    if not shutil.which("ralph"):
+        raise SystemExit("ralphify is missing: run this with `uv run --with ralphify`")
     tasks = arguments.tasks
     for files in arguments.files:
-        bare, ours = [], []
+        seconds = {loop: [] for loop in (bare_loop, ralphify, treadle)}
         for _ in range(arguments.rounds):
             with scratch() as folder:
-                root = repository(folder / "bare", todo=tasks, files=files)
-                bare.append(measure(root, "sh", "-c", BARE_LOOP, "sh", str(tasks), AGENT, CHECK).seconds / tasks)
-                root = repository(folder / "ours", todo=tasks, files=files)
-                ours.append(measure(root, TREADLE, "run").seconds / tasks)
-                require_landed(root, tasks)
-        floor, time = statistics.median(bare), statistics.median(ours)
-        print(f"{tasks} tasks, {files:,} files: bare loop {floor * 1000:.1f} ms a task, ", end="")
-        print(f"treadle run {time * 1000:.1f} ms a task: {time / floor:.1f} times")
+                for loop, taken in seconds.items():
+                    taken.append(loop(repository(folder / loop.__name__, todo=tasks, files=files), tasks) / tasks)
+        print(f"{tasks} tasks, {files:,} files:")
+        for loop, taken in seconds.items():
+            ratio = statistics.median(taken) / statistics.median(seconds[bare_loop])
+            print(f"  {loop.__name__:10} {statistics.median(taken) * 1000:6.1f} ms a task, {ratio:.1f} times")
 
 
 if __name__ == "__main__":

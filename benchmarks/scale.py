@@ -7,28 +7,32 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import TREADLE, git, measure, median_seconds, repository, require_landed, scratch
+from harness import TREADLE, git, measure, repository, require_landed, scratch
 
 SIZES = (100, 100_000)
 
 
-def next_seconds(root: Path, times: int = 15) -> float:
-    """Each one hands out a new task. The one before it is skipped, outside the timing."""
-    seconds = []
-    for number in range(times + 1):
-        seconds.append(measure(root, TREADLE, "next").seconds)
-        measure(root, TREADLE, "skip", f"t{number}")
-    return statistics.median(seconds[1:])  # the first reads the tasks and checks the base
+def next_seconds(root: Path, number: int) -> float:
+    """It hands out a new task, which is then skipped, outside the timing."""
+    seconds = measure(root, TREADLE, "next").seconds
+    measure(root, TREADLE, "skip", f"t{number}")
+    return seconds
 
 
 def commands(folder: Path) -> None:
     roots = [repository(folder / f"tasks-{size}", todo=size) for size in SIZES]
-    few, many = map(next_seconds, roots)
-    python = median_seconds(folder, sys.executable, "-c", "pass", times=31)
+    # In turns, so that a busy moment slows each alike. The first reads the tasks and checks the base.
+    in_turns = [
+        [*(next_seconds(root, number) for root in roots), measure(folder, sys.executable, "-c", "pass").seconds]
+        for number in range(22)
+    ]
+    few, many, python = map(statistics.median, zip(*in_turns[1:], strict=True))
     print(f"next: {few * 1000:.0f} ms, {few / python:.1f} times `python -c pass` ({python * 1000:.1f} ms)")
     print(f"next at 100,000 tasks: {many / few:.2f} times that at 100")
-    few, many = (median_seconds(root, TREADLE, "status") for root in roots)
-    print(f"status: {few * 1000:.0f} ms; at 100,000 tasks: {many / few:.2f} times that at 100")
+    for words in (["status"], ["next", "--peek"], ["run", "--dry-run"]):
+        in_turns = [[measure(root, TREADLE, *words).seconds for root in roots] for _ in range(15)]
+        few, many = map(statistics.median, zip(*in_turns, strict=True))
+        print(f"{' '.join(words)}: {few * 1000:.0f} ms; at 100,000 tasks: {many / few:.2f} times that at 100")
 
 
 def reading(folder: Path) -> None:

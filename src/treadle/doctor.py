@@ -14,15 +14,14 @@ from treadle import agents
 from treadle.agents.stream import Client
 from treadle.backlog.sync import sync
 from treadle.errors import TreadleError
-from treadle.gates.checks import Checker, explained
+from treadle.gates.checks import Checker
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
 from treadle.ledger import integrity_problems
 from treadle.model.loop import AgentSpec
 from treadle.process import sandbox
 from treadle.process.secrets import child_environment
-from treadle.process.supervisor import never
-from treadle.process.tool import run_tool
+from treadle.process.tool import never, run_tool
 from treadle.project.base import find_base
 from treadle.project.context import Context, Project
 from treadle.sources.base import is_on_forge
@@ -208,7 +207,7 @@ def _base(context: Context) -> Iterator[Diagnosis]:
         if run.passed:
             yield Diagnosis(subject, "ok", f"`{one_line(run.command)}` passes on {base.name}", loop=loop.name)
             continue
-        message = excerpt(explained(run, f"exited {run.exit_code} on a clean checkout of {base.name}"), 1200)
+        message = excerpt(run.explained(f"exited {run.exit_code} on a clean checkout of {base.name}"), 1200)
         if loop.allow_red:
             yield Diagnosis(subject, "warning", message, "`allow_red` lets a run start all the same", loop.name)
         else:

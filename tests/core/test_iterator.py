@@ -158,13 +158,28 @@ def test_a_result_file_in_the_checkout_is_not_part_of_the_change(sample):
 
 
 def test_next_loads_nothing_that_it_does_not_need(sample):
-    sample.start_with(["one", "two"])
-    sample.treadle("next")
-    sample.treadle("skip", "one")
-    listing = sample.treadle("next", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    sample.start_with(["one", "two", "three"])
+    for name in ("one", "two", "three"):
+        listing = sample.treadle("next", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        sample.treadle("skip", name)
     loaded = {line.rpartition("|")[2].strip() for line in listing.splitlines()}
-    libraries = "rich httpx apprise minijinja jsonschema pathspec psutil tree_sitter temporalio starlette xml tomllib"
-    ours = "agents attempt decide gates.verify delivery.queue engine.dispatcher pulls"
+    libraries = (
+        "rich httpx apprise minijinja jsonschema pathspec psutil tree_sitter temporalio starlette xml tomllib yaml"
+    )
+    ours = "agents alerts attempt decide gates.checks delivery.queue engine.dispatcher pulls reports workspace.slot"
     assert all(find_spec(f"treadle.{name}") for name in ours.split())
     assert "treadle.engine.next" in loaded
     assert loaded & {*libraries.split(), *(f"treadle.{name}" for name in ours.split())} == set()
+
+
+def test_next_follows_an_edit_of_the_loop_file(sample):
+    sample.start_with(["one", "two", "three", "four"])
+    for name in ("one", "two"):
+        sample.treadle("next")
+        sample.treadle("skip", name)
+    sample.loop(tasks="TODO.md", check="test ! -e broken", instructions="Mind the gap")
+    sample.commit()
+    assert "Mind the gap" in sample.treadle("next").stdout
+    sample.treadle("skip", "three")
+    (sample.root / ".git/treadle/parsed/work").write_text("cut sho")
+    assert "Mind the gap" in sample.treadle("next").stdout

@@ -81,3 +81,23 @@ def test_doctor_runs_the_integrity_check(sample):
     with closing(sqlite3.connect(sample.root / ".git/treadle/ledger.db")) as connection, connection:
         connection.execute("UPDATE runs SET calls = 7")
     assert "wrong count of calls" in sample.treadle("doctor", code=None).stdout
+
+
+@pytest.mark.parametrize("is_being_read", [False, True])
+def test_a_scratch_ledger_changes_nothing_and_holds_nobody_up(tmp_path, is_being_read):
+    path, count = tmp_path / "ledger.db", "SELECT count(*) FROM facts"
+    stored, reader = Database(path), Database(path)
+    if is_being_read:  # which keeps what follows out of the file
+        reader.rows("BEGIN")
+        reader.value(count)
+    fill = "INSERT INTO facts VALUES (?, ?, ?)"
+    stored.each(fill, [("before", str(n), "x" * 500) for n in range(2000)])
+    scratch = Database(path, scratch=True)
+    stored.rows("DELETE FROM facts WHERE key > '5'")
+    stored.rows("PRAGMA wal_checkpoint(PASSIVE)")
+    left = stored.value(count)
+    with scratch.transaction():
+        scratch.each(fill, [("scratch", str(n), "y" * 500) for n in range(10_000)])
+    assert (scratch.value(count), scratch.value("PRAGMA integrity_check")) == (12_000, "ok")
+    scratch.close()
+    assert (Database(path).value(count), stored.value("PRAGMA integrity_check")) == (left, "ok") and left < 2000

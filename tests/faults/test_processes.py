@@ -13,7 +13,8 @@ from support.scenes import task
 
 from treadle.process.output import LOG_HALF, MAX_LINE, Lines, Log
 from treadle.process.secrets import Mask
-from treadle.process.supervisor import Job, Supervisor, shell
+from treadle.process.supervisor import Job, Supervisor
+from treadle.process.tool import shell
 
 # A child, one in a session of its own, and a daemon with no environment but HOME, by which the test finds it.
 BROOD = """

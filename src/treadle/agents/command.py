@@ -10,8 +10,7 @@ from treadle.agents.base import Launch, ProcessAgent, Reader, Request, Watcher
 from treadle.errors import nearest
 from treadle.model.attempt import Call, Trouble
 from treadle.process.output import Tail
-from treadle.process.supervisor import shell
-from treadle.process.tool import run_tool
+from treadle.process.tool import run_tool, shell
 from treadle.text import one_line, words_of
 
 _KEPT_OUTPUT = 6 * 2**20

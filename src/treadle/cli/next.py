@@ -11,10 +11,7 @@ from treadle.cli.parser import JSON, LOOP, command, flag, option
 from treadle.engine.next import next_prompt, peek
 from treadle.model import stops
 from treadle.model.task import proof_in_words
-from treadle.project.context import Project
-from treadle.reports import wording
-from treadle.reports.status import row_of, status_of
-from treadle.reports.waiting import waiting_in
+from treadle.project.context import Context, Project
 from treadle.text import excerpt, indented, read_text
 
 _NOTHING_LEFT = 1
@@ -40,6 +37,14 @@ def next_command(arguments: Namespace) -> int:
             say_exactly(handed.prompt)
         return 0
     assert stopped
+    return _explain_stop(context, stopped)
+
+
+def _explain_stop(context: Context, stopped: str) -> int:
+    from treadle.reports import wording
+    from treadle.reports.status import status_of
+    from treadle.reports.waiting import waiting_in
+
     status = status_of(context)
     aside(f"Stopped: {stops.of(stopped).words}. Tasks: {wording.counts_line(status)}.")
     if waits := [*wording.what_waits(context, waiting_in(context.project, status.loop, wording.SHOWN))]:
@@ -56,6 +61,7 @@ def next_command(arguments: Namespace) -> int:
 def ingest_command(arguments: Namespace) -> int:
     from treadle.agents.result import MAX_BYTES
     from treadle.engine.ingest import ingest
+    from treadle.reports.status import row_of
 
     said, file = None, None
     if arguments.result == "-":

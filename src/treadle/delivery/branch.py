@@ -6,6 +6,7 @@ from functools import cached_property
 from treadle.delivery import TIP, baseline, messages
 from treadle.delivery.history import GitHistory
 from treadle.delivery.landed_work import LandedWork
+from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, Queue
 from treadle.errors import TreadleError
 from treadle.gates import remembered
@@ -200,5 +201,5 @@ class LoopBranch:
         tree = self._objects.tree_of(revision)
         if tree not in self._measured:
             commit = self._objects.scratch_commit(tree, parent) if parent else revision
-            self._measured[tree] = baseline.measure(self._slot, commit, self._halt)
+            self._measured[tree] = measure(self._slot, commit, self._halt)
         return self._measured[tree]

@@ -13,11 +13,11 @@ from treadle.model.task import TaskRecord
 from treadle.project.base import find_base, remember_base, start_commit
 from treadle.project.context import Context
 from treadle.project.slots import Slots
-from treadle.workspace.slot import Slot
 
 if TYPE_CHECKING:
     from treadle.delivery.queue import Queue
     from treadle.delivery.train import Train
+    from treadle.workspace.slot import Slot
 
 
 class Tracker:
@@ -86,7 +86,13 @@ class Delivery(ABC):
         return commit
 
     def land(
-        self, queue: "Queue", order: Order, work: Work, verdict: Verdict | None, slot: Slot, approval: str | None = None
+        self,
+        queue: "Queue",
+        order: Order,
+        work: Work,
+        verdict: Verdict | None,
+        slot: "Slot",
+        approval: str | None = None,
     ) -> Verdict:
         """Deliver the worker's `work`, checking it again unless `verdict` is for that very base.
 
@@ -113,8 +119,10 @@ class Delivery(ABC):
         context, loop = self.context, self.context.loop
         if loop.standing_checks:
             if not (runs := baseline.recalled(context.pool, commit, even_red=loop.allow_red)):
+                from treadle.delivery.measuring import measure
+
                 require_whole(context.repo, commit)
-                runs = baseline.measure(self.slots.spare(), commit, self.halt)
+                runs = measure(self.slots.spare(), commit, self.halt)
             baseline.require_green(loop, runs, called)
             baseline.remember(context.ledger, loop, commit, runs)
 

@@ -99,7 +99,8 @@ class ReadyTasks:
 
     def _holds(self, condition: str) -> bool:
         from treadle.process.secrets import child_environment
-        from treadle.process.supervisor import Job, Supervisor, shell
+        from treadle.process.supervisor import Job, Supervisor
+        from treadle.process.tool import shell
 
         if condition not in self._conditions:
             root, limit = self._context.repo.root, self._context.loop.limits.check_time

@@ -15,7 +15,7 @@ from treadle.git.detached import remove
 from treadle.model.attempt import Order, Result, Usage
 from treadle.model.loop import AgentSpec
 from treadle.model.task import Task
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context
 from treadle.prompts.quote import Attachments

@@ -15,7 +15,7 @@ from treadle.engine.records import pause, save_work
 from treadle.errors import TreadleError
 from treadle.model.attempt import Call
 from treadle.model.task import TaskRecord
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context, Project
 from treadle.project.slots import Slots

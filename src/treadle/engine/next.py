@@ -7,7 +7,6 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle import alerts
 from treadle.backlog.sync import sync
 from treadle.delivery import checkout_edits
 from treadle.engine.begin import begin
@@ -17,14 +16,13 @@ from treadle.engine.one_task import TaskFlow
 from treadle.engine.opening import open_run
 from treadle.engine.outstanding import handed_out
 from treadle.engine.preview import first_choice
-from treadle.engine.prune import prune
 from treadle.ledger.attempts import AttemptRecord
 from treadle.ledger.facts import Fact
 from treadle.ledger.transitions import Overtaken
 from treadle.model import stops
 from treadle.model.attempt import Order
 from treadle.model.task import TaskRecord
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context, Project
 from treadle.project.slots import Slots
@@ -58,7 +56,7 @@ def next_prompt(project: Project, name: str | None) -> Next:
     if out := handed_out(project, name):
         with project.lock(out.order.loop.name, "next"):
             return _again(Context(project, out.order.loop), out)
-    context = project.open(name)
+    context = project.open(name, keep_parsed=True)
     context.repo.require_usable()
     context.here = True
     warnings = sync(context, to_run=True)
@@ -67,7 +65,9 @@ def next_prompt(project: Project, name: str | None) -> Next:
             return _again(context, out)
         run = open_run(context, "next")
         if not run.calls:
-            alerts.run_started(context)
+            from treadle.alerts import run_started
+
+            run_started(context)
         if context.ledger.attempts.open() or context.ledger.facts.has(Fact.LANDING):
             from treadle.engine.recover import recover
 
@@ -80,10 +80,17 @@ def next_prompt(project: Project, name: str | None) -> Next:
                 handed = _hand_out(flow)
         if isinstance(handed, Handed):
             return Next(context, handed, None, warnings)
-        context.ledger.runs.end(run.id, handed)
-        alerts.announce(context, handed)
-        prune(context)
+        _end_run(context, run.id, handed)
         return Next(context, None, handed, warnings)
+
+
+def _end_run(context: Context, run: int, stopped: str) -> None:
+    from treadle.alerts import announce
+    from treadle.engine.prune import prune
+
+    context.ledger.runs.end(run, stopped)
+    announce(context, stopped)
+    prune(context)
 
 
 def peek(project: Project, name: str | None) -> Next:

@@ -17,10 +17,10 @@ from treadle.model.task import Task
 from treadle.project.budget import Budget
 from treadle.workspace import Place
 from treadle.workspace.prepare import prepare
-from treadle.workspace.slot import Slot
 
 if TYPE_CHECKING:  # `next` only chooses and briefs, so the agents and the gates are loaded where they are used
     from treadle.agents.base import Watcher
+    from treadle.workspace.slot import Slot
 
 
 class TaskFlow:
@@ -50,7 +50,7 @@ class TaskFlow:
             delivery.slots.spare().reset_for(order, delivery.halt)
         return Start(record, order)
 
-    def attempt(self, order: Order, place: Place, slot: Slot, watcher: "Watcher") -> Work:
+    def attempt(self, order: Order, place: Place, slot: "Slot", watcher: "Watcher") -> Work:
         """Call the agent. Its work is saved before anything else, because it is what cost money."""
         from treadle.attempt.perform import run_agent
 
@@ -61,7 +61,7 @@ class TaskFlow:
         place.release()
         return work
 
-    def conclude(self, order: Order, work: Work, slot: Slot, judged: Outcome | None = None) -> None:
+    def conclude(self, order: Order, work: Work, slot: "Slot", judged: Outcome | None = None) -> None:
         """Judge saved work, decide, and land or record it. `judged` is the outcome of gates that ran elsewhere."""
         from treadle.decide import decide
         from treadle.engine.landing import Landing

@@ -9,7 +9,7 @@ from treadle.engine.one_task import TaskFlow
 from treadle.engine.opening import open_run
 from treadle.ledger.runs import Driver
 from treadle.model.task import TaskRecord
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context
 from treadle.project.slots import Slots

@@ -3,19 +3,20 @@
 import os
 import posixpath
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from treadle import patterns
 from treadle.engine.splits import why_unwanted
 from treadle.gates import layouts
-from treadle.gates.checks import Checker, check_commit
-from treadle.gates.scripts import scripts_run_by
 from treadle.git.worktree import Worktree
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.text import listed, words_of
-from treadle.workspace.slot import Slot
+
+if TYPE_CHECKING:
+    from treadle.workspace.slot import Slot
 
 
 class Vetter:
@@ -25,7 +26,7 @@ class Vetter:
         self._checkpoints = checkpoints
         self._evidence: Evidence | None = None
 
-    def settle_without_call(self, record: TaskRecord, base: str, slot: Callable[[], Slot]) -> bool:
+    def settle_without_call(self, record: TaskRecord, base: str, slot: Callable[[], "Slot"]) -> bool:
         """True if the task needs no call, and has been moved on. `slot` gives a workspace, should one be needed."""
         if why := why_unwanted(self._context, record):
             self._context.ledger.transitions.skip(record, "skipped", why, detail=why)
@@ -35,7 +36,7 @@ class Vetter:
             return True
         return not record.history.lint_overruled and self._is_impossible(record, base, slot)
 
-    def _is_impossible(self, record: TaskRecord, base: str, slot: Callable[[], Slot]) -> bool:
+    def _is_impossible(self, record: TaskRecord, base: str, slot: Callable[[], "Slot"]) -> bool:
         context, tasks = self._context, self._context.ledger.tasks
         if not self._evidence or self._evidence.commit != base:
             self._evidence = Evidence(context.repo, base, slot, self._halt)
@@ -58,6 +59,8 @@ class Vetter:
         ]
         if record.history.work or not named:
             return []
+        from treadle.gates.scripts import scripts_run_by
+
         scripts = scripts_run_by(context.repo.objects, base, task.check, depth=0)
         tests = [path for path in named if path in scripts or patterns.matcher(layouts.TESTS)(path)]
         tests = [path for path in tests if path not in context.pool.copy]
@@ -75,7 +78,9 @@ class Vetter:
             for path in missing
         ]
 
-    def _checkpoint_passes(self, record: TaskRecord, base: str, slot: Slot) -> bool:
+    def _checkpoint_passes(self, record: TaskRecord, base: str, slot: "Slot") -> bool:
+        from treadle.gates.checks import Checker, check_commit
+
         context, task = self._context, record.task
         checker = Checker.outside_an_attempt(slot, "checkpoint", self._halt, task.id)
         if not (task.check or context.loop.check) or check_commit(checker, task, base, "checkpoint"):

@@ -18,6 +18,7 @@ class Candidate:
     order: Order
     checker: Checker
     tree: str
+    commit: str  # of that tree, on the base
     changes: Sequence[Change]
     runs: Sequence[CheckRun]  # on the candidate
     before: Mapping[str, CheckRun]  # on the base, by command
@@ -25,10 +26,6 @@ class Candidate:
     @property
     def objects(self) -> Objects:
         return self.checker.slot.pool.repo.objects
-
-    @cached_property
-    def commit(self) -> str:
-        return self.commit_of(self.tree, {})
 
     @cached_property
     def parts(self) -> list[TestPart]:

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from treadle.gates import compare, remembered
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
-from treadle.model.attempt import CheckRun, Result
+from treadle.model.attempt import TIMED_OUT, CheckRun, Result
 from treadle.model.task import Task
 from treadle.model.terms import TaskInLoop
 from treadle.suites import totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
 from treadle.workspace import hidden
-from treadle.workspace.slot import TIMED_OUT, Slot
+from treadle.workspace.slot import Slot
 
 # The agent is shown this, so it holds nothing of the check or its output.
 HIDDEN_FAILED = "the work passes the visible tests, but does not hold beyond them: it must meet the task in general"
@@ -156,7 +156,7 @@ def check_commit(
         if parent and compare.failing(run.tests) and (tolerant or run.passed):
             before = checker.run(parent, [run.command], "base")[0]
         if problem := fault(run, before, tolerant=tolerant):
-            return explained(run, problem)
+            return run.explained(problem)
     return "" if checker.run_hidden(commit, terms.hidden_checks) else HIDDEN_FAILED
 
 
@@ -183,11 +183,7 @@ def ended_early(run: CheckRun, before: CheckRun | None) -> bool:
     return before is not None and run.passed and not run.tests and run.totals < before.totals
 
 
-def explained(run: CheckRun, problem: str) -> str:
-    return f"{'the set-up command ' if run.setup else ''}`{run.command}` {problem}\n{run.output}".strip()
-
-
 def first_fault(runs: Sequence[CheckRun], before: Sequence[CheckRun], *, tolerant: bool) -> str:
     earlier = {run.command: run for run in before}
     problems = ((run, fault(run, earlier.get(run.command), tolerant=tolerant)) for run in runs)
-    return next((explained(run, problem) for run, problem in problems if problem), "")
+    return next((run.explained(problem) for run, problem in problems if problem), "")

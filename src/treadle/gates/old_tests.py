@@ -8,7 +8,7 @@ from typing import NamedTuple
 from treadle.gates import compare, tests_in_file
 from treadle.gates.alone import files_naming, narrowed_to
 from treadle.gates.candidate import Candidate
-from treadle.gates.checks import explained, fault
+from treadle.gates.checks import fault
 from treadle.gates.harness import TestPart, names_no_test
 from treadle.gates.lost_tests import loss_of
 from treadle.gates.scripts import only_searches
@@ -39,7 +39,7 @@ class OldTests:
             return Objection(loss) if loss else None
         paths = listed([part.path for part in guarded])
         objection = Objection(
-            f"it passes only with its own version of {paths}. With the base's, {explained(*failed[0])}"
+            f"it passes only with its own version of {paths}. With the base's, {failed[0][0].explained(failed[0][1])}"
         )
         if loss or not all(part.is_test for part in guarded):
             return objection

@@ -42,10 +42,8 @@ class Prover:
         return is_persons or bool(run.tests or run.totals)
 
     def hidden_checks_fail(self) -> bool:
-        candidate = self._candidate
-        return not candidate.checker.run_hidden(
-            self._old_source, candidate.order.hidden_checks, f"hidden, {OLD_SOURCE}"
-        )
+        checker, commands = self._candidate.checker, self._candidate.order.hidden_checks
+        return bool(commands) and not checker.run_hidden(self._old_source, commands, f"hidden, {OLD_SOURCE}")
 
     def why_unproved(self) -> str:
         edits = self._candidate.edits

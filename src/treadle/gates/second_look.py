@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from treadle.errors import Halted, TreadleError
 from treadle.gates import compare
 from treadle.gates.alone import fails_alone
-from treadle.gates.checks import Checker, explained, fault
-from treadle.model.attempt import CheckRun, Order
-from treadle.workspace.slot import TIMED_OUT
+from treadle.gates.checks import Checker, fault
+from treadle.model.attempt import TIMED_OUT, CheckRun, Order
 
 AGAIN = "again"  # the stage
 _RUNS_IN_A_ROW = 5  # or, for a slow suite, as many as fit in:
@@ -68,7 +67,7 @@ class SecondLook:
                 break
         assert broken
         raise TreadleError(
-            f"no task is to blame: without its work too, {explained(broken, self._fault(broken))}",
+            f"no task is to blame: without its work too, {broken.explained(self._fault(broken))}",
             f"see to what the checks need, such as a service, and run again. The work on `{order.task.id}` is kept",
         )
 

@@ -9,7 +9,7 @@ from treadle import patterns
 from treadle.gates import compare, layouts, remembered, unfit
 from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
-from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, explained, fault, first_fault
+from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, fault, first_fault
 from treadle.gates.harness import test_parts
 from treadle.gates.old_tests import Objection, OldTests
 from treadle.gates.parts import final_judges_among
@@ -115,22 +115,22 @@ class _Gates:
         try:
             changes = self._admit(tree, snapshot.forbidden)
             self._require_none_ignored(snapshot.ignored)
-            runs = self._check(tree, "candidate")
+            commit, runs = self._check(tree, "candidate")
             if rewritten := self._rewritten(tree, changes):
                 self._checker.seen.pop(tree, None)  # its checks would not rewrite it if they were recalled
                 tree, changes = rewritten, self._admit(rewritten, ())
-                runs = self._check(tree, "rewritten")
+                commit, runs = self._check(tree, "rewritten")
                 if again := self._rewritten(tree, changes):
                     paths = listed([change.path for change in self._objects.changes(tree, again)])
                     raise _Refused("check_failed", f"the checks rewrite {paths} every time, so no tree can be checked")
-            runs = self._require_green(tree, runs)
+            runs = self._require_green(commit, runs)
             self._require_tests_ran(runs, changes)
         except _Refused as refused:
             if self._lacks_new_dependency(refused, tree):
                 lead = "the work declares a dependency, and the loop has no `setup` to install it. Add one, and approve"
                 return self._verdict("hold", "setup", f"{lead}: {refused.detail}")
             return replace(self._verdict("fail", refused.reason, refused.detail), failed_tests=refused.tests)
-        return self._judge(Candidate(order, self._checker, tree, changes, runs, self._before))
+        return self._judge(Candidate(order, self._checker, tree, commit, changes, runs, self._before))
 
     def _admit(self, tree: str, forbidden: Sequence[str]) -> list[Change]:
         """Gates 2 and 3."""
@@ -176,7 +176,7 @@ class _Gates:
         changed = (change.path for change in self._objects.changes(self._order.base, tree))
         return bool(re.search(layouts.NOT_INSTALLED, refused.detail)) and any(map(is_manifest, changed))
 
-    def _check(self, tree: str, stage: str) -> list[CheckRun]:
+    def _check(self, tree: str, stage: str) -> tuple[str, list[CheckRun]]:
         order, checker = self._order, self._checker
         commit = self._objects.scratch_commit(tree, order.base)
         checker.known |= remembered.recall(checker.slot.pool, tree, _asker(order))
@@ -184,9 +184,9 @@ class _Gates:
             for command in (command for command in order.loop.check if command in self._before):
                 if run := fails_alone(order, checker, commit, self._before[command], order.briefing.failed_tests):
                     raise _Refused(
-                        "check_failed", explained(run, "has tests that still fail"), compare.failing(run.tests)
+                        "check_failed", run.explained("has tests that still fail"), compare.failing(run.tests)
                     )
-        return checker.run(commit, order.checks, stage, self._hopeless)
+        return commit, checker.run(commit, order.checks, stage, self._hopeless)
 
     def _hopeless(self, run: CheckRun) -> bool:
         return not run.passed and not (self._order.tolerates_red(run.command) and run.tests)
@@ -200,18 +200,17 @@ class _Gates:
         edits = {c.path: c.new for c in self._objects.changes(tree, after) if c.path in own or self._in_scope(c.path)}
         return self._objects.edit(tree, edits) if edits else None
 
-    def _require_green(self, tree: str, runs: list[CheckRun]) -> list[CheckRun]:
+    def _require_green(self, commit: str, runs: list[CheckRun]) -> list[CheckRun]:
         """Gate 4. Returns the runs that count."""
         order, stage = self._order, runs[0].stage if runs else ""
         self._before |= {run.command: run for run in self._more_before()}
-        commit = self._objects.scratch_commit(tree, order.base)
         while runs and self._hopeless(runs[-1]):  # the checks after it have not run
             failed = runs.pop()
             passed = self._passing_after_all(commit, failed)
             runs += [] if failed.setup else [passed]
             runs += self._checker.run(commit, order.checks[len(runs) :], stage, self._hopeless)
             if failed.setup and runs and runs[-1].setup:
-                raise _Refused("check_failed", explained(runs[-1], f"exited {runs[-1].exit_code}"))
+                raise _Refused("check_failed", runs[-1].explained())
         if unknown := [c for c in order.checks if c not in self._before and "TREADLE_RESULT" not in c]:
             self._before |= {run.command: run for run in self._checker.run(order.base, unknown, "base")}
         faulty = (fault(run, self._before.get(run.command), tolerant=order.tolerates_red(run.command)) for run in runs)
@@ -225,7 +224,7 @@ class _Gates:
         if problem:
             before = self._before.get(run.command)
             raise _Refused(
-                "check_failed", explained(run, problem), compare.worse(before.tests if before else None, run.tests)
+                "check_failed", run.explained(problem), compare.worse(before.tests if before else None, run.tests)
             )
         runs, passed = self._checker.runs, replace(run, stage=failed.stage)
         runs[runs.index(failed)] = replace(failed, stage="flaked")
@@ -237,7 +236,7 @@ class _Gates:
         early = [run for run in runs if ended_early(run, self._before.get(run.command))]
         if early and all(part.is_test and part.change.new for part in test_parts(self._objects, self._order, changes)):
             problem = "exited 0, but no test ran: the totals that it printed on the base are missing"
-            raise _Refused("check_failed", explained(early[0], problem))
+            raise _Refused("check_failed", early[0].explained(problem))
 
     def _judge(self, candidate: Candidate) -> Verdict:
         """Gates 5 to 8, for work that has passed its checks."""

@@ -16,6 +16,7 @@ FOLDER = "040000"
 _PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none")
 _CACHED_FOLDERS = 16
 _ENTRY = {length: re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (length // 2), re.DOTALL) for length in (40, 64)}
+_OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
 _MODES = {b"40000": FOLDER, b"040000": FOLDER, b"100755": "100755", b"120000": "120000", b"160000": SUBMODULE}
 
 
@@ -46,14 +47,13 @@ class Objects:
         self._git = git
         self._store = Store(git)
         self._folder = lru_cache(_CACHED_FOLDERS)(partial(_read_folder, self._store))
+        self._tree_of_id = lru_cache(_CACHED_FOLDERS)(partial(_tree_of, self._store))
 
     def resolve(self, name: str) -> str | None:
         return self._store.resolve(name)
 
     def tree_of(self, commit: str) -> str:
-        if not (tree := self._store.resolve(f"{commit}^{{tree}}")):
-            raise missing(commit)
-        return tree
+        return self._tree_of_id(commit) if _OBJECT_ID.fullmatch(commit) else _tree_of(self._store, commit)
 
     def files(self, tree: str) -> dict[str, Item]:
         rows = (record.partition("\t") for record in self._git.records("ls-tree", "-z", "-r", tree))
@@ -147,6 +147,12 @@ class Objects:
             for name, (mode, oid) in named
         )
         return self._store.write("tree", b"".join(rows))
+
+
+def _tree_of(store: Store, commit: str) -> str:
+    if not (tree := store.resolve(f"{commit}^{{tree}}")):
+        raise missing(commit)
+    return tree
 
 
 def _read_folder(store: Store, tree: str) -> Mapping[str, Item]:

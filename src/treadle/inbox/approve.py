@@ -17,7 +17,7 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import Call, Order, Snapshot, Verdict, Work
 from treadle.model.reasons import can_be_approved
 from treadle.model.task import History, TaskRecord
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.text import gist, one_line

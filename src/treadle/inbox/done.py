@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from treadle.delivery import baseline, messages
 from treadle.delivery.branch import LoopBranch
 from treadle.delivery.landed_work import LandedWork
+from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, landing_lock
 from treadle.errors import TreadleError
-from treadle.gates.checks import HIDDEN_FAILED, Checker, check_commit, explained, first_fault
+from treadle.gates.checks import HIDDEN_FAILED, Checker, check_commit, first_fault
 from treadle.gates.ticks import unticked
 from treadle.inbox.approve import destination
 from treadle.inbox.lookup import require_state
 from treadle.model.attempt import CheckRun
 from treadle.model.task import History, TaskRecord
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.base import find_base
 from treadle.project.context import Context
 from treadle.project.slots import Slots
@@ -59,7 +60,7 @@ def undo(context: Context, task: str, note: str = "") -> Undone:
         }
         message = messages.for_undo(context.loop, record.task, own)
         commit = repo.commit(objects.edit(reverted.tree, files), [branch.commit], message)
-        runs, before = baseline.measure(slots.spare(), commit, never), baseline.known(ledger, branch.commit)
+        runs, before = measure(slots.spare(), commit, never), baseline.known(ledger, branch.commit)
         queue.move(branch, Intent(target, commit, task, note=note))
     fault = first_fault(runs, before, tolerant=context.loop.allow_red)
     return Undone(commit, target.removeprefix("refs/heads/"), ledger.tasks.dependents(task), fault)
@@ -101,7 +102,7 @@ def verify(context: Context, task: str) -> tuple[list[CheckRun], str]:
         green = [run.command for run in attempt.verdict.on_tree if run.passed] if attempt and attempt.verdict else []
         fault = check_commit(checker, record.task, resolved, "verify", parent, green)
     runs = [run for run in checker.runs if run.stage != "base"]
-    return runs, explained(runs[-1], "fails") if fault == HIDDEN_FAILED else fault
+    return runs, runs[-1].explained("fails") if fault == HIDDEN_FAILED else fault
 
 
 def _landed_commit(context: Context, record: TaskRecord) -> str | None:

@@ -25,7 +25,7 @@ class Database:
     """One connection, shared by a process's threads."""
 
     def __init__(self, path: Path, *, scratch: bool = False, migrations: Sequence[str] = MIGRATIONS) -> None:
-        """A scratch database is a copy in memory: whatever is done to it changes nothing."""
+        """Whatever is done to a `scratch` database changes nothing."""
         self._path = path
         self._lock = threading.RLock()
         with self._explained():
@@ -37,7 +37,9 @@ class Database:
             self._connection.set_busy_timeout(_BUSY_MILLISECONDS)
             version = self._version(len(migrations))
             if scratch:
-                self._continue_in_memory()
+                from treadle.ledger.scratch import scratch_of
+
+                self._connection = scratch_of(self._connection) if self._connection.filename else self._connection
                 self._migrate(migrations)
             elif version < len(migrations):
                 # SQLite does not wait for another process while it switches to WAL.
@@ -93,12 +95,6 @@ class Database:
             for migration in migrations[self._version(len(migrations)) :]:
                 self._connection.execute(migration)
             self._connection.execute(f"PRAGMA user_version = {len(migrations)}")
-
-    def _continue_in_memory(self) -> None:
-        stored, self._connection = self._connection, apsw.Connection(":memory:")
-        with self._connection.backup("main", stored, "main") as backup:
-            backup.step()
-        stored.close()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -17,13 +17,12 @@ from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun
 from treadle.process.secrets import child_environment
-from treadle.process.supervisor import shell
-from treadle.process.tool import Finished, run_tool
+from treadle.process.tool import Finished, run_tool, shell
 from treadle.text import one_line
-from treadle.workspace.slot import Slot
 
 if TYPE_CHECKING:
     from treadle.lint.search import Search
+    from treadle.workspace.slot import Slot
 
 _SEARCH_SECONDS = 120
 _BUILT_IN = frozenset(("test", "[", "cd", "exit", "set", "true", "false", ":", ".", "echo", "export", "command"))
@@ -35,7 +34,7 @@ class Hits(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, repo: Repo, commit: str, slot: Callable[[], Slot], halt: Callable[[], bool]) -> None:
+    def __init__(self, repo: Repo, commit: str, slot: Callable[[], "Slot"], halt: Callable[[], bool]) -> None:
         self.repo = repo
         self.commit = commit
         self.runs: dict[str, CheckRun] = {}
@@ -102,14 +101,14 @@ class Evidence:
         """Something else has used it."""
         self._clean = None
 
-    def _workspace(self) -> Slot:
+    def _workspace(self) -> "Slot":
         if not self._clean:
             slot = self._take_slot()
             self.failed_setup = slot.check_out(self.commit, self._log(slot), self._halt)
             self._clean = slot
         return self._clean
 
-    def _log(self, slot: Slot) -> Path:
+    def _log(self, slot: "Slot") -> Path:
         log = slot.folder.parent / "lint.log"
         remove(log)
         return log

@@ -11,7 +11,7 @@ from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
 from treadle.lint.problem import Problem
 from treadle.model.task import STUCK, Task
-from treadle.process.supervisor import never
+from treadle.process.tool import never
 from treadle.project.base import start_commit
 from treadle.project.context import Context, Project
 from treadle.project.slots import Slots

@@ -16,6 +16,7 @@ ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work"
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
 VerdictKind = Literal["pass", "fail", "hold", "unchanged"]
+TIMED_OUT = 124  # the exit code of a check that was stopped
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 
 
@@ -117,6 +118,10 @@ class CheckRun(Struct, frozen=True, omit_defaults=True):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0
+
+    def explained(self, problem: str = "") -> str:
+        problem = problem or f"exited {self.exit_code}"
+        return f"{'the set-up command ' if self.setup else ''}`{self.command}` {problem}\n{self.output}".strip()
 
 
 class Note(Struct, frozen=True):

@@ -20,6 +20,7 @@ from treadle.errors import TreadleError
 from treadle.model.attempt import Ending
 from treadle.process import warden
 from treadle.process.sandbox.bubblewrap import stays_as_parent
+from treadle.process.tool import never
 
 Sink = Callable[[bytes], None]
 
@@ -28,10 +29,6 @@ _ESCALATION = ((signal.SIGINT, 3.0), (signal.SIGTERM, 1.5), (signal.SIGKILL, 10.
 _LINGER = 3.0
 _POLL = 0.1
 CANNOT_START = 127
-
-
-def never() -> bool:
-    return False
 
 
 @dataclass(frozen=True)
@@ -54,10 +51,6 @@ class Ended(NamedTuple):
     exit_code: int
     ending: Ending
     seconds: float
-
-
-def shell(command: str) -> list[str]:
-    return ["/bin/sh", "-c", command]
 
 
 class Supervisor:

@@ -30,6 +30,15 @@ class _Process(subprocess.Popen[bytes]):
         return super().wait(timeout)
 
 
+def never() -> bool:
+    """A `halt` for work that nothing stops."""
+    return False
+
+
+def shell(command: str) -> list[str]:
+    return ["/bin/sh", "-c", command]
+
+
 def run_tool(
     argv: Sequence[str],
     *,

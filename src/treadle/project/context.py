@@ -84,10 +84,10 @@ class Project:
         """That loop, or else all. There must be one."""
         return (None if given else self.loop_names()) or [self.loop_name(given)]
 
-    def open(self, given: str | None = None) -> "Context":
+    def open(self, given: str | None = None, *, keep_parsed: bool = False) -> "Context":
         name = self.loop_name(given)
         if (self.repo.root / config.loop_file(name)).exists() or name not in self._stored_names():
-            return Context(self, config.load_loop(self.repo.root, name))
+            return Context(self, config.load_loop(self.repo.root, name, self.state / "parsed" if keep_parsed else None))
         stored = self.ledger(name).facts.get(Fact.LOOP, Loop)
         assert stored
         return Context(self, stored)

@@ -1,9 +1,12 @@
 """The workspaces of one command, each taken when first needed."""
 
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from treadle.project.context import Context
-from treadle.workspace.slot import Slot
+
+if TYPE_CHECKING:
+    from treadle.workspace.slot import Slot
 
 
 class Slots:
@@ -12,15 +15,17 @@ class Slots:
         self._stack = stack
         self._free: list[Slot] = []
 
-    def spare(self) -> Slot:
+    def spare(self) -> "Slot":
         """A free one, for use until the next `take`."""
         if not self._free:
+            from treadle.workspace.slot import Slot  # `next` mostly needs none
+
             self._free.append(self._stack.enter_context(Slot.take(self._context.pool)))
         return self._free[-1]
 
-    def take(self) -> Slot:
+    def take(self) -> "Slot":
         self.spare()
         return self._free.pop()
 
-    def give_back(self, slot: Slot) -> None:
+    def give_back(self, slot: "Slot") -> None:
         self._free.append(slot)

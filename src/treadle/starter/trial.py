@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from treadle import patterns
 from treadle.errors import TreadleError
 from treadle.gates import compare, layouts
-from treadle.gates.checks import Checker, explained
+from treadle.gates.checks import Checker
 from treadle.git.worktree import Worktree
-from treadle.model.attempt import CheckRun
+from treadle.model.attempt import TIMED_OUT, CheckRun
 from treadle.model.loop import Loop, stands_alone
 from treadle.project.context import Context, Project
 from treadle.starter.detect import Suite
 from treadle.starter.detect.package import Way
 from treadle.text import counted, excerpt, listed, one_line, tail_of, words_of
 from treadle.workspace.ignored import BUILT
-from treadle.workspace.slot import TIMED_OUT, Slot
+from treadle.workspace.slot import Slot
 from treadle.workspace.tree import LITTER
 
 _NOT_FOUND = 127
@@ -138,7 +138,7 @@ class Trial:
         else:
             fix = f"make it pass in a fresh clone, or {_OTHER_COMMANDS}. If a task is to mend it, use --no-trial"
             fix += " and add `allow_red: true`"
-        said = explained(replace(failed, output=excerpt(failed.output, 2000)), f"exited {failed.exit_code}")
+        said = replace(failed, output=excerpt(failed.output, 2000)).explained()
         return TreadleError(f"no loop was written, since it could not work: {said}", fix)
 
 

@@ -1,6 +1,5 @@
 """What a check's outcome may rest on beside its tree: settings, variables, programs, and copied and kept files."""
 
-import glob
 import hashlib
 import os
 import re
@@ -29,7 +28,7 @@ _OF_THE_SESSION = re.compile(
 )
 # Below the prefix of a folder of programs: what changes when a package is installed or a version is switched.
 _PACKAGES = ("lib/python*/*-packages", "versions/*/lib/python*/*-packages", "lib/node_modules", "version", "installs/*")
-_ELSEWHERE = ("~/.local/lib/python*/*-packages", "~/.rustup/toolchains/*/bin", "~/.rustup/settings.toml")
+_AT_HOME = (".local/lib/python*/*-packages", ".rustup/toolchains/*/bin", ".rustup/settings.toml")
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 
 
@@ -44,8 +43,8 @@ class Circumstances(msgspec.Struct, frozen=True):
 class Outside:
     """Looks at circumstances. It runs nothing, and needs no slot."""
 
-    def __init__(self, repo: Repo, loop: Loop, environment: Mapping[str, str], copy: Sequence[str], sandbox: str):
-        self._repo, self._loop, self._environment, self._copy, self._sandbox = repo, loop, environment, copy, sandbox
+    def __init__(self, repo: Repo, loop: Loop, environment: Mapping[str, str], copy: Sequence[str]) -> None:
+        self._repo, self._loop, self._environment, self._copy = repo, loop, environment, copy
         self._named_by = cache(lambda command: list(self._paths_in(command)))
 
     def before(self, commands: Iterable[str]) -> Circumstances:
@@ -73,7 +72,7 @@ class Outside:
     def _settings(self) -> str:
         loop, environment = self._loop, self._environment
         made = loop.check, loop.setup, loop.reset, loop.keep, loop.limits.check_time
-        reach = self._sandbox, loop.hide, loop.expose, loop.writable, loop.network
+        reach = loop.sandbox, loop.hide, loop.expose, loop.writable, loop.network
         variables = sorted(item for item in environment.items() if not _OF_THE_SESSION.fullmatch(item[0]))
         return ascii((made, reach, variables, sorted(self._repo.config.items())))
 
@@ -81,10 +80,10 @@ class Outside:
     def _installed(self) -> list[str]:
         """A folder's time changes when a program or a package in it is added, upgraded or removed."""
         searched = (path for name in _SEARCH_PATHS for path in self._environment.get(name, "").split(os.pathsep))
-        folders = list(filter(os.path.isabs, searched))
+        folders = list(dict.fromkeys(filter(os.path.isabs, searched)))
         ours = [__file__, *(file for path in sys.path for file in _matching(path, ["treadle-*.dist-info/METADATA"]))]
-        others = (found for pattern in _ELSEWHERE for found in sorted(glob.glob(os.path.expanduser(pattern))))
-        return [*ours, *folders, *(found for folder in folders for found in _packages_beside(folder)), *others]
+        others = _matching(str(Path.home()), _AT_HOME)
+        return [*ours, *folders, *_packages_beside(folders), *others]
 
     def _paths_in(self, command: str) -> Iterator[str]:
         for word in words_of(command):
@@ -93,20 +92,37 @@ class Outside:
                 path = shutil.which(path, path=self._environment.get("PATH")) or path
             if os.path.isabs(path):
                 yield path
-                yield from _packages_beside(os.path.dirname(path))
+                yield from _packages_beside([os.path.dirname(path)])
 
     @cached_property
     def _home(self) -> Home:
         return Home(self._environment)
 
 
-def _packages_beside(programs: str) -> list[str]:
-    prefix, name = os.path.split(programs.rstrip("/"))
-    return _matching(prefix, _PACKAGES) if name in ("bin", "shims") else []
+def _packages_beside(programs: Iterable[str]) -> list[str]:
+    folders = (os.path.split(folder.rstrip("/")) for folder in programs)
+    prefixes = dict.fromkeys(prefix for prefix, name in folders if name in ("bin", "shims"))
+    return [found for prefix in prefixes for found in _matching(prefix, _PACKAGES)]
 
 
 def _matching(folder: str, patterns: Sequence[str]) -> list[str]:
-    return sorted(os.path.join(folder, found) for pattern in patterns for found in glob.glob(pattern, root_dir=folder))
+    """Each pattern has at most one `*` in a name. The library's globs would take a tenth of `next` to compile."""
+    found = []
+    for pattern in patterns:
+        paths = [folder]
+        for name in pattern.split("/"):
+            paths = [f"{path}/{match}" for path in paths for match in _names_like(name, path)]
+        found += paths
+    return found
+
+
+def _names_like(pattern: str, folder: str) -> list[str]:
+    start, star, end = pattern.partition("*")
+    try:
+        names = sorted(os.listdir(folder)) if star else [pattern]
+    except OSError:
+        return []
+    return [name for name in names if name.startswith(start) and name.endswith(end)]
 
 
 def _is_program(path: str) -> bool:

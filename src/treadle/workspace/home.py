@@ -101,6 +101,7 @@ class Home:
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.folder = Path.home()
         self.expand = cache(self._expand)  # some 200 paths, for every command
+        self._state_of = cache(self._state_paths)
         self._environment = environment
         defaults = {name: str(self.folder / path) for name, path in _DEFAULTS.items()}
         self._variables = defaults | {name: value for name, value in environment.items() if value}
@@ -121,6 +122,9 @@ class Home:
         return self.find(path.rstrip("/") for paths in _CLIENTS.values() for path in paths)
 
     def state_of(self, agent: AgentSpec, checkout: Path) -> list[Path]:
+        return self.find(self._state_of(agent, checkout))
+
+    def _state_paths(self, agent: AgentSpec, checkout: Path) -> list[str]:
         """A command is taken to run the clients that it, or its script, names. So is a client's ACP adapter."""
         words = [re.sub(r"(-agent|-code)?-acp(@.*)?$", "", word) for word in (*words_of(agent.command), *agent.args)]
         program = os.path.basename(next((word for word in words if "=" not in word), "sh"))
@@ -135,7 +139,7 @@ class Home:
         settings = [tail_of(file, _LONGEST_SCRIPT) for file in self.find(_CLIENT_SETTINGS)]
         text = " ".join([text, *settings, *(name for name, value in self._environment.items() if value not in _OFF)])
         paths += (path for sign, logins in _CLOUDS.items() if re.search(sign, text) for path in logins)
-        return self.find([*paths, *(["~/Library/Keychains"] if sys.platform == "darwin" else [])])
+        return [*paths, *(["~/Library/Keychains"] if sys.platform == "darwin" else [])]
 
     def caches(self) -> list[Path]:
         return self.find(self._caches)
@@ -149,11 +153,11 @@ class Home:
 
     def find(self, paths: Iterable[str]) -> list[Path]:
         found = []
-        for path in filter(os.path.isabs, map(self.expand, paths)):
-            if path.endswith("/") and not os.path.exists(path):
+        for path in (path for path in map(self.expand, paths) if path.startswith("/") and "\0" not in path):
+            if path.endswith("/") and not os.access(path, os.F_OK):
                 with suppress(OSError):
                     os.makedirs(path)
-            if os.path.exists(path):
+            if os.access(path, os.F_OK):
                 found.append(Path(os.path.realpath(path)))
         return found
 
@@ -166,7 +170,7 @@ class Home:
             with suppress(OSError, ValueError):
                 file = checkout / (self._which(word) or self.expand(word))
                 if file.is_file() and file.stat().st_size <= _LONGEST_SCRIPT:
-                    yield tail_of(file, _LONGEST_SCRIPT)
+                    yield "" if "\0" in (text := tail_of(file, _LONGEST_SCRIPT)) else text
 
     def _which(self, program: str) -> str | None:
         return shutil.which(program, path=self._environment.get("PATH"))

@@ -45,7 +45,6 @@ class WorkspacePool:
 
     repo: Repo
     loop: Loop
-    sandbox: Sandbox
     state: Path  # the ledger's folder
     worktrees: Sequence[Path]
     copy: Sequence[str]
@@ -57,7 +56,13 @@ class WorkspacePool:
         copy = resolve_copy(repo, loop)
         secrets = ((f"{name}, a secret", os.environ.get(name, "")) for name in loop.secret_names)
         mask = Mask([*variables_in(repo.root, copy), *secrets])
-        return cls(repo, loop, Sandbox.choose(loop.sandbox, loop.network), repo.state, repo.worktrees(), copy, mask)
+        if loop.sandbox == "require" or loop.network == "private":  # refused now, before an agent is paid
+            Sandbox.choose(loop.sandbox, loop.network)
+        return cls(repo, loop, repo.state, repo.worktrees(), copy, mask)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return Sandbox.choose(self.loop.sandbox, self.loop.network)
 
     @cached_property
     def slots(self) -> Path:
@@ -78,7 +83,7 @@ class WorkspacePool:
 
     @cached_property
     def outside(self) -> Outside:
-        return Outside(self.repo, self.loop, self.environment, self.copy, self.sandbox.kind or "")
+        return Outside(self.repo, self.loop, self.environment, self.copy)
 
     @property
     def needs_own_temporary_folder(self) -> bool:

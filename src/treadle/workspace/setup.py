@@ -64,9 +64,7 @@ class Setup:
         """Where checks find what an earlier command left. The usual names are among them even if nothing is there."""
         seen = self._tree.untracked() if self._untracked is None else self._untracked
         is_kept = patterns.matcher((*self.keep, *_KEEP_IF_IGNORED))
-        usual = (
-            path.strip("/") + "/" for path in self.keep if not self._pool.repo.objects.item("HEAD", path.strip("/"))
-        )
+        usual = (f"{name}/" for path in self.keep if (name := path.strip("/")).strip(".") and ".." not in name)
         copied = patterns.under(self._pool.copy)
         return sorted({*filter(is_kept, seen), *usual, *(path for path in self.made if not copied(path))})
 

@@ -15,12 +15,13 @@ from treadle.errors import Halted, TreadleError
 from treadle.git.command import GitError
 from treadle.git.detached import remove
 from treadle.git.worktree import Status
-from treadle.model.attempt import CheckRun, Order, Snapshot
+from treadle.model.attempt import TIMED_OUT, CheckRun, Order, Snapshot
 from treadle.process import disk
 from treadle.process.lock import Lock
 from treadle.process.output import Log
 from treadle.process.sandbox.rules import Access
-from treadle.process.supervisor import Job, Supervisor, shell
+from treadle.process.supervisor import Job, Supervisor
+from treadle.process.tool import shell
 from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
 from treadle.workspace import number_and_port
@@ -34,7 +35,6 @@ from treadle.workspace.setup import Setup
 from treadle.workspace.strayed import bring_home
 from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
-TIMED_OUT = 124
 # Left to itself, jest-junit names no file, and leaves out one that cannot be loaded.
 _WHOLE_REPORTS = {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true", "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true"}
 # These would keep a project's packages, or share their files, where the agent can write.

@@ -63,7 +63,8 @@ def ask(
     """Run one of the source's commands in the user's checkout, within `limits.check_time`."""
     from treadle.process.output import Tail
     from treadle.process.secrets import child_environment
-    from treadle.process.supervisor import Job, Supervisor, shell
+    from treadle.process.supervisor import Job, Supervisor
+    from treadle.process.tool import shell
 
     loop, root = context.loop, context.repo.root
     stdout, stderr = Tail(MAX_FILE_BYTES), Tail(_KEPT_ERRORS)

@@ -12,6 +12,7 @@ from treadle.errors import TreadleError
 from treadle.gates.layouts import SETTINGS
 from treadle.git.detached import remove
 from treadle.ledger.facts import Fact
+from treadle.model.attempt import TIMED_OUT
 from treadle.model.task import STATES, STUCK, Entry, History, State, Task
 from treadle.project.context import Context
 from treadle.sources.base import MAX_TASKS, Reading, too_many
@@ -19,7 +20,7 @@ from treadle.sources.sweeps.check import command_for
 from treadle.sources.sweeps.failing import Failure, Report, described, read_reports
 from treadle.sources.sweeps.kinds import Failures
 from treadle.text import code_span, counted, fenced
-from treadle.workspace.slot import TIMED_OUT, Slot, setup_error
+from treadle.workspace.slot import Slot, setup_error
 
 _OPEN: tuple[State, ...] = ("pending", *STUCK)
 _TESTS_SHOWN, _RESULTS_SHOWN = 15, 200

@@ -1,0 +1,32 @@
+"""Running the loop's checks on a commit that work is to build on."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from treadle.delivery.baseline import recalled
+from treadle.gates import remembered
+from treadle.gates.checks import Checker
+from treadle.gates.second_look import flaky_in
+from treadle.model.attempt import TIMED_OUT, CheckRun
+from treadle.workspace.slot import Slot
+
+
+def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]:
+    """What fails is tried twice more, since one flake would end the run. With `allow_red` it ends nothing."""
+    pool, loop = slot.pool, slot.pool.loop
+    if runs := recalled(pool, commit):
+        return runs
+    checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.outside.before(loop.standing_checks)
+    runs = checker.run(commit, loop.standing_checks, "base")
+    for _ in range(0 if loop.allow_red else 2):
+        failed = {run.command: run for run in runs if not run.passed}
+        if not failed or any(run.exit_code == TIMED_OUT for run in failed.values()):
+            break
+        again = checker.run_afresh(commit, loop.standing_checks, "base")
+        runs = [
+            replace(r, flaky=flaky_in(failed[r.command], r)) if r.passed and r.command in failed else r for r in again
+        ]
+    if not any(run.setup for run in runs):
+        remembered.remember(pool, pool.repo.objects.tree_of(commit), checker.seen, slot.circumstances(circumstances))
+    return runs
