@@ -16,23 +16,27 @@ test: $(UV)
 test-outside: $(UV)
 	$(RUN) pytest -q -n auto -m outside
 
-# Installs outside the checkout, from a wheel and from the committed HEAD by git URL, and runs the demo from each.
+# Installs outside the checkout, with uv and with pip, and runs the demo from each. The wheel must hold every file of src/.
+HEAD_URL = git+file://$(CURDIR)@$(shell git rev-parse HEAD)
+SCRATCH = set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	demo() { rm -rf "$$scratch/demo"; XDG_DATA_HOME="$$scratch" "$$1" -C "$$scratch" demo demo | grep 'Landed 3 commits'; }
+
 test-install: $(UV)
-	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
-	export UV_TOOL_DIR="$$scratch/tools" UV_TOOL_BIN_DIR="$$scratch/bin"; \
+	$(SCRATCH); export UV_TOOL_DIR="$$scratch/tools" UV_TOOL_BIN_DIR="$$scratch/bin"; \
 	$(UV) build --quiet --wheel --out-dir "$$scratch"; \
-	for source in "$$scratch"/*.whl "git+file://$(CURDIR)@$$(git rev-parse HEAD)"; do \
-		$(UV) tool install --quiet --force --reinstall-package treadle "$$source"; \
-		rm -rf "$$scratch/demo"; \
-		"$$scratch/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 3 commits'; \
-	done
+	$(PYTHON) -m zipfile -e "$$scratch"/*.whl "$$scratch/unpacked"; \
+	git ls-files src | sed 's|^src/||' | (cd "$$scratch/unpacked" && xargs ls > /dev/null); \
+	for source in "$$scratch"/*.whl "$(HEAD_URL)"; do \
+		$(UV) tool install --quiet --force --reinstall-package treadle "$$source"; demo "$$scratch/bin/treadle"; \
+	done; \
+	$(PYTHON) -m venv "$$scratch/venv"; "$$scratch/venv/bin/pip" install --quiet --no-compile "$$scratch"/*.whl; \
+	demo "$$scratch/venv/bin/treadle"
 
 # conda-forge's Python, like uv's own, is built for an old C library and lacks some system calls.
-test-conda: $(UV)
-	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
-	micromamba create --quiet --yes --prefix "$$scratch/python" --channel conda-forge python=3.12; \
-	$(UV) pip install --quiet --python "$$scratch/python/bin/python" .; \
-	"$$scratch/python/bin/treadle" -C "$$scratch" demo demo | grep 'Landed 3 commits'
+test-conda:
+	$(SCRATCH); \
+	micromamba create --quiet --yes --prefix "$$scratch/python" --channel conda-forge python=3.12 pip; \
+	"$$scratch/python/bin/python" -m pip install --quiet --no-compile "$(HEAD_URL)"; demo "$$scratch/python/bin/treadle"
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -7,18 +7,35 @@ from pathlib import Path
 from treadle.cli.limits import LIMITS as LIMIT_FLAGS
 from treadle.cli.parser import COMMANDS, Option, declared
 from treadle.config.reference import KEYS, LIMITS
+from treadle.model import stops
+from treadle.model.reasons import MEANINGS
 
 _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def regenerated(page: str) -> str:
     parts = {"keys": lambda: _table("key", KEYS), "limits": lambda: _table("limit", LIMITS), "commands": _commands}
+    parts |= {"reasons": _reasons, "stops": _stops}
     return _GENERATED.sub(lambda found: f"{found[1]}{parts[found[2]]()}\n{found[3]}", page)
 
 
 def _table(heading: str, meanings: dict[str, tuple[str, str]]) -> str:
     rows = (f"| `{key}` | {default} | {meaning} |" for key, (default, meaning) in meanings.items())
     return "\n".join([f"| {heading} | default | meaning |", "|---|---|---|", *rows])
+
+
+def _reasons() -> str:
+    rows = ["| reason | Treadle says | what to do | `treadle …` |", "|---|---|---|---|"]
+    for reason, meaning in MEANINGS.items():
+        commands = "<br>".join(f"`{command.format('TASK')}`" for command in meaning.commands)
+        rows += [f"| `{reason}` | {meaning.words} | {meaning.advice} | {commands} |"] if reason else []
+    return "\n".join(rows)
+
+
+def _stops() -> str:
+    found = {name: stops.of(name) for name in (*stops.STOPS, *stops.RUN_LIMITS)}
+    rows = (f"| `{name}` | {stop.exit_code} | {stop.words} | {stop.advice} |" for name, stop in found.items())
+    return "\n".join(["| `stopped` | exit | Treadle says | what to do |", "|---|---|---|---|", *rows])
 
 
 def _commands() -> str:

@@ -77,6 +77,9 @@ def record(folder, into):
     into.mkdir()
     printed = {command: sample.json(*command.split(), code=None) for command in COMMANDS}
     (into / "printed.json").write_text(placeless(json.dumps(printed, ensure_ascii=False, indent=1)) + "\n")
+    for job in ("tick", "health"):
+        line = sample.treadle(job, "--print", "cron").stdout.splitlines()[-1]
+        (into / f"{job}.cron").write_text(placeless(line).replace(sys.executable, "/recorded/python") + "\n")
     (into / "repository.export").write_bytes(subprocess.check_output(["git", "fast-export", "--all"], cwd=sample.root))
     with closing(sqlite3.connect(sample.root / ".git/treadle/ledger.db")) as ledger:
         (number,) = ledger.execute("PRAGMA user_version").fetchone()

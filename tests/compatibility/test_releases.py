@@ -1,6 +1,8 @@
 """What each release stored still opens, prints the same and can be worked on. `record.py` makes the folders."""
 
 import json
+import os
+import shutil
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
@@ -52,3 +54,15 @@ def test_its_work_goes_on(sample, release):
     assert {"begun", "answered", "guarded.txt"} <= sample.files()
     assert sample.json("run", "review")["calls"] == 1
     assert sample.ledger_problems() == []
+
+
+def test_its_timers_still_work(sample, release):
+    (sample.folder / "python").symlink_to(shutil.which("python"))
+    (sample.folder / "tools").symlink_to(os.environ["PATH"])
+    sample.loop("nightly", tasks="NIGHT.md", agent="sh agent.sh", check="true", schedule="every 1h")
+    sample.commit({"NIGHT.md": "- [ ] tonight\n"})
+    for job in ("tick", "health"):
+        line = (release / f"{job}.cron").read_text().replace("/recorded", str(sample.folder))
+        ran = subprocess.run(["sh", "-c", line.split(maxsplit=5)[5]], env={"HOME": os.environ["HOME"]})
+        assert ran.returncode == 0, (sample.root / f".git/treadle/{job}.log").read_text()
+    assert sample.landed("treadle/nightly") == ["tonight"]

@@ -2,15 +2,20 @@
 
 import re
 import runpy
+import shlex
 from pathlib import Path
+from typing import get_args
 
 import jsonschema
 import pytest
 import yaml
 
+from treadle.cli.parser import parse
 from treadle.config.keys import NOT_KEYS, parse_loop
 from treadle.config.reference import KEYS, LIMITS, json_schema
 from treadle.model.loop import Limits, Loop
+from treadle.model.reasons import MEANINGS
+from treadle.model.task import Reason
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -27,7 +32,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["commands.md", "loop-file.md"])
+@pytest.mark.parametrize("name", ["commands.md", "loop-file.md", "stuck.md"])
 def test_the_references_are_not_stale(name):
     page = (ROOT / "docs" / name).read_text()
     assert "<!-- generated" in page
@@ -74,3 +79,17 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page(readme):
     text = (ROOT / readme).read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in text] == []
+
+
+def test_every_reason_has_advice():
+    assert all(MEANINGS[reason].advice for reason in get_args(Reason))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_files_that_a_page_names_exist(page):
+    text = page.read_text()
+    blocks = "".join(re.findall(r"^```(?:sh|console)\n(.*?)^```$", text, re.S | re.M))
+    for line in [*re.findall(r"^(?:\$ )?treadle (.*)", blocks, re.M), *re.findall(r"Example: `treadle ([^`]*)`", text)]:
+        assert parse(shlex.split(re.split(r" [|><&]", line)[0], comments=True)).handler, line
+    ours = r"(?:benchmarks|src/treadle|tests/(?:faults|lint|contracts|support|compatibility))/[\w./]*"
+    assert [path for path in re.findall(ours, text) if not (ROOT / path).exists() and "NAME" not in path] == []

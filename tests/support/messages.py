@@ -15,7 +15,7 @@ _IN_A_TEMPLATE = r"""\b(?:tr\((?:'([^']*)'|"([^"]*)")|counted\([^()]*, '([^']*)'
 
 def messages():
     """Each with its plural, or None."""
-    found = {row.words: None for row in (*reasons.MEANINGS.values(), *stops._STOPS.values())}
+    found = {row.words: None for row in (*reasons.MEANINGS.values(), *stops.STOPS.values())}
     found |= dict.fromkeys(get_args(EventKind))
     for file in sorted(SOURCE.rglob("*.py")):
         if "treadle.i18n" in (text := file.read_text()):

@@ -91,10 +91,10 @@ def demo_command(arguments: Namespace) -> int:
     folder = arguments.folder / arguments.path if arguments.path else Path(tempfile.mkdtemp(prefix="treadle-demo-"))
     demo.build(folder, arguments.agent)
     runner = Runner(Project(folder).open(demo.NAME))
-    say(f"A sample repository with four failing tests is in {folder}")
+    say(f"A sample repository with five tasks is in {folder}")
     if not arguments.agent:
-        say("The agent is scripted: no model is called. It gets one task right, one right on retry, claims a")
-        say("success that is false, and asks a question. Everything that judges it is the real engine.")
+        say("The agent is scripted: no model is called. It forgets a test, gets one task right at once and one")
+        say("on retry, claims a success that is false, and asks a question. All that judges it is the real engine.")
     say("")
     stopped = follow(runner, afar=folder)
     return 0 if stopped == "needs_human" else stops.of(stopped).exit_code

@@ -11,25 +11,29 @@ from treadle.errors import TreadleError, nearest
 
 # For each heading: the command, its module and what it does.
 COMMANDS = {
-    "start": (
+    "your first day": (
         ("demo", "init", "try Treadle on a sample repository"),
         ("init", "init", "write a loop from what the repository has"),
-        ("doctor", "doctor", "test the agents, the sandbox, git and each loop's set-up"),
-        ("lint", "lint", "find contracts that cannot be met, with no model call"),
-        ("plan", "lint", "have an agent turn a goal or a document into tasks"),
-        ("draft", "lint", "have an agent propose a task's scope and checks"),
-    ),
-    "work": (
         ("run", "run", "work until done or stopped; running it again resumes"),
-        ("do", "run", "do one task, with no loop file"),
+        ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
+        ("inbox", "status", "what waits for a person"),
+        ("merge", "merge", "bring the loop's branch into the base, also where the task file has changed"),
+    ),
+    "prepare": (
+        ("plan", "lint", "have an agent turn a goal or a document into tasks"),
+        ("add", "verbs", "queue a task in a loop, without editing its task file"),
+        ("lint", "lint", "find contracts that cannot be met, with no model call"),
+        ("draft", "lint", "have an agent propose a task's scope and checks"),
+        ("doctor", "doctor", "test the agents, the sandbox, git and each loop's set-up"),
+    ),
+    "work in other ways": (
+        ("do", "run", "do one task now, with no loop file; `add` queues one in a loop"),
         ("next", "next", "print the next task's prompt, for an agent that you run"),
         ("ingest", "next", "judge and commit what that agent did"),
-        ("add", "verbs", "queue a task"),
-        ("stop", "verbs", "end a run after, or during, its current attempts"),
+        ("stop", "verbs", "end the current run; `pause` keeps a schedule from starting the next"),
     ),
     "look": (
-        ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
-        ("status", "status", "how a loop stands"),
+        ("status", "status", "counts and cost of a loop in brief; `summary` says more"),
         ("tasks", "status", "list the tasks"),
         ("show", "show", "one task, with its attempts and evidence"),
         ("log", "status", "what has happened"),
@@ -39,30 +43,28 @@ COMMANDS = {
         ("verify", "merge", "rerun a done task's checks on its commit"),
     ),
     "decide": (
-        ("inbox", "status", "what waits for a person"),
-        ("answer", "verbs", "reply to a task, and let it go on"),
-        ("tell", "verbs", "say something for a task's next prompt, whatever its state"),
+        ("answer", "verbs", "reply to a waiting task, which goes on from its files"),
+        ("tell", "verbs", "say something for a task's next prompt, and change no state"),
         ("approve", "verbs", "check held work on the current tip, and land it"),
-        ("open", "verbs", "make a branch of held or failed work, to finish it by hand"),
-        ("reject", "verbs", "drop held work and skip its task"),
-        ("retry", "verbs", "start a task again, with its attempts reset"),
-        ("skip", "verbs", "leave a task undone; those after it go on"),
-        ("redo", "verbs", "have a landed task reworked on the current tip"),
+        ("reject", "verbs", "turn down held work, and skip its task"),
+        ("skip", "verbs", "leave any task undone; those after it go on"),
+        ("retry", "verbs", "start a task again from clean files, with its attempts reset"),
+        ("redo", "verbs", "have a landed task reworked; its commit stays"),
         ("undo", "merge", "revert a task's commit and skip the task"),
-        ("merge", "merge", "bring the loop's branch into the base, ticking again where the task file has changed"),
+        ("open", "verbs", "make a branch of held or failed work, to finish it by hand"),
         ("dismiss", "report", "close a finding, with a reason"),
         ("decisions", "policy", "what people have decided, as a Markdown table"),
         ("policy", "policy", "the standing rules: show, propose, accept or add"),
     ),
     "unattended": (
+        ("serve", "serve", "the dashboard"),
         ("projects", "projects", "list, add or remove the repositories that `--all` covers"),
-        ("tick", "tick", "run the loops that are due, once"),
-        ("watch", "tick", "keep running the loops that are due"),
+        ("tick", "tick", "run the loops that are due, once; for cron"),
+        ("watch", "tick", "keep running the loops that are due; for a service"),
         ("health", "tick", "exit 1 if a loop is overdue, dead or failing"),
         ("pause", "tick", "let no schedule start a loop"),
         ("resume", "tick", "end a pause"),
         ("clean", "clean", "remove workspaces, logs and refs that nothing needs"),
-        ("serve", "serve", "the dashboard"),
         ("worker", "worker", "take attempts from a Temporal server"),
     ),
     "help": (
@@ -158,9 +160,10 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 def overview() -> str:
     lines = ["usage: treadle [-C DIR] COMMAND ...", "", "Keeps coding agents working with nobody watching."]
+    lines += ["", "example:", "  treadle init && treadle run"]
     for heading, entries in COMMANDS.items():
         lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, _, summary in entries)]
-    return "\n".join([*lines, "", "example:", "  treadle init && treadle run", "", "See `treadle COMMAND --help`."])
+    return "\n".join([*lines, "", "See `treadle COMMAND --help`."])
 
 
 def _version() -> str:

@@ -11,37 +11,102 @@ _JUDGE_DESIGN = ("show {} --plan", "approve {}", 'answer {} "what should change"
 
 class Meaning(NamedTuple):
     words: str
+    advice: str  # for the manual
     commands: tuple[str, ...] = _STEER  # {} stands for the task
 
 
 MEANINGS: dict[Reason | None, Meaning] = {
-    "contract": Meaning("its contract cannot be met, so no agent was called", ("lint", "approve {}", "skip {}")),
-    "question": Meaning("the agent has a question", ('answer {} "..."', "skip {}")),
-    "no_change": Meaning("the agent changed nothing", ("approve {}", 'answer {} "what is still missing"', "skip {}")),
-    "out_of_scope": Meaning("the work changed files outside the scope"),
-    "too_large": Meaning("the change is larger than `limits.diff_lines`"),
-    "protected": Meaning("the work touches protected files", _JUDGE),
-    "unfit": Meaning("the work holds a secret, a leftover or damaged text"),
-    "tests_changed": Meaning("the work passes only with its own changes to the tests", _JUDGE),
-    "unproved": Meaning("no test shows that the work is done", _JUDGE),
-    "approval": Meaning("the work waits for approval", _JUDGE),
+    "question": Meaning(
+        "the agent has a question",
+        "Your answer goes into the next prompt, and the agent goes on from its files.",
+        ('answer {} "..."', "skip {}"),
+    ),
+    "check_failed": Meaning(
+        "a check fails", "Every attempt failed one. Read the output, and give a hint or a smaller task."
+    ),
+    "unproved": Meaning(
+        "no test shows that the work is done",
+        "The tests pass without the work too. Say what to test, or give the task `prove: false`. "
+        "With `prove: strict`, work that no test can show waits for your approval.",
+        _JUDGE,
+    ),
+    "tests_changed": Meaning(
+        "the work passes only with its own changes to the tests",
+        "Approve it if the task asks for that behaviour. `test_changes: reviewer` leaves this to a reviewer.",
+        _JUDGE,
+    ),
+    "protected": Meaning(
+        "the work touches protected files",
+        "CI, git hooks, agents' settings and `protect` need your approval, unless `allow` names them. "
+        "A change to `.treadle/` always fails.",
+        _JUDGE,
+    ),
+    "no_change": Meaning(
+        "the agent changed nothing",
+        "If every check passes as it is, approve to say that it was done already.",
+        ("approve {}", 'answer {} "what is still missing"', "skip {}"),
+    ),
+    "no_progress": Meaning(
+        "the attempts make no progress",
+        "The agent left the same files again, or failed in the same way three times. Say what it has missed.",
+    ),
+    "contract": Meaning(
+        "its contract cannot be met, so no agent was called",
+        "Correct the task as lint says, and run again. If lint is wrong, approve.",
+        ("lint", "approve {}", "skip {}"),
+    ),
+    "out_of_scope": Meaning(
+        "the work changed files outside the scope", "If the task needs them, widen its `scope` or narrow its `forbid`."
+    ),
+    "too_large": Meaning("the change is larger than `limits.diff_lines`", "Split the task, or raise the limit."),
+    "unfit": Meaning(
+        "the work holds a secret, a leftover or damaged text", "If you want the file as it is, name it in `allow`."
+    ),
+    "hidden_failed": Meaning(
+        "the work fails a hidden check", "The agent never sees that output. Say in the task what must hold in general."
+    ),
+    "approval": Meaning(
+        "the work waits for approval",
+        "At `level: 1` all work does, and so does a planner's design, which `show --plan` prints.",
+        _JUDGE,
+    ),
     "review": Meaning(
         "the reviewer does not accept the work",
+        "Approving overrules its findings, for later tasks too.",
         ("show {} --diff", "approve {}", 'answer {} "what the worker should do"', "reject {}"),
     ),
-    "check_failed": Meaning("a check fails"),
-    "hidden_failed": Meaning("the work fails a hidden check"),
-    "no_progress": Meaning("the attempts make no progress"),
-    "conflict": Meaning("the work conflicts with other changes"),
-    "timeout": Meaning("the agent ran out of time"),
-    "agent_error": Meaning("the agent failed"),
-    "invalid_result": Meaning("the agent gave no usable result"),
-    "discarded": Meaning("the work was discarded", ("approve {}", "retry {}", "reject {}")),
-    "refused": Meaning("the forge refuses the work", ("show {}", "run", 'answer {} "what to change"', "skip {}")),
-    "setup": Meaning("the work needs a dependency, and no `setup` installs it", _JUDGE),
-    "message": Meaning("your commit-msg hook refuses the commit's message", _JUDGE),
-    "proposed": Meaning("an agent proposes this as a follow-up", ("approve {}", "reject {}")),
-    None: Meaning("it needs a person"),
+    "proposed": Meaning(
+        "an agent proposes this as a follow-up", "Approve to make it a task.", ("approve {}", "reject {}")
+    ),
+    "conflict": Meaning(
+        "the work conflicts with other changes", "Give tasks that change the same lines an order, with `after`."
+    ),
+    "timeout": Meaning("the agent ran out of time", "Split the task, or raise `limits.call_time` or `limits.idle`."),
+    "agent_error": Meaning(
+        "the agent failed", "It crashed or gave up. `treadle doctor` tests the client and its login."
+    ),
+    "invalid_result": Meaning(
+        "the agent gave no usable result", "Its JSON is missing, malformed, or does not fit the loop's `schema`."
+    ),
+    "discarded": Meaning(
+        "the work was discarded",
+        "Its commit was reverted, or is on no branch. Land it again, have it redone, or leave it out.",
+        ("approve {}", "retry {}", "reject {}"),
+    ),
+    "refused": Meaning(
+        "the forge refuses the work",
+        "See to the token's rights or the branch's rules; the next run tries again.",
+        ("show {}", "run", 'answer {} "what to change"', "skip {}"),
+    ),
+    "setup": Meaning(
+        "the work needs a dependency, and no `setup` installs it", "Add `setup` to the loop, and approve.", _JUDGE
+    ),
+    "message": Meaning(
+        "your commit-msg hook refuses the commit's message",
+        "Give the loop a `commit` template that the hook accepts, and approve.",
+        _JUDGE,
+    ),
+    None: Meaning("it needs a person", ""),
 }
 
 
