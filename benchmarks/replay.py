@@ -6,7 +6,6 @@ The project's own setup and tests run on this machine, also outside the sandbox:
 import argparse
 import difflib
 import json
-import os
 import re
 import shlex
 import shutil
@@ -20,15 +19,8 @@ from typing import NamedTuple
 import history
 import yaml
 from harness import TREADLE, git, measure, scratch
+from isolation import isolate
 
-from treadle.agents import CLIENTS
-
-TOOLS = "git bwrap sh bash env basename cat cp dirname grep ls mkdir mv readlink rm sed touch true uname"
-TOOLS += " node npm pnpm uv"
-SETTINGS = re.compile(
-    r"LANG|SSL_CERT_\w+|PIP_(CERT|INDEX_URL)|UV_DEFAULT_INDEX|"
-    r"NODE_EXTRA_CA_CERTS|(?i:npm_config_registry|https?_proxy|no_proxy)"
-)
 # Not Treadle's own patterns, or a test that it overlooks would be overlooked here too.
 TEST_PATH = re.compile(r"(^|/)(tests?(-suite)?/|__\w+s__/|test_|conftest\.py)|[._](test|spec)\.")
 CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
@@ -179,24 +171,6 @@ def half_way(old: str, new: str) -> str:
     edits = [edit for edit in difflib.SequenceMatcher(None, before, after).get_opcodes() if edit[0] != "equal"]
     _, _, resume, _, stop = edits[(len(edits) - 1) // 2] if edits else ("", 0, 0, 0, 0)
     return "".join(after[:stop] + before[resume:]) if edits else f"{old}\n"
-
-
-def isolate(home: Path, python: str, tools: list[str]) -> None:
-    """Leaves only named programs on PATH, and no model's variables, so that no real agent can be found or paid for."""
-    (home / "bin").mkdir()
-    for name in {*TOOLS.split(), *tools}:
-        if name in CLIENTS or "/" in name or (name in tools and not shutil.which(name)):
-            raise SystemExit(f"--tool {name}: give the name of a program on PATH that is not an agent")
-        if name not in ("python", "python3") and (program := shutil.which(name)):
-            (home / "bin" / name).symlink_to(os.path.abspath(program))
-    for name in ("python", "python3"):  # by way of a link, Python would lose its virtual environment
-        (home / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(os.path.abspath(python))} "$@"\n')
-        (home / "bin" / name).chmod(0o755)
-    for name in set(os.environ) - {"HOME", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM"}:
-        if not SETTINGS.fullmatch(name):
-            del os.environ[name]
-    os.environ.update(PATH=str(home / "bin"), NO_COLOR="1", UV_PYTHON=os.path.abspath(python))
-    (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
 
 
 def replay(origin: Path, span: str, root: Path) -> Iterator[Outcome]:

@@ -18,6 +18,8 @@ _TOOLS = """
     make mkdir mktemp mv node nohup printf readlink rm rmdir sed seq setsid sh sleep sort ssh-keygen stat tail tee test
     timeout touch tr true uname uniq wc xargs yes
 """
+# They are a fifth of the time that a sample project's pytest takes, and change no result.
+_SLOW_PLUGINS = ("unraisableexception", "threadexception", "debugging", "pastebin", "faulthandler")
 
 
 def link_tools(folder):
@@ -25,7 +27,8 @@ def link_tools(folder):
     for tool in _TOOLS.split():
         if found := shutil.which(tool, path=INSTALLER["PATH"]):
             (folder / tool).symlink_to(found)
-    for name, arguments in {"python": "", "python3": "", "pytest": "-m pytest", "treadle": "-m treadle"}.items():
+    pytest = "-m pytest" + "".join(f" -p no:{plugin}" for plugin in _SLOW_PLUGINS)
+    for name, arguments in {"python": "", "python3": "", "pytest": pytest, "treadle": "-m treadle"}.items():
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
         (folder / name).chmod(0o755)
 

@@ -24,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from treadle.cli.parser import parse
 
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        gc.freeze()
+        if argv is None:  # a process that goes on must still collect what it has dropped
+            gc.freeze()
         gc.enable()
         code: int = arguments.handler(arguments)
         sys.stdout.flush()
@@ -38,8 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         _explain(error)
         return _ERROR
     finally:
-        if argv is not None:  # the process goes on
-            gc.unfreeze()
         gc.enable()
 
 
