@@ -1,5 +1,6 @@
 """The dashboard in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -46,6 +47,17 @@ def test_a_person_answers_and_approves_and_the_next_run_lands_it(morning, serve,
     assert {"answered", "guarded"} <= morning.files()
     expect(page.locator("li", has_text="work/later").first).to_contain_text("landed")  # with no reload
     assert dialogs == []
+
+
+def test_a_refusal_shows_what_was_typed_when_its_card_is_gone(sample, serve, page):
+    sample.start_with(["a"], level=1, language="ja")
+    sample.treadle("run", code=3)
+    page.goto(serve())
+    page.locator("#inbox article").get_by_role("textbox").fill("あとで <b>直す")
+    sample.treadle("skip", "a")
+    page.get_by_role("button", name="承認").click()
+    expect(page.locator("#inbox article")).to_have_count(0)
+    expect(page.locator("#toast")).to_contain_text(re.compile("a が変更されたため.*あとで <b>直す"))
 
 
 def test_every_page_fits_a_phone_and_follows_the_dark_setting(morning, serve, page):

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 from msgspec import Struct
 
 from treadle.errors import TreadleError
-from treadle.i18n import later
+from treadle.i18n import later, speaking, tr
 from treadle.inbox import dismiss, done, verbs
 from treadle.inbox.lookup import deciding
 from treadle.model.task import TaskRecord
@@ -54,8 +54,7 @@ def decide(visit: Visit) -> Notice:
     record = visit.task(context)
     # A page may be hours old, and nobody should approve work that they have not seen.
     if form.get("seen") != inbox.version_of(record):
-        state = record.state.replace("needs_human", "waiting for you").replace("_", " ")
-        raise TreadleError(f"`{record.task.id}` has changed since that page was shown: it is {state} now", "look again")
+        raise _outdated(context, record.task.id)
     if verb == "undo":
         return _undo(context, record, text)
     decided = verbs.decide(context, verb, record, text)
@@ -65,6 +64,11 @@ def decide(visit: Visit) -> Notice:
     can_return = after.state == "skipped" and record.reason != "proposed"
     card = inbox.card(context, visit.place(context), after) if can_return else None
     return Notice(_outcome(verb, after), values, card=card)
+
+
+def _outdated(context: Context, name: str) -> TreadleError:
+    with speaking(context.loop.language):
+        return TreadleError(tr("`{name}` has changed since that page was shown, so nothing was done.", name=name))
 
 
 def _outcome(verb: str, after: TaskRecord) -> str:
@@ -86,7 +90,7 @@ def _undo(context: Context, record: TaskRecord, note: str) -> Notice:
 
 def _merge(context: Context, seen: str) -> Notice:
     if seen != context.repo.resolve(context.loop.ref):
-        raise TreadleError(f"{context.loop.branch} has changed since that page was shown", "look again")
+        raise _outdated(context, context.loop.branch)
     if base := done.merge(context):
         return Notice(later("{base} now has the work of {branch}."), {"base": base, "branch": context.loop.branch})
     return Notice(later("There is nothing to merge."))
