@@ -7,14 +7,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from treadle.errors import TreadleError
-from treadle.sources.lines import FENCE, Block, Line, unbulleted
+from treadle.sources.lines import FENCE, SPAN, Block, Line, unbulleted
 from treadle.sources.records import KEYS, canonical
 
 _FIELD = re.compile(
     r"[*_`]{0,2}(?P<key>(?i:hidden checks?)|[^\W\d_][\w-]{0,30}?)[*_`]{0,2}"
     r"[ \t\u3000]*[:：](?:[*_]{1,2}(?=\s|`|$))?(?P<rest>.*)"
 )
-SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _ALONE = re.compile(r"(?:[\s,;、，。.・&\0]|and|と)*(?P<remark>[(（#].*|<!--.*)?")
 _REMARK_BETWEEN = re.compile(r"(?:[\s,;、，・/&\0]|and|と)+[(（][^()（）]*[)）](?:[\s,;、，・/&]|and|と)*(?=\0)")
 _BOX = re.compile(r"^\[[ xX]\] +(?:#\d+ +)?")  # Backlog.md numbers its criteria

@@ -11,10 +11,10 @@ MARKER = rf"(?:[-*+・－]|\d{{1,9}}[.)])[{SPACE}]*"
 BULLET = re.compile(rf"(?:[-*+]|\d{{1,9}}[.)])[{SPACE}]+|[・－][{SPACE}]*")
 HEADING = re.compile(r"(#{1,6})[ \t\u3000]+(.*)")
 FENCE = re.compile(rf"(?:{MARKER})?(`{{3,}}(?!.*`)|~{{3,}})")
+SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _IN_COLOUR = re.compile(r"(?:\x1b\[[\d;]*m)*(.*?)(?:\x1b\[[\d;]*m){0,9}")
 _OPEN_BOX = re.compile(rf"{MARKER}\[ \]")
-_CODE_SPAN = re.compile(r"(`+)[^`].*?\1")
 
 
 @dataclass(slots=True)
@@ -60,7 +60,7 @@ def lines_of(text: str, file: str, start: int = 0) -> Iterator[Line]:
         elif opening := FENCE.match(content):
             fence, opened_at, line.fence = opening[1], number, number
         elif "<!--" in content:
-            visible = _CODE_SPAN.sub("", content)
+            visible = SPAN.sub("", content)
             in_comment = visible.rfind("<!--") > visible.rfind("-->") and last_comment_end >= found.end()
             opened_at, hides_a_box = number, False
             if content.startswith("<!--"):

@@ -3,8 +3,8 @@
 import re
 
 from treadle.model.task import Condition
-from treadle.sources.fields import SPAN, spans_alone, split_at_remarks, values_in_block
-from treadle.sources.lines import BULLET, Block
+from treadle.sources.fields import spans_alone, split_at_remarks, values_in_block
+from treadle.sources.lines import BULLET, SPAN, Block
 
 _PATH = re.compile(r"(?a)(?=.*(?:/$|\*|\.[a-z]\w*$|[a-z]/[a-z]|^[A-Z]\w*file$))[\w.*?/@\[\]!-]+")
 _TOKEN = re.compile(rf"{SPAN.pattern}|[\w.*?/@\[\]!-]+", re.ASCII)

@@ -10,8 +10,8 @@ from treadle.sources.conditions import commands
 from treadle.sources.conditions.checks import Unclear, check_for
 from treadle.sources.conditions.results import VALUE, expected_in
 from treadle.sources.extent import Label
-from treadle.sources.fields import SPAN, code_in, commands_in, item_text, spans_alone, split_at_remarks
-from treadle.sources.lines import BULLET, Block, Line
+from treadle.sources.fields import code_in, commands_in, item_text, spans_alone, split_at_remarks
+from treadle.sources.lines import BULLET, SPAN, Block, Line
 from treadle.text import printable
 
 _JOINT = re.compile(r"(?:[\s,;、，・/&+*]|and|と|および|及び|かつ)*")
