@@ -26,6 +26,7 @@ from treadle.project.base import find_base
 from treadle.project.context import Context, Project
 from treadle.sources.base import is_on_forge
 from treadle.text import counted, excerpt, listed, one_line
+from treadle.workspace.copies import missing_script
 from treadle.workspace.slot import Slot
 
 Level = Literal["ok", "absent", "warning", "error"]
@@ -153,7 +154,7 @@ def _agents(context: Context) -> Iterator[Diagnosis]:
         fix = "add a line such as `agent: claude`"
         yield Diagnosis("agent", "warning", "none, so only `next` and `ingest` can drive this loop", fix, loop.name)
     for key, spec in loop.all_agents:
-        if trouble := agents.agent_for(spec).problem(context.repo.root):
+        if trouble := agents.agent_for(spec).problem(context.repo.root) or missing_script(context.repo, loop, spec):
             yield _failure(key, loop.error(key, trouble.message, trouble.fix), loop.name)
         else:
             yield Diagnosis(key, "ok", one_line(spec.label), loop=loop.name)

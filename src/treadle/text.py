@@ -146,6 +146,8 @@ def excerpt(output: str, limit: int = 6000) -> str:
     if len(output) <= limit:
         return output
     head, tail = limit // 8, limit // 2
+    head = max(output.rfind("\n", head // 2, head), 0) or head  # whole lines, unless they are very long
+    tail -= output[-tail : -tail // 2].find("\n") + 1
     middle = output[head:-tail].split("\n")
     room = limit - head - tail
     kept: list[str] = []

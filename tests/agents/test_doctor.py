@@ -99,3 +99,25 @@ def test_a_key_that_can_sign_is_tried(sample):
     sample.git("config", "commit.gpgsign", "true")
 
     assert by_subject(sample.root)["signing"].message == "a trial commit was signed"
+
+
+@pytest.mark.parametrize("agent", ["./mine.sh", "sh mine.sh"])
+def test_an_agents_script_must_reach_the_workspace(sample, agent):
+    def diagnosis(**keys):
+        sample.loop(tasks="TODO.md", agent=agent, check="true", **keys)
+        return next(one for one in sample.json("doctor", code=None) if one["subject"] == "agent")
+
+    sample.commit({"TODO.md": "- [ ] One\n"})
+    sample.write({"mine.sh": "#!/bin/sh\n"})
+    (sample.root / "mine.sh").chmod(0o755)
+    assert (
+        "Next: commit mine.sh" in sample.treadle("init", "--name", "work", "--agent", agent, "--check", "true").stdout
+    )
+    assert "will not have mine.sh" in diagnosis()["message"]
+    assert diagnosis(copy="mine.sh")["level"] == "ok"
+    sample.write({".gitignore": "mine.sh\n"})
+    assert diagnosis()["level"] != "ok"
+    assert diagnosis(setup="touch mine.sh")["level"] == "ok"
+    sample.git("add", "-f", "mine.sh")
+    sample.commit()
+    assert diagnosis()["level"] == "ok"

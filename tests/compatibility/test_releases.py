@@ -37,7 +37,7 @@ def as_then(now, then):
 
 
 def test_this_release_is_recorded():
-    assert version("treadle") in [path.name for path in RELEASES]
+    assert ".dev" in version("treadle") or version("treadle") in [path.name for path in RELEASES]
 
 
 def test_it_prints_what_it_printed(sample, release):

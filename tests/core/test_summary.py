@@ -93,3 +93,18 @@ def test_the_catalogue_has_every_message_and_no_other():
     for entry in catalogue:
         texts = entry.msgid, entry.msgstr or entry.msgstr_plural[0]
         assert len({frozenset(re.findall(r"\{\w*\}|`[^`]+`", text)) for text in texts}) == 1, entry.msgid
+
+
+def test_a_run_is_not_said_to_need_you_once_you_have_decided(sample):
+    sample.start_with(["a"], level=1)
+    sample.treadle("run", code=3)
+    assert "what is left needs you" in sample.treadle("summary").stdout
+    sample.treadle("approve", "a")
+    assert "needs you" not in sample.treadle("summary").stdout
+
+
+def test_a_file_of_tests_that_cannot_be_loaded_without_the_work_is_called_that(sample):
+    script = "echo 'TAX = 10' > tax.py; printf 'from tax import TAX\\ndef test_tax(): assert TAX == 10' > test_tax.py"
+    files = {"test_old.py": "def test_old(): assert len('a') == 1"}
+    sample.start_with(["a"], script, files, check='pytest -q --junitxml="$TREADLE_JUNIT"')
+    assert "fails without it: loading test_tax" in sample.treadle("run").stdout

@@ -23,6 +23,7 @@ from treadle.starter.init import init
 from treadle.starter.recipes import RECIPES
 from treadle.starter.trial import Console
 from treadle.text import indented, one_line
+from treadle.workspace.copies import missing_script
 
 _KEYS = ("tasks", "agent", "check", "setup")
 
@@ -32,7 +33,8 @@ _KEYS = ("tasks", "agent", "check", "setup")
     flag("--list", help="say what each recipe is for"),
     option("--name", help="the loop's name; by default the recipe's"),
     option("--tasks", metavar="VALUE", help="the task file; or the recipe's glob, command, label, loop or old text"),
-    *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS[1:]),
+    option("--agent", metavar="VALUE", help="a client's name, or a shell command that reads its prompt on stdin"),
+    *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS[2:]),
     flag("--force", help="replace a loop of that name"),
     flag("--no-trial", help="do not run the check to see whether it passes today"),
     example="treadle init",
@@ -74,6 +76,8 @@ def _next_step(context: Context) -> str:
         return 'treadle add "TITLE"'
     try:
         require_agents(context)
+        if loop.agent and (trouble := missing_script(context.repo, loop, loop.agent)):
+            return trouble.fix
         for entry in context.source.read().entries if isinstance(loop.tasks, str) else ():
             if entry.state == "pending":
                 require_check(loop, entry.task)

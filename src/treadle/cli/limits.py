@@ -12,7 +12,10 @@ def _flag(name: str) -> str:
     return f"--max-{name.replace('_', '-')}"
 
 
-LIMITS = [option(_flag(name), metavar="N", help=meaning) for name, (_, meaning) in MEANINGS.items()]
+LIMITS = [
+    option(_flag(name), metavar="TIME" if name.endswith(("time", "idle", "wait")) else "N", help=meaning)
+    for name, (_, meaning) in MEANINGS.items()
+]
 
 
 def with_limits(loop: Loop, arguments: Namespace) -> Loop:

@@ -17,7 +17,7 @@ COMMANDS = {
         ("run", "run", "work until done or stopped; running it again resumes"),
         ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
         ("inbox", "status", "what waits for a person"),
-        ("merge", "merge", "bring the loop's branch into the base, also where the task file has changed"),
+        ("merge", "merge", "take the loop's work into your branch"),
     ),
     "prepare": (
         ("plan", "lint", "have an agent turn a goal or a document into tasks"),

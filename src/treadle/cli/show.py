@@ -64,7 +64,10 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
         yield from ("", "How its conditions are read:", *conditions_read(task["conditions"]))
     yield from (f"\n{indented(text, 2)}" for text in (task["body"], task["detail"]) if text)
     attempts = [(attempt["started"], [*_attempt(n, attempt)]) for n, attempt in enumerate(task["history"], 1)]
-    decisions = [(d.at, [f"\nYou said {d.kind}" + (f": {d.note}" if d.note else "")]) for d in task["decisions"]]
+    decisions = [
+        (d.at, [f"\nYour decision: {d.kind}" + (f"\n{indented(d.note, 2)}" if d.note else "")])
+        for d in task["decisions"]
+    ]
     for _, lines in sorted([*attempts, *decisions], key=lambda pair: pair[0]):
         yield from lines
 

@@ -26,8 +26,8 @@ MEANINGS: dict[Reason | None, Meaning] = {
     ),
     "unproved": Meaning(
         "no test shows that the work is done",
-        "The tests pass without the work too. Say what to test, or give the task `prove: false`. "
-        "With `prove: strict`, work that no test can show waits for your approval.",
+        "The tests pass without the work too. `retry TASK --note` says what to test; or give the task `prove: false`. "
+        "Only under `prove: strict` does such work wait for the commands beside this.",
         _JUDGE,
     ),
     "tests_changed": Meaning(

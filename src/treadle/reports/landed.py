@@ -70,4 +70,5 @@ def last_review(ledger: Ledger, task: str) -> Result | None:
 
 
 def witness_name(witness: str) -> str:
-    return as_written(witness).removeprefix("::")
+    """A file of tests that cannot even be loaded on the old source stands in their place."""
+    return f"loading {witness[2:]}" if witness.startswith("::") else as_written(witness)

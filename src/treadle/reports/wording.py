@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from treadle.i18n import later, plural, tr
 from treadle.model import stops
 from treadle.model.reasons import MEANINGS
-from treadle.model.task import Reason, proof_in_words
+from treadle.model.task import STUCK, Reason, proof_in_words
 from treadle.project.context import Context
 from treadle.reports.landed import PROOFS, Landed
 from treadle.reports.status import Status
@@ -73,6 +73,8 @@ def run_words(status: Status) -> str:
         return tr("Running now.")
     if status.crashed:
         return tr("The last run died. Running it again resumes.")
+    if status.stopped == "needs_human" and not any(status.counts[state] for state in (*STUCK, "in_review")):
+        return tr("You have decided all that the last run left.")
     if status.stopped:
         return tr("The last run stopped: {why}.", why=stops.of(status.stopped).words)
     return tr("It is being driven by `treadle next`.") if status.calls else tr("It has never run.")

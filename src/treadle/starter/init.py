@@ -60,7 +60,8 @@ def init(
     if files and home == config.FOLDER:
         raise TreadleError(f"this recipe keeps its files in {home}/, where the loops are", "give another --name")
     if not (agent := given.get("agent") or default_agent()):
-        tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}). Install one, or set `agent` to any command.")
+        tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}).")
+        tell("Install one, or name any command: treadle init --force --agent CMD")
     if folder:
         tell(f"Looking for tasks and tests in {folder} first. The loop's paths are from the repository's root.")
     tailor = RecipeFiller(

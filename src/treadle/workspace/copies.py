@@ -10,8 +10,9 @@ from pathlib import Path
 from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
-from treadle.model.loop import Loop
-from treadle.text import tail_of
+from treadle.model.attempt import Trouble
+from treadle.model.loop import AgentSpec, Loop
+from treadle.text import tail_of, words_of
 from treadle.workspace import hidden
 
 # What a person tells agents about a project, and often keeps out of git.
@@ -41,11 +42,23 @@ def resolve_copy(repo: Repo, loop: Loop) -> list[str]:
     return [path for path in untracked_among(repo, paths) if not path.startswith(f"{hidden.FOLDER}/")]
 
 
-def untracked_among(repo: Repo, paths: Sequence[str]) -> list[str]:
-    """The files at or under these paths that git does not track, ignored or not."""
+def missing_script(repo: Repo, loop: Loop, agent: AgentSpec) -> Trouble | None:
+    """An agent's script must reach the workspace. One that git ignores may be what `setup` makes."""
+    words = (word.removeprefix("./") for word in words_of(agent.command)[:2])
+    files = [word for word in words if not word.startswith(("/", "..")) and os.path.isfile(repo.root / word)]
+    for path in untracked_among(repo, files, ignored=not loop.setup):
+        if path not in resolve_copy(repo, loop):
+            fix = f"commit {path}, name it in `copy`, or give its full path"
+            return Trouble("setup", f"the agent runs in a fresh checkout, which will not have {path}", fix)
+    return None
+
+
+def untracked_among(repo: Repo, paths: Sequence[str], *, ignored: bool = True) -> list[str]:
+    """The files at or under these paths that git does not track. `ignored`: also those that it ignores."""
     if not paths:
         return []
-    return repo.git.records("ls-files", "-z", "--others", "--", *(f":(literal){path}" for path in paths))
+    which = ("--others",) if ignored else ("--others", "--exclude-standard")
+    return repo.git.records("ls-files", "-z", *which, "--", *(f":(literal){path}" for path in paths))
 
 
 def copy_in(root: Path, paths: Sequence[str], folder: Path) -> None:
