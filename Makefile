@@ -5,16 +5,19 @@ RUN := $(UV) run --frozen
 # Twice the cores, because many tests wait for a deadline.
 WORKERS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-.PHONY: demo test test-outside test-install test-conda lint docs bench
+# Or each of the tests' thousands of processes would compile what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-rest test-install test-conda lint docs bench
 
 demo: $(UV)
 	$(RUN) --no-dev treadle demo
 
 test: $(UV)
-	$(RUN) pytest -q -n $(WORKERS) -m "not outside"
+	$(RUN) pytest -q -n $(WORKERS) -m "not outside and not slow"
 
-test-outside: $(UV)
-	$(RUN) pytest -q -n auto -m outside
+test-rest: $(UV)
+	$(RUN) pytest -q -n $(WORKERS) -m "outside or slow"
 
 # Installs outside the checkout, with uv and with pip, and runs the demo from each. The wheel must hold every file of src/.
 HEAD_URL = git+file://$(CURDIR)@$(shell git rev-parse HEAD)

@@ -89,6 +89,7 @@ def test_an_installed_pre_commit_hook_becomes_a_check_that_sees_the_change(sampl
     assert sample.outcomes() == {"debugger": "failed:check_failed", "fine": "done"}
 
 
+@pytest.mark.slow
 def test_a_task_adds_a_dependency_and_lands(sample):
     test = "import unittest, app\nclass T(unittest.TestCase):\n    def test_name(self):\n        assert app.NAME\n"
     with zipfile.ZipFile(sample.root / "slug-1.0-py3-none-any.whl", "w") as wheel:

@@ -32,6 +32,7 @@ def test_no_import_goes_in_a_circle_even_inside_a_function(graph):
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports) > 100
 
 
+@pytest.mark.slow
 def test_each_module_imports_alone(graph):
     subprocess.run([sys.executable, "-c", ALONE, *sorted(graph.modules - {"treadle.__main__"})], check=True)
 

@@ -97,6 +97,7 @@ def test_a_misspelt_or_senseless_limit_is_a_usage_error(sample):
     assert not sample.calls()
 
 
+@pytest.mark.slow
 def test_the_default_limits_are_finite(sample):
     sample.start_with([f"t{n}" for n in range(201)], """result '{"status": "pass"}'""", edit=False, check=None)
     status = sample.json("run", code=4)

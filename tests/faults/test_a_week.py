@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -225,6 +226,7 @@ class Week(RuleBasedStateMachine):
         self.repo.end_processes()
 
 
+@pytest.mark.slow
 def test_a_week(tmp_path_factory):
     steps = Counter()
     chosen = settings(

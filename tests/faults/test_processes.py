@@ -77,6 +77,7 @@ def test_a_line_past_the_limit_is_cut_and_the_next_is_whole():
     assert [(len(line), line[-1:]) for line in seen] == [(5_000_000, b"x"), (2**16, b"y"), (4, b"t")]
 
 
+@pytest.mark.slow
 def test_a_checks_output_is_trimmed_so_that_the_failure_stays(scene):
     check = "seq 250000; echo FAILED needle-$((6*7)); seq 250000; false"
     scene.start_with(task(check=check), "echo $TREADLE_ATTEMPT > x", limits={"attempts": 2})

@@ -41,6 +41,7 @@ def live_through(world, first, last, asleep):
         world.time += HOUR / 2
 
 
+@pytest.mark.slow
 def test_a_week_with_the_clocks_going_back_and_a_day_asleep(sample, world):
     idle_loop(sample, "nightly", schedule="30 1 * * *")  # on Sunday, 01:30 comes twice
     idle_loop(sample, "weekdays", schedule="0 9,17 * * mon-fri")
