@@ -61,10 +61,10 @@ def watching(folder: Path, server: Server, attempts: int) -> None:
     begun = folder / "begun"
     begun.mkdir()
     agent = f'touch "{begun}/$TREADLE_TASK"; while true; do date; sleep 2; done'
-    with fleet(folder / "watching", server, parallel=attempts, todo=attempts, agent=agent) as root:
+    with fleet(folder / "watching", server, parallel=attempts, todo=attempts, agent=agent, writable=str(begun)) as root:
         run = psutil.Popen([TREADLE, "run"], cwd=root, stdout=subprocess.DEVNULL)
         try:
-            wait_for(lambda: len(os.listdir(begun)) == attempts, 600)
+            wait_for(lambda: len(os.listdir(begun)) == attempts, 180)
             before = sum(run.cpu_times()[:4])
             time.sleep(WATCHED_SECONDS)
             share, megabytes = (sum(run.cpu_times()[:4]) - before) / WATCHED_SECONDS, run.memory_info().rss / 2**20

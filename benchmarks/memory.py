@@ -14,6 +14,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 import psutil
 
 TOTAL = 10**9
@@ -30,7 +31,7 @@ FINAL_EVENT = {
 
 
 def events(text: str) -> bytes:
-    return json.dumps({"type": "user", "message": {"content": text}}, ensure_ascii=False).encode() + b"\n"
+    return msgspec.json.encode({"type": "user", "message": {"content": text}}) + b"\n"
 
 
 # What is printed over and over, and whether as Claude Code's stream of events.

@@ -56,6 +56,8 @@ def _denied(folder: Path) -> list[str]:
 
 
 class _Events(EventReader):
+    unread = (b'{"type":"user",',)
+
     def __init__(self, client: Client, request: Request) -> None:
         super().__init__(client, request)
         self._replies: dict[str, tuple[str, Counts]] = {}  # a message comes once for each of its blocks

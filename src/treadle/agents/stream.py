@@ -45,6 +45,8 @@ class Client(ProcessAgent):
 class EventReader(Reader):
     """A subclass reads each event into these attributes."""
 
+    unread: tuple[bytes, ...] = ()  # how events begin that tell us nothing, and may hold a whole file
+
     def __init__(self, client: Client, request: Request) -> None:
         self.client = client
         self.request = request
@@ -112,7 +114,7 @@ class EventReader(Reader):
         if not line.lstrip().startswith(b"{"):
             return
         with suppress(*_MISSHAPEN):
-            if self.read_event(_decoded(line)):
+            if line.startswith(self.unread) or self.read_event(_decoded(line)):
                 self._understood = True
                 return
         self._unreadable = one_line(line[:400].decode(errors="replace"))
