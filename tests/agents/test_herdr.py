@@ -93,6 +93,7 @@ def test_blocked_goes_to_a_person_and_no_other_task_is_sent_into_the_dialogue(sa
     assert (len(herdr.commands("prompt")), sample.landed()) == (1, [])
 
 
+@pytest.mark.slow
 def test_an_agent_that_runs_out_of_time_is_interrupted(sample, herdr):
     herdr.start(keys={"limits": {"call_time": 4, "attempts": 1}}, ends="working")
 

@@ -4,6 +4,7 @@ from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -89,6 +90,7 @@ def test_every_history_ends_within_its_limits(loop, data):
 
 @settings(max_examples=120)
 @given(loops, st.data())
+@pytest.mark.slow
 def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data):
     database = Database(Path("/nonexistent/ledger.db"), scratch=True)
     ledger = Ledger(database, "work")

@@ -17,6 +17,7 @@ def init(sample, script="", *args, **options):
     return sample.treadle("init", "--name", "work", "--agent", sample.agent(script), *args, **options)
 
 
+@pytest.mark.slow
 def test_a_generated_file_that_the_tests_import_is_copied_and_a_breaking_change_is_stopped(sample):
     files = {"shop/__init__.py": f"from ._version import version\n{SHOP}", ".gitignore": "_version.py\nnotes.txt\n"}
     sample.commit({**TODO, **files, "test_shop.py": TEST})

@@ -96,6 +96,7 @@ GROWING = f"""
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.slow
 def test_a_split_and_its_follow_ups_are_recorded_once_however_the_runner_dies(scene, seed):
     tasks = "- [ ] big\n  - check: `test -e big-part-1.txt && test -e big.txt`\n"
     scene.start_with(tasks, GROWING, follow_ups="run", limits={"new_tasks": 2}, parallel=1 + seed % 2)

@@ -103,6 +103,7 @@ def test_nothing_outlives_a_runner_that_is_killed(either):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT], ids=lambda number: number.name)
+@pytest.mark.slow
 def test_an_agent_that_ignores_signals_cannot_hold_the_runner(scene, number):
     scene.start_with(["a"], f"[ -e half ] && touch whole && exit; touch half; trap '' INT TERM HUP; {BROOD} wait")
     run = scene.spawn("run", preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))  # pytest may be under `nohup`

@@ -112,6 +112,7 @@ SCRIPTS = st.recursive(
 )
 
 
+@pytest.mark.slow
 def test_conclusions_agree_with_the_shell(tmp_path):
     worlds = list(itertools.product((True, False), repeat=2))
     for found, there in worlds:

@@ -14,6 +14,7 @@ def plain(text):
 
 
 @pytest.mark.parametrize("page", ["tutorial.md", "tutorial.ja.md"])
+@pytest.mark.slow
 def test_the_tutorial_ends_with_merged_and_proved_commits(tmp_path, page):
     for key, value in (("user.name", "Test"), ("user.email", "test@example.com")):
         subprocess.run(["git", "config", "--global", key, value], check=True)

@@ -114,6 +114,7 @@ def test_failures_are_mended_file_by_file_and_none_may_be_added(sample):
     assert sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_failures_in_parallel_all_end_mended(sample):
     files = {
         f"test_{n}.py": f"import os\n\ndef test_{n}():\n    assert os.path.exists('test_{n}.py.ok')\n" for n in "abc"
@@ -154,6 +155,7 @@ def drive(sample, inner, script):
     reading(sample, {"iterator": f"{other} next", "ingest": f"{other} ingest --result -"}, script)
 
 
+@pytest.mark.slow
 def test_the_iterator_drives_another_treadle_to_its_end(sample, inner):
     inner.start_with(["one", "two"], agent=None)
     wrong_once = 'if [ $TREADLE_TASK = step-1 ]; then touch broken; else rm -f broken; touch "$TREADLE_TASK"; fi'

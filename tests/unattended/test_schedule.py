@@ -197,6 +197,7 @@ def test_a_when_task_gets_its_attempts_and_no_more(sample, world):
     assert sample.calls() == ["later", "later"]
 
 
+@pytest.mark.slow
 def test_a_when_task_that_a_limit_always_cuts_short_is_given_up(sample, world):
     sample.loop(agent=sample.agent("await never"), check="true", limits={"attempts": 2, "time": 2})
     sample.commit()
