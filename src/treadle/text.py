@@ -5,6 +5,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from treadle.errors import TreadleError
@@ -17,10 +18,12 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _UNSEEN = r"[\xad\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\U000e0000-\U000e007f]"
 _FAILURE = re.compile(
-    r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|Traceback|[✕✗]"
+    r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|^\s*Failure:|Traceback|[✕✗]"
     r"|[:)]\d*:?\s+(- )?error\b|\[error\]"  # ESLint, tsc and GitHub Actions
 )
-_CAUSE = re.compile(r"^\s*\w+(Error|Exception)\b|^error[:\[]|panic")
+_CAUSE = re.compile(r"^\s*\w+(Error|Exception)\b|^error[:\[]|^panic:|panicked at")
+# A test that has begun or passed may have any of those words in its name.
+_NO_FAILURE = re.compile(r"^\s*(=== [A-Z]+ |--- (PASS|SKIP)|ok |[✓✔])|\.\.\. (ok|ignored)$| PASSED\b")
 
 
 def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
@@ -74,7 +77,7 @@ def one_line(text: str, limit: int = 200) -> str:
 def gist(detail: str, limit: int = 300) -> str:
     """The first line of an explanation and, where a command's output is below it, the line of that which says most."""
     first, *output = printable(detail[:20_000]).split("\n")
-    output = output if " exited " in first else []
+    output = list(filterfalse(_NO_FAILURE.search, output)) if " exited " in first else []
     telling = [line[1:] for line in output if line.startswith("E  ")]
     telling = (
         telling
@@ -148,7 +151,7 @@ def excerpt(output: str, limit: int = 6000) -> str:
     head, tail = limit // 8, limit // 2
     head = max(output.rfind("\n", head // 2, head), 0) or head  # whole lines, unless they are very long
     tail -= output[-tail : -tail // 2].find("\n") + 1
-    middle = output[head:-tail].split("\n")
+    middle = list(filterfalse(_NO_FAILURE.search, output[head:-tail].split("\n")))
     room = limit - head - tail
     kept: list[str] = []
     for number, line in enumerate(middle):

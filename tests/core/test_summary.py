@@ -108,3 +108,24 @@ def test_a_file_of_tests_that_cannot_be_loaded_without_the_work_is_called_that(s
     files = {"test_old.py": "def test_old(): assert len('a') == 1"}
     sample.start_with(["a"], script, files, check='pytest -q --junitxml="$TREADLE_JUNIT"')
     assert "fails without it: loading test_tax" in sample.treadle("run").stdout
+
+
+@pytest.mark.parametrize(
+    ("output", "telling"),
+    [
+        ("=== RUN   TestReturnsError\n--- PASS: TestReturnsError (0.00s)\n{}\nFAIL", "--- FAIL: TestSum (0.00s)"),
+        ("test empty - should panic ... ok\n{}\nfailures:", "test sum ... FAILED"),
+        ("test_a.py::test_failed_login PASSED [ 50%]\n{}", "test_a.py::test_sum FAILED [100%]"),
+        ("Started\n{}\nCommand failed with status (1)", "Failure: test_sum(ShopTest)"),
+        ("=== RUN   TestSum\n{}\nFAIL", "panic: index out of range"),
+    ],
+)
+def test_the_gist_of_a_failure_names_no_test_that_passed(output, telling):
+    assert gist(f"`check` exited 1\n{output.format(telling)}") == f"`check` exited 1: {telling}"
+
+
+def test_an_excerpt_has_whole_lines_and_the_failure_among_many_passes():
+    passes = [f"--- PASS: Test{number}ReturnsError (0.00s)" for number in range(400)]
+    lines = [*passes, "--- FAIL: TestSum (0.00s)", *passes]
+    kept = [line for line in excerpt("\n".join(lines), 1500).split("\n") if not line.startswith("[trimmed")]
+    assert "--- FAIL: TestSum (0.00s)" in kept and set(kept) <= set(lines)
