@@ -337,3 +337,40 @@ def test_a_list_of_paths_with_something_else_in_it_is_named():
 def test_a_key_names_the_file_that_begins_with_it(tmp_path):
     files = {"UI-1_screen.md": "# Screen\nDepends on: UI-2\n", "UI-2_api.md": "# API\n", "UI-20_x.md": "# X\n"}
     assert TaskFiles(tmp_path, "tasks/", files).waits == {"UI-1_screen": ["UI-2_api"]}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm run lint --prefix web",
+        "pytest -x tests/api -k refunds",
+        'pytest -k "tax and not slow" -n 2',
+        "pytest --cov=shop/cart tests/test_cart.py::test_total",
+        "npm test -- --run",
+        "yarn test:unit",
+        "pytest -q",
+        "go test -race ./...",
+    ],
+)
+@pytest.mark.parametrize("result", [" exits 0.", " passes", " が通ること"])
+def test_a_command_without_backticks_is_read_whole(command, result):
+    assert read(f"## Done when\n- {command}{result}\n") == ({"check": [command]}, [])
+
+
+@pytest.mark.parametrize("line", ["cargo test --lib parser passes", "pytest -q now passes", "npm test -- cart passes"])
+def test_a_command_without_backticks_is_not_cut_short(line):
+    assert read(f"## Done when\n- {line}\n") == ({}, [2])
+
+
+@pytest.mark.parametrize(
+    ("words", "tasks"),
+    [
+        ("T2.1-T2.3", ["T2.1", "T2.2", "T2.3"]),
+        ("T2.9〜2.10", ["T2.9", "T2.10"]),
+        ("T2.1 と T3.4", ["T2.1", "T3.4"]),
+        ("Task 1.2 to Task 1.4", ["task-1.2", "task-1.3", "task-1.4"]),
+        ("T1.2〜T3.4", ["T1.2", "T3.4"]),
+    ],
+)
+def test_ids_with_dots_are_awaited_whole(words, tasks):
+    assert read(f"Depends on: {words}\n") == ({"depends_on": tasks}, [])

@@ -26,13 +26,21 @@ _DATA = re.compile(
     re.ASCII,
 )
 _NO_PROGRAM = re.compile(r"import|from|def|class|async|await|const|let|var|pub|fn|func|type|use|new|return|raise|not?")
-_ARGUMENT = r" (?:--?\w[\w=-]*|[\w*-]*[/.][\w./*-]*[\w/.]|\.(?!\S))"
+_NO_RESULT = r" (?!pass|succeed|fail|exit|and |is |must |should |still )"
+_VALUE = r"""(?:"[^"`]*"|'[^'`]*'|[\w@./*](?:[\w@./*:,=-]*[\w/*])?)"""
+_OPTION = rf"--?\w[\w-]*(?:={_VALUE})?"
+_TAKES_A_VALUE = "-[kmnpt]|--(?:prefix|filter|workspace|package|project|test|features|bin|config|cwd|max-warnings)"
+_ARGUMENT = (
+    rf" (?:(?:{_TAKES_A_VALUE}){_NO_RESULT}{_VALUE}|(?>{_OPTION})(?!{_NO_RESULT}[a-z\d\"'][\w-]*+(?![/件]|\.\w))"
+    rf"|--(?= -| [\w*-]*[/.]\w)|(?!-)[\w*-]*[/.][\w./*-]*[\w/.](?:::\w+)*|\.(?!\S))"
+)
 # Those that nobody could take for words, and so are commands even without backticks.
+# `cut` is an option before a word that may be its value or the rest of the sentence.
 UNQUOTED = re.compile(
-    r"(?<![\w./`-])(?:(?:(?:npm|pnpm|yarn|bun) (?:run [\w:-]+|test|lint|build|typecheck)"
+    r"(?<![\w./`-])(?:(?>(?:npm|pnpm|yarn|bun) (?:run [\w:-]*\w|(?:test|lint|build|typecheck)(?::[\w-]+)*)"
     r"|(?:(?:uv|poetry|pdm) run|(?:bundle|pnpm) exec|npx|bunx|uvx|python3? -m) [\w-]+(?: check| test)?|ruff check"
     r"|(?:cargo|go|dotnet|flutter|swift|mvn|make) (?:test|build|check|clippy|vet|lint|verify|ci)|pytest|rspec|mypy|tsc)"
-    rf"(?![\w-])(?:{_ARGUMENT})*(?! (?!pass|succeed|fail|exit|and |is |must |should |still )[a-z])"
+    rf"(?![\w-])(?:(?:{_ARGUMENT})++|(?!{_NO_RESULT}[a-z]))(?P<cut> --?\w| -- [a-z])?"
     r"|(?P<search>git grep |(?:grep|rg) -\w))",
     re.ASCII,
 )

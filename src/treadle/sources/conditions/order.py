@@ -4,12 +4,13 @@ import re
 import unicodedata
 
 _TASK = re.compile(
-    r"#\d+|(?i:task|タスク)[ -]?#?\d+(?:\.\d+)*|\b[A-Z][A-Z\d]*(?:-[A-Z]+)*-\d+(?:\.\d+)*[A-Za-z]?\b|\bT\d+[a-z]?\b",
+    r"#\d+|(?i:task|タスク)[ -]?#?\d+(?:\.\d+)*|\b[A-Z][A-Z\d]*(?:-[A-Z]+)*-\d+(?:\.\d+)*[A-Za-z]?\b"
+    r"|\bT\d+(?:\.\d+)*[a-z]?\b",
     re.ASCII,
 )
 _RANGE = re.compile(
-    r"(?P<prefix>#|(?i:task|タスク)[ -]?|\b[A-Z][A-Z-]*)(?P<first>\d{1,4})"
-    r"(?:(?: through | to | ?[~〜–] ?)(?P=prefix)?|-(?P=prefix))(?P<last>\d{1,4})\b",
+    r"(?P<prefix>#|(?i:task|タスク)[ -]?|\b[A-Z][A-Z-]*)(?P<group>(?:\d{1,4}\.)*)(?P<first>\d{1,4})"
+    r"(?:(?: through | to | ?[~〜–] ?)(?P=prefix)?|-(?P=prefix))(?P=group)(?P<last>\d{1,4})\b(?!\.\d)",
     re.ASCII,
 )
 _NAME = r"`?[\w.#-]*\w`?"
@@ -40,6 +41,6 @@ def _spelt_out(text: str) -> str:
 
     def each(found: re.Match[str]) -> str:
         numbers = range(int(found["first"]), int(found["last"]) + 1)
-        return ", ".join(f"{found['prefix']}{n:0{len(found['first'])}}" for n in numbers) or found[0]
+        return ", ".join(f"{found['prefix']}{found['group']}{n:0{len(found['first'])}}" for n in numbers) or found[0]
 
     return _RANGE.sub(each, text)

@@ -129,8 +129,8 @@ def _find_claims(statement: _Statement, label: Label) -> None:
 def _claims_in_words(text: str) -> list[_Claim]:
     if text.startswith("|"):  # a table's row, which may begin with its number
         text = re.sub(r"^\|\s*\d+\s*\|", "", text.replace("\\|", "|"))
-    if any(found["search"] for found in commands.UNQUOTED.finditer(SPAN.sub("", text))):
-        return [_Claim("")]  # nothing says where its pattern ends
+    if any(found["search"] or found["cut"] for found in commands.UNQUOTED.finditer(SPAN.sub("", text))):
+        return [_Claim("")]  # nothing says where it ends
     text = _SPAN_OR_COMMAND.sub(lambda found: found[0] if found[1] else f"`{found[0]}`", text)
     outside = expected_in(SPAN.sub(VALUE, text))
     has_result = bool(outside.kinds - {"none", "count", "some"}) or bool(re.search(r"(?i)\brun(ning)?\b|実行", text))
