@@ -199,3 +199,29 @@ def test_a_box_in_colour_is_ticked_in_its_place(todo):
 def test_a_title_that_mentions_criteria_makes_none(todo):
     file = todo("# 計画（手順・受け入れ基準）\n## 準備\n- `make dev` で起動する\n## 作業\n- [ ] A\n")
     assert file.tasks["a"].conditions == ()
+
+
+@pytest.mark.parametrize("heading", ["QA checklist", "品質チェックリスト"])
+def test_a_plans_closing_checklist_is_no_work_of_its_own(todo, heading):
+    closing = f"## {heading}\n- [ ] Totals add up\n"
+    plan = todo(f"## Task 1: Totals\n- [ ] Sum\n{closing}")
+    assert list(plan.states) == ["task-1"] and plan.reading.warnings[0].startswith("TODO.md:3: ")
+    assert not todo(f"## Task 1: Totals\n#{closing}").reading.warnings
+    assert list(todo(closing).states) == ["totals-add-up"]
+
+
+def test_a_legend_and_tags_on_titles(todo):
+    text = "- [ ] = open\n- [ ] Pay @done\n- [ ] Parse @done tags\n- [ ] 印刷（オプション）\n- [ ] オプション: 色\n"
+    assert list(todo(text).states.values()) == ["done", "pending", "skipped", "pending"]
+
+
+def test_open_tasks_under_a_finished_heading_get_one_warning(todo):
+    plan = todo("## 準備（完了）\n- [x] a\n- [ ] b\n- [ ] c\n## ✅ Chores\n- [ ] d\n## Old (done)\n- [x] e\n")
+    (warning,) = plan.reading.warnings
+    assert warning.startswith("TODO.md:1: ") and "line 3" in warning and plan.states["b"] == "pending"
+
+
+def test_a_table_of_tasks_is_not_one_task(todo):
+    with pytest.raises(TreadleError, match="no checklist") as error:
+        _ = todo("## Work\n\n| No | Task | Done when |\n|---|---|---|\n| 1 | Totals | They add up |\n").states
+    assert error.value.line == 3

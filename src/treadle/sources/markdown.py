@@ -19,7 +19,14 @@ from treadle.sources.outline import DONE_MARKS, Item, Outline
 from treadle.sources.passages import Passages
 from treadle.sources.records import LISTS, Record, state_named
 from treadle.sources.rewriting import amended, lines_of_task
-from treadle.sources.state_words import Standing, is_marked_done, marked_in, status_in
+from treadle.sources.state_words import (
+    Standing,
+    is_marked_done,
+    is_said_to_be_done,
+    is_tagged_done,
+    marked_in,
+    status_in,
+)
 from treadle.sources.ticking import Ticks, ticked
 from treadle.sources.units import units_of
 
@@ -115,6 +122,7 @@ class _Checklist:
                 node.put_under(numbered[-1][1] if numbered else None)
                 numbered.append((own_id, node))
         self.nodes = list(nodes.values())
+        self._warn_of_finished_headings(outline)
         if self.is_spec_kit:
             self.warnings += spec_kit.arrange(self.nodes)
         boxes = [*self.units.criteria, *(step for item in items for step in item.steps)]
@@ -135,6 +143,16 @@ class _Checklist:
         for name, node in list(named.items())[-len(self.steps) :]:
             entries.setdefault(owners.get(node.at, ""), []).append(node.record.entry_as(name))
         return entries
+
+    def _warn_of_finished_headings(self, outline: Outline) -> None:
+        """Either the heading or the boxes are out of date, and only the author knows which."""
+        finished = {section for section in outline.sections if is_said_to_be_done(section.title)}
+        for node in self.nodes if finished else ():
+            above = [section for section in node.at.section.chain if section in finished]
+            if above and not node.children and node.record.entry_as("").state == "pending":
+                finished -= set(above)
+                message = f"this heading says done, but the task on line {node.at.line.number} is open and will be run"
+                outline.warn(above[-1].line, f"{message}; tick what is finished")
 
     def _node(self, item: Item, own_id: str, title: str) -> Node:
         headings, context, under = self.passages.of_section(item.section)
@@ -184,7 +202,7 @@ class _Checklist:
             status = status_in(item.details)
             if states - {"skipped"} == {"done"} or (status and state_named(self._text[slice(*status)]) == "done"):
                 return _DONE
-        if item.own_id and is_marked_done(item.line.text):
+        if (item.own_id and is_marked_done(item.line.text)) or is_tagged_done(title):
             return _DONE
         if item.own_id and "~~" in item.line.text[: item.line.text.find(title)]:
             return Standing("skipped", "struck through")

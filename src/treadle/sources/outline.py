@@ -31,6 +31,7 @@ _HEADING_BOX = re.compile(rf"(?P<level>#{{1,6}})[{SPACE}]+(?:{MARKER})?(?!\[(?:{
 _ODD_BOX = re.compile(rf"{MARKER}\[(?:[^\w\s]{{1,2}}|[oOvV_]|\s{{3,}})\]\s")
 # An open box in a place where none is read, a box that is drawn, or a word where a box should be.
 _STRAY_BOX = re.compile(rf"(?:[>|*_]+\s*)*(?:{MARKER}[*_]*)*(?:\[ \]|[☐□⬜])\s*\S|{MARKER}\[[^\W\d][\w !?]{{1,14}}\]\s")
+_LEGEND = re.compile(r"\s*[=＝]\s")  # "- [x] = done"
 _RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
 _TEXT_LANGUAGES = ("", "md", "markdown", "mdx", "text", "txt", "plaintext", "diff")
 _NO_BOX = "this is not read as a task; write its box as `[ ]` or `[x]`"
@@ -115,7 +116,7 @@ class Outline:
 
     def _add_box(self, line: Line, box: re.Match[str]) -> None:
         self._close_items(line)
-        if not box["rest"].strip():
+        if not box["rest"].strip() or _LEGEND.match(box["rest"]):
             return
         lead = self._lead_of(line)
         if self._loose:

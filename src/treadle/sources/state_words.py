@@ -34,6 +34,7 @@ _MAY_STATE_IT = re.compile("(?i)blocked|hold|保留|待ち|status|状態|ステ�
 _REASON = re.compile(r"(?i)[:：,、;]| [-–—] | (?:on|until|for|pending) | by (?!#|t\d|task)")
 _OPTIONAL = re.compile(r"(?i)optional|任意|将来(?:対応)?|nice[ -]to[ -]have|someday")
 _FINISHED = re.compile(r"(?i)✅|✔|[(（\[【](?:done|completed?|完了|済み?)[)）\]】]|[-–—] \W*(?:done|completed?)\W*$")
+_DONE_TAG = re.compile(r"(?i) @done(?:\([\d :./-]+\))?$")
 
 
 class Standing(NamedTuple):
@@ -46,6 +47,8 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
     if _MAY_BE_MARKED.search(title):
         if (struck := _STRUCK.match(title)) and _REMARK.match(struck["rest"]):
             return Standing("skipped", "struck through")
+        if title.endswith(("（オプション）", "(オプション)")):  # elsewhere the word names a program's options
+            return Standing("skipped", "optional")
         for mark in ("".join(found) for found in _MARKS.findall(title)):
             if _OPTIONAL.fullmatch(mark.strip("*_ ")):
                 return Standing("skipped", "optional")
@@ -63,6 +66,15 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
         if state and not re.fullmatch(r"(?i)no|none|false|n/a|-|なし", reason):
             return Standing(state, one_line(f"{name.strip('*_')}: {reason}"))
     return None
+
+
+def is_tagged_done(title: str) -> bool:
+    return bool(_DONE_TAG.search(title))
+
+
+def is_said_to_be_done(heading: str) -> bool:
+    """In words, since a tick before a heading may be only an ornament."""
+    return is_marked_done(re.sub("[✅✔]", "", heading))
 
 
 def is_marked_done(heading: str) -> bool:

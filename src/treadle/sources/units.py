@@ -17,6 +17,8 @@ _TASK = re.compile(
     r"(?![a-zA-Z\d]|\s*[-–〜~]\s*\d)[\s*\]】:：.．)）\-–—]*(?P<title>.*)"
 )
 _NUMBERED_TASK = re.compile(r"\W*T\d{3}")
+_TASK_COLUMN = re.compile(r"task(?: name)?|タスク名?")
+_REVIEW = re.compile(r"(?:test(?:ing)?|quality|qa|verification) checklist|(?:品質|テスト|動作確認)チェックリスト")
 
 
 class Units(NamedTuple):
@@ -31,6 +33,9 @@ def units_of(outline: Outline) -> Units:
     numbered = {section: found for section in outline.sections if (found := _TASK.fullmatch(section.title))}
     criteria = _criteria(outline)
     if not numbered and not outline.items:
+        if header := next(filter(_heads_a_table_of_tasks, outline.lines), None):
+            outline.warn(header, "the rows of a table are not read as tasks")
+            return Units([], [])
         return Units([_as_item(section, None, outline, {}) for section in _with_criteria(outline)], [])
     if not numbered and not criteria:
         return Units(outline.items, [])
@@ -42,6 +47,8 @@ def units_of(outline: Outline) -> Units:
     wholes |= _with_only_criteria(inside, criteria, wholes)
     if numbered:  # what such a plan lists as its milestones is reached through its tasks
         criteria |= {item for item in outline.items if any(map(_is_milestones, item.section.chain))}
+    if not wholes.isdisjoint(numbered):
+        criteria |= _for_review(outline, inside, wholes)
     if not wholes and len(criteria) == len(outline.items):
         return Units(outline.items, [])
     tasks: dict[Section, Item] = {}
@@ -112,8 +119,27 @@ def _is_criteria(label: Label | None) -> bool:
     return bool(label and label.is_worded and label.key == "check")
 
 
+def _heads_a_table_of_tasks(line: Line) -> bool:
+    """Its column of criteria would make one task of the heading above it."""
+    cells = line.text.split("|") if line.text.startswith("|") and not line.fence else []
+    return any(map(_TASK_COLUMN.fullmatch, map(undecorated, cells))) and "check" in map(key_of, cells)
+
+
 def _is_milestones(section: Section) -> bool:
     return undecorated(section.title) in ("milestones", "マイルストーン")
+
+
+def _for_review(outline: Outline, inside: dict[Section, list[Item]], wholes: set[Section]) -> set[Item]:
+    """The boxes with which a plan's finished work is to be looked over."""
+    found: set[Item] = set()
+    for section, boxes in inside.items():
+        is_review = section.level > 1 and _REVIEW.fullmatch(undecorated(section.title))
+        are_free = (wholes.isdisjoint(box.section.chain) and not _stands_alone(box) for box in boxes)
+        if is_review and section.line and boxes and all(are_free):
+            found.update(boxes)
+            fix = "to hold the plan to them, put them under Definition of done (完了条件), beside its tasks"
+            outline.warn(section.line, f"the boxes under this heading are no tasks and no conditions; {fix}")
+    return found
 
 
 def _is_labelled(item: Item, lead: Line) -> bool:
