@@ -8,6 +8,8 @@ from rich.cells import cell_len
 from support.messages import SOURCE, messages
 from support.receiver import Receiver
 
+from treadle.text import excerpt, gist
+
 TASKS = """
     - [ ] 税を計算する
       - id: `tax`
