@@ -157,7 +157,9 @@ def excerpt(output: str, limit: int = 6000) -> str:
     for number, line in enumerate(middle):
         if found := _FAILURE.search(line):
             start = max(0, found.start() - 100)
-            following = [after[:200] for after in middle[number + 1 : number + 2] if not _FAILURE.search(after)]
+            following = [
+                after[:200] for after in filter(None, middle[number + 1 : number + 2]) if not _FAILURE.search(after)
+            ]
             piece = "\n".join([line[start : start + 300], *following])
             if piece not in kept:
                 kept.append(piece)

@@ -43,7 +43,8 @@ def units_of(outline: Outline) -> Units:
     for item in outline.items:
         for section in item.section.chain:
             inside[section].append(item)
-    wholes = {section for section in numbered if not any(map(_stands_alone, inside[section]))}
+    groups = {section for section, found in numbered.items() if _only_groups(section, found, inside[section], outline)}
+    wholes = {section for section in numbered if not any(map(_stands_alone, inside[section]))} - groups
     wholes |= _with_only_criteria(inside, criteria, wholes)
     if numbered:  # what such a plan lists as its milestones is reached through its tasks
         criteria |= {item for item in outline.items if any(map(_is_milestones, item.section.chain))}
@@ -55,7 +56,7 @@ def units_of(outline: Outline) -> Units:
     for section in (section for section in outline.sections if section in wholes):
         tasks[section] = _as_item(section, numbered.get(section), outline, tasks)
     by_id = {task.own_id: task for task in tasks.values() if task.own_id}
-    units = Units(list(tasks.values()), [], not wholes.isdisjoint(numbered))
+    units = Units(list(tasks.values()), [], bool(groups) or not wholes.isdisjoint(numbered))
     for item in outline.items:
         if owner := _owner(item.section, tasks):
             owner.steps = [*owner.steps, item]
@@ -151,6 +152,16 @@ def _stands_alone(box: Item) -> bool:
     """A box with an id or with fields of its own was written as a task."""
     labels = filter(None, map(label_of, box.details))
     return bool(_NUMBERED_TASK.match(box.title)) or any(one.name in KEYS and not one.level for one in labels)
+
+
+def _only_groups(section: Section, heading: re.Match[str], boxes: list[Item], outline: Outline) -> bool:
+    """`T9` over `T9.1` and `T9.2`, with no conditions of its own, is no task itself."""
+    tops = [box for box in boxes if not box.parent]
+    are_numbered = heading["code"] and tops and all(box.title.startswith(f"{heading['code']}.") for box in tops)
+    if not are_numbered:
+        return False
+    in_boxes = {line.number for box in boxes for line in (box.line, *box.details)}
+    return not any(label_of(line) for line in lines_in(section, outline)[1:] if line.number not in in_boxes)
 
 
 def _with_only_criteria(inside: dict[Section, list[Item]], criteria: set[Item], wholes: set[Section]) -> set[Section]:
