@@ -18,12 +18,12 @@ _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _UNSEEN = r"[\xad\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\U000e0000-\U000e007f]"
 _FAILURE = re.compile(
-    r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^not ok|^\s*Failure:|Traceback|[✕✗]"
+    r"^E {2}|FAIL|ERROR|Error\b|\berror[:\[]|\bfailed\b|panic|^\s*not ok|^\s*Failure:|Traceback|[✕✗]"
     r"|[:)]\d*:?\s+(- )?error\b|\[error\]"  # ESLint, tsc and GitHub Actions
 )
 _CAUSE = re.compile(r"^\s*\w+(Error|Exception)\b|^error[:\[]|^panic:|panicked at")
-# A test that has begun or passed may have any of those words in its name.
-_NO_FAILURE = re.compile(r"^\s*(=== [A-Z]+ |--- (PASS|SKIP)|ok |[✓✔])|\.\.\. (ok|ignored)$| PASSED\b")
+# A test that has begun or passed may have any of those words in its name. TAP's `error: |-` only opens a block.
+_NO_FAILURE = re.compile(r"^\s*(=== [A-Z]+ |--- (PASS|SKIP)|ok |[✓✔]|error: \|-$)|\.\.\. (ok|ignored)$| PASSED\b")
 
 
 def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:

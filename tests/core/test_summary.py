@@ -119,6 +119,7 @@ def test_a_file_of_tests_that_cannot_be_loaded_without_the_work_is_called_that(s
         ("test empty - should panic ... ok\n{}\nfailures:", "test sum ... FAILED"),
         ("test_a.py::test_failed_login PASSED [ 50%]\n{}", "test_a.py::test_sum FAILED [100%]"),
         ("Started\n{}\nCommand failed with status (1)", "Failure: test_sum(ShopTest)"),
+        ("    ok 1 - an Error\n    {}\n      error: |-", "not ok 2 - sum"),
         ("=== RUN   TestSum\n{}\nFAIL", "panic: index out of range"),
     ],
 )

@@ -55,6 +55,14 @@ def test_a_script_that_cannot_be_asked_is_left_alone(sample, script):
     assert detected(sample.root, []).check == "CI=1 npm test"
 
 
+def test_only_the_reporter_of_a_script_that_the_tests_reach_counts(sample):
+    covered = "node --test --test-reporter=lcov"
+    sample.write(package(test="node --test", coverage=covered))
+    assert gives_results(detected(sample.root, []).check)
+    sample.write(package(test="npm run coverage", coverage=covered))
+    assert not gives_results(detected(sample.root, []).check)
+
+
 @pytest.mark.parametrize("code", [0, 1])
 def test_mavens_fresh_reports_are_gathered_and_its_verdict_is_kept(sample, code):
     reports = "target/surefire-reports"

@@ -44,13 +44,14 @@ def with_results(command: str) -> str:
 def script_with_results(manager: str, scripts: dict[str, str], name: str = "test") -> str:
     """A test script of package.json. Without CI, jest and vitest may wait for changes."""
     call = ScriptCall([], manager, name, [])
-    runners = _runners(scripts[name], scripts, (name,))
-    if runners == ["node"] and "--test-reporter" not in " ".join(scripts.values()):
+    lines = _lines_reached(scripts, (name,))
+    runners = _runners(lines, scripts)
+    if runners == ["node"] and "--test-reporter" not in " ".join(lines):
         return f"CI=1 {_NODE} {_typed(call)}"
     if len(runners) != 1 or runners[0] not in ("vitest", "jest", "mocha"):  # two would write over each other
         return f"CI=1 {_typed(call)}"
     line = _asked(call, scripts, _OPTIONS[runners[0]])
-    if len(steps := steps_of(line)) == 1 and script_call(steps[0].words, scripts):
+    if len(asked := steps_of(line)) == 1 and script_call(asked[0].words, scripts):
         return f"CI=1 {line}"
     return f"export CI=1 {SCRIPT_PATH} && {line}"
 
@@ -62,15 +63,18 @@ def gives_results(command: str) -> bool:
     return any(_OPTIONS.get(call.runner) in call.arguments for call in calls if call.runner not in _LEAVES)
 
 
-def _runners(line: str, scripts: dict[str, str], within: tuple[str, ...]) -> list[str]:
-    found = []
-    for step in steps_of(line):
-        if script := script_call(step.words, scripts):
-            if script.name not in within:
-                found += _runners(scripts[script.name], scripts, (*within, script.name))
-        elif call := runner_call(step.words):
-            found.append(call.runner)
-    return found
+def _lines_reached(scripts: dict[str, str], within: tuple[str, ...]) -> list[str]:
+    """The last of these scripts, and all that it calls."""
+    lines = [scripts[within[-1]]]
+    for step in steps_of(lines[0]):
+        if (script := script_call(step.words, scripts)) and script.name not in within:
+            lines += _lines_reached(scripts, (*within, script.name))
+    return lines
+
+
+def _runners(lines: list[str], scripts: dict[str, str]) -> list[str]:
+    steps = (step for line in lines for step in steps_of(line) if not script_call(step.words, scripts))
+    return [call.runner for step in steps if (call := runner_call(step.words))]
 
 
 def _asked(call: ScriptCall, scripts: dict[str, str], options: str) -> str:
@@ -81,7 +85,7 @@ def _asked(call: ScriptCall, scripts: dict[str, str], options: str) -> str:
         return _typed(call._replace(arguments=[*call.arguments, options]))
     for step in steps:
         script = script_call(step.words, scripts)
-        if script and _runners(scripts[script.name], scripts, (call.name, script.name)):
+        if script and _runners(_lines_reached(scripts, (call.name, script.name)), scripts):
             step.words[:] = [_asked(script, scripts, options)]
         elif not script and runner_call(step.words):
             step.words.append(options)
