@@ -1,9 +1,12 @@
 """The home folder in the sandbox. It is a scratch one, and every key in it is made up."""
 
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
+
+from treadle.process.sandbox import bubblewrap
 
 KEYS = (".ssh/id_ed25519", ".aws/credentials", ".netrc", ".config/gh/hosts.yml", ".codex/auth.json", "diary/monday")
 
@@ -91,3 +94,14 @@ def test_a_private_network_reaches_no_server_of_the_machine(scene, network, code
         connect = f'python -c "import socket; socket.create_connection({server.getsockname()!r})"'
         scene.start_with(["a"], check=connect, setup=connect, network=network, sandbox="require")
         assert "set-up" not in scene.treadle("run", code=code).stderr
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize(("user", "seen"), [(0, "site.conf\n"), (1000, "")])
+def test_ssh_meets_no_settings_that_would_seem_to_be_nobodys(tmp_path, monkeypatch, user, seen):
+    (tmp_path / "site.conf").touch()
+    with monkeypatch.context() as patched:
+        patched.setattr(bubblewrap, "_SSH_INCLUDES", str(tmp_path))
+        patched.setattr("os.getuid", lambda: user)
+        sandbox = bubblewrap.wrapper({})
+    assert subprocess.check_output([*sandbox, "ls", tmp_path], text=True) == seen
