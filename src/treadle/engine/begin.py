@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from treadle.backlog.at_base import task_place
 from treadle.delivery import baseline
 from treadle.engine.briefing import briefing_for
-from treadle.engine.proof_needed import proof_needed
+from treadle.engine.proof_needed import proof_needed, require_provable
 from treadle.engine.splits import most_parts
 from treadle.git.command import Git
 from treadle.git.worktree import Worktree
@@ -46,7 +46,7 @@ class OrderMaker:
         role, before = ROLES[phase], baseline.known(context.ledger, base)
         number = 1 + (record.attempts if role == "worker" else history.calls.get(role, 0))
         told = context.ledger.journal.times_told(record.task.id)  # before the briefing reads them, so none is missed
-        return Order(
+        order = Order(
             id=f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(context.clock.now()))}-{os.urandom(4).hex()}",
             loop=context.loop,
             task=record.task,
@@ -67,6 +67,8 @@ class OrderMaker:
             most_parts=most_parts(context, record),
             last_part=history.last_part,
         )
+        require_provable(context, order)
+        return order
 
     def renewed(self, attempt: AttemptRecord, task: Task, target: str) -> Order:
         """An earlier order under today's contract, for work that is judged again."""

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from treadle import patterns
+from treadle.gates import tests_in_file
 from treadle.gates.layouts import TESTS
 from treadle.ledger.facts import Fact
-from treadle.model.attempt import CheckRun
+from treadle.model.attempt import CheckRun, Order
 from treadle.model.task import Prove, TaskRecord
 from treadle.project.context import Context
 
@@ -33,6 +34,19 @@ def proof_needed(context: Context, record: TaskRecord, base: str, before: Sequen
         if setting is not None:
             return setting
     return any(run.tests for run in before) or _has_tests(context, base)
+
+
+def require_provable(context: Context, order: Order) -> None:
+    """A check that finds none of the project's tests would pass any work, and prove none."""
+    empty = next((run for run in order.before if run.passed and run.tests == {}), None)
+    has_others = any(run.tests or (run.tests is None and run.totals) for run in order.before)
+    if not (empty and order.prove) or has_others or order.task.check or order.hidden_checks:
+        return
+    objects, base = context.repo.objects, order.base
+    for path in filter(tests_in_file.is_code, filter(patterns.matcher(TESTS), objects.files(base))):
+        if (item := objects.item(base, path)) and item.is_file and tests_in_file.read(path, objects.read(item)).tests:
+            fix = "give `check` the command that runs them, or set `prove: false` on a task that is to mend this"
+            raise context.loop.error("check", f"`{empty.command}` runs no test, though {path} has some", fix)
 
 
 def _has_tests(context: Context, base: str) -> bool:

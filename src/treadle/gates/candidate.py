@@ -33,7 +33,7 @@ class Candidate:
 
     @cached_property
     def edits(self) -> TestEdits:
-        return TestEdits(self.objects, self.parts)
+        return TestEdits(self.objects, self.parts, self.changes)
 
     def run_on(self, commit: str, command: str, stage: str = OLD_SOURCE) -> CheckRun:
         """With the candidate's dependencies, or a new test would fail only because its library is missing."""

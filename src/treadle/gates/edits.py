@@ -5,19 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from treadle.gates import tests_in_file
+from treadle.gates import hollow, tests_in_file
 from treadle.gates.harness import TestPart
-from treadle.gates.tests_in_file import Test, TestFile
-from treadle.git.objects import Item, Objects
+from treadle.gates.tests_in_file import IMPORT, Test, TestFile
+from treadle.git.objects import Change, Item, Objects
 
 _MOST_SEARCHES = 200  # for a test that was both renamed and rewritten
 _MOST_LINES = 20_000  # of a file whose additions are looked at one by one
-_IMPORT = re.compile(
-    r"\s*(?:(?:import|from|use)\b[^(]*\(?|(?:(?:const|let|var) [^=]*= )?require\w*\W+[^()]*\)?[.\w]*;?"
-    r"|[^\W\d]\w*(?: as \w+)?,|\} from .*)"
-)
 _GROUPING = re.compile(
     r"\s*(?:(?:package|class|module|describe|suite|context|RSpec|(?:pub )?mod|if __name__)\b.*|#\[cfg.*"
     r"|unittest\.main\(\)|[\s(){};]*|end)"
@@ -38,8 +35,10 @@ class _Edit(NamedTuple):
 
 
 class TestEdits:
-    def __init__(self, objects: Objects, parts: Sequence[TestPart]) -> None:
+    def __init__(self, objects: Objects, parts: Sequence[TestPart], changes: Sequence[Change]) -> None:
         self._objects = objects
+        whole = {part.path for part in parts if part.with_new == part.change.new}
+        self._sources = [change for change in changes if change.path not in whole]
         self._touches_code = any(tests_in_file.is_code(part.path) for part in parts)
         self._edits = [
             _Edit(part, self._read(part.path, part.change.old), self._read(part.path, part.change.new))
@@ -64,27 +63,36 @@ class TestEdits:
     def paths(self) -> list[str]:
         return [edit.part.path for edit in self._edits if edit.part.change.new]
 
-    def assert_nothing(self) -> bool:
-        """Whether all that the change adds to the tests could fail only because a name is missing."""
-        if any(file.asserts(test.code) and not test.is_off for file, test in self.fresh):
-            return False
-        return bool(self._edits or self._touches_code) and not any(map(self._adds_cases, self._edits))
+    @cached_property
+    def flaw(self) -> str:
+        """Why nothing that the change adds to the tests could prove it, or nothing."""
+        paths = [change.path for change in self._sources]
+        flaws = [hollow.flaw_of(file, test, paths) for file, test in self.fresh]
+        if not all(flaws) or not (self._edits or self._touches_code) or any(map(self._adds_cases, self._edits)):
+            return ""
+        return "; or ".join(dict.fromkeys(flaws)) or hollow.NO_ASSERTION
+
+    @cached_property
+    def idle_imports(self) -> list[str]:
+        """What the tests import of the source's new names, where they use none of it."""
+        imported = {name for edit in self._edits for name in edit.new.imported - edit.old.imported}
+        new: set[str] = set()
+        for path, was, now in (c for c in self._sources if imported and tests_in_file.is_code(c.path)):
+            new |= hollow.names_defined(self._content(now)) - hollow.names_defined(self._content(was))
+            new |= set() if was else {PurePosixPath(path).stem}
+        is_used = any(new & hollow.names_used(edit.new) for edit in self._edits)
+        return [] if is_used else sorted(imported & new)
 
     def may_reach_other_files(self, paths: set[str]) -> bool:
         """Whether what is new in these files acts as they are loaded, or patches something with nothing to undo it."""
-        for edit in (edit for edit in self._edits if edit.part.path in paths):
-            was = {*edit.old.rest, *(line for test in edit.old.tests for line in test.body.split("\n"))}
-            outside = [line for line in edit.new.rest if line not in was]
-            inside = [line for test in edit.new.tests for line in test.body.split("\n") if line not in was]
-            imported = set(re.findall(r"\w+", " ".join(filter(_IMPORT.fullmatch, edit.new.rest))))
-            added = tests_in_file.without_strings("\n".join((*outside, *inside)))
-            if _PATCHES.search(added) or imported.intersection(_ASSIGNED_TO.findall(added)):
-                return True
-            if any(
-                _ACTS.match(line) and not (_IMPORT.fullmatch(line) or _GROUPING.fullmatch(line)) for line in outside
-            ):
-                return True
-        return False
+        outside = (line for edit in self._edits if edit.part.path in paths for line in _new_lines(edit)[0])
+        acts = (_ACTS.match(line) and not (IMPORT.fullmatch(line) or _GROUPING.fullmatch(line)) for line in outside)
+        return not paths.isdisjoint(self.patching) or any(acts)
+
+    @cached_property
+    def patching(self) -> list[str]:
+        """The files whose new lines patch something with nothing to undo it."""
+        return [edit.part.path for edit in self._edits if _patches(edit)]
 
     def heirs(self, paths: set[str]) -> dict[str, str | None]:
         """For each test in these files whose name has gone: the test that keeps its expectations, if one does."""
@@ -136,7 +144,7 @@ class TestEdits:
             return False
         known = set(map(tests_in_file.shape_of, edit.old.rest))
         added = [line for line in edit.new.rest if tests_in_file.shape_of(line) not in known]
-        added = [line for line in added if not (_IMPORT.fullmatch(line) or _GROUPING.fullmatch(line))]
+        added = [line for line in added if not (IMPORT.fullmatch(line) or _GROUPING.fullmatch(line))]
         if edit.new.asserts(tests_in_file.without_strings("\n".join(added))):
             return True
         return bool(added and part.change.old) and not any(file is edit.new for file, _ in self.fresh)
@@ -177,6 +185,19 @@ class TestEdits:
         return self._objects.read(item) if item and item.is_file else b""
 
 
+def _new_lines(edit: _Edit) -> tuple[list[str], list[str]]:
+    """Outside its tests, and inside."""
+    was = {*edit.old.rest, *(line for test in edit.old.tests for line in test.body.split("\n"))}
+    inside = [line for test in edit.new.tests for line in test.body.split("\n") if line not in was]
+    return [line for line in edit.new.rest if line not in was], inside
+
+
+def _patches(edit: _Edit) -> bool:
+    imported = set(re.findall(r"\w+", " ".join(filter(IMPORT.fullmatch, edit.new.rest))))
+    added = tests_in_file.without_strings("\n".join(line for lines in _new_lines(edit) for line in lines))
+    return bool(_PATCHES.search(added) or imported.intersection(_ASSIGNED_TO.findall(added)))
+
+
 def _insertions(old: list[str], new: list[str]) -> list[int] | None:
     """The numbers of the lines that were added, or None if any was changed or taken away."""
     if len(new) > _MOST_LINES:
@@ -197,10 +218,10 @@ def _is_item(lines: list[str], number: int) -> bool:
 def _lines(file: TestFile, tests: set[str]) -> list[str]:
     """All but its imports and its other tests."""
     bodies = (line for test in file.tests if test.name in tests for line in test.body.split("\n"))
-    return [*(line for line in file.rest if not _IMPORT.fullmatch(line)), *bodies]
+    return [*(line for line in file.rest if not IMPORT.fullmatch(line)), *bodies]
 
 
 def _keeps_imports(old: TestFile, new: TestFile) -> bool:
     """Whether each name still means what it did."""
-    was, now = (Counter(re.findall(r"\w+", " ".join(filter(_IMPORT.fullmatch, file.rest)))) for file in (old, new))
+    was, now = (Counter(re.findall(r"\w+", " ".join(filter(IMPORT.fullmatch, file.rest)))) for file in (old, new))
     return was.keys() <= now.keys() and was["as"] == now["as"]

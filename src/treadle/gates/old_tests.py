@@ -36,7 +36,7 @@ class OldTests:
         again = [] if self._old_tests_pass_alone() else self._run_with_old(guarded)
         loss = loss_of(candidate, guarded, again if self._any_exempt else None)
         if not (failed := self._failed(again)):
-            return Objection(loss) if loss else None
+            return Objection(detail) if (detail := loss or self._propped_up()) else None
         paths = listed([part.path for part in guarded])
         objection = Objection(
             f"it passes only with its own version of {paths}. With the base's, {failed[0][0].explained(failed[0][1])}"
@@ -50,6 +50,20 @@ class OldTests:
             old = candidate.objects.edit(candidate.tree, {part.path: part.with_old for part in guarded})
             return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
         return objection
+
+    def _propped_up(self) -> str:
+        """Where old tests pass only because a new file of tests patches what they test."""
+        candidate, order = self._candidate, self._candidate.order
+        new = {part.path for part in candidate.parts if not part.change.old and part.with_new == part.change.new}
+        if not (paths := [path for path in self._edits.patching if path in new and not order.is_exempt(path)]):
+            return ""
+        commit = candidate.commit_of(candidate.tree, dict.fromkeys(paths))
+        for run in candidate.checker.run(commit, order.loop.check, "base-tests"):
+            before = candidate.before.get(run.command)
+            broken = before and before.tests and before.tests.keys() & compare.worse(before.tests, run.tests)
+            if broken or (before and before.passed and not (run.passed or run.tests or run.setup) and run.totals):
+                return f"the old tests pass only beside {listed(paths)}, which patches something. {run.explained()}"
+        return ""
 
     def _old_tests_pass_alone(self) -> bool:
         """Where only files of tests have changed, and none bears on another, the rest of the suite ran as it was."""

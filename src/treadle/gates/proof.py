@@ -3,7 +3,7 @@
 The old source is the base, with the candidate's tests and harness laid over it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from treadle.gates import compare
@@ -14,6 +14,8 @@ from treadle.model.attempt import CheckRun
 from treadle.text import listed
 
 _MOST_NAMED = 10
+_MOST_RERUNS = 4  # or as many as fit in this time, but one at least:
+_SECONDS_OF_RERUNS = 5
 
 
 class Prover:
@@ -32,8 +34,36 @@ class Prover:
         if unready := next((run for run in self._candidate.before.values() if run.setup), None):
             return (unready.command,)
         for old, new in (pair for pair in self._pairs() if _differ(*pair) and self._can_prove(pair[1])):
-            return tuple(compare.fixed(old.tests, new.tests)[:_MOST_NAMED] if new.tests else ()) or (old.command,)
+            fixed = compare.fixed(old.tests, new.tests) if new.tests else []
+            if not self._is_an_idle_import(old, fixed) and not self._is_a_flake(old, fixed):
+                return tuple(fixed[:_MOST_NAMED]) or (old.command,)
         return ()
+
+    def _is_an_idle_import(self, old: CheckRun, fixed: Sequence[str]) -> bool:
+        """A file that imports a new name cannot be loaded on the old source, whatever its tests say."""
+        candidate = self._candidate
+        if old.stage != OLD_SOURCE or self._was_red(old.command) or not all(map(compare.stands_for_a_file, fixed)):
+            return False
+        return bool(candidate.edits.idle_imports)
+
+    def _is_a_flake(self, old: CheckRun, fixed: Sequence[str]) -> bool:
+        """Where no new or changed test is seen to fail, the failure must come back every time."""
+        candidate = self._candidate
+        known = {name for run in candidate.before.values() for name in run.tests or ()}
+        failures = "\n".join(fixed) or old.output
+        is_new = any(test.name and test.name in failures for _, test in candidate.edits.fresh)
+        if old.stage != OLD_SOURCE or self._was_red(old.command) or is_new or (known and not known.issuperset(fixed)):
+            return False
+        for _ in range(max(1, min(_MOST_RERUNS, int(_SECONDS_OF_RERUNS / max(old.seconds, 1))))):
+            again = candidate.run_on(self._old_source, old.command)
+            if set(fixed).isdisjoint(compare.failing(again.tests)) if fixed else again.passed:
+                return True
+        return False
+
+    def _was_red(self, command: str) -> bool:
+        """For a reason that none of the new tests can have given."""
+        on_base = self._candidate.before.get(command)
+        return bool(on_base and not on_base.passed and not self._lacked_its_test(on_base))
 
     def _can_prove(self, run: CheckRun) -> bool:
         """A check that an agent proposed proves nothing unless it runs tests."""
@@ -52,8 +82,10 @@ class Prover:
             return f"only tests or their harness changed, so they pass on the old source too: {names or 'all of them'}"
         if not names:
             return "no test was added or changed, and every check passes without the change"
-        if edits.assert_nothing():
-            return f"these tests assert nothing, or are turned off: {names}"
+        if edits.flaw:
+            return f"these tests {edits.flaw}: {names}"
+        if edits.idle_imports:
+            return f"these tests import {listed(edits.idle_imports)}, and assert nothing about what it does: {names}"
         return f"these tests pass on the old source too, or no check runs them: {names}"
 
     @cached_property
@@ -68,7 +100,7 @@ class Prover:
             yield from known
             return
         red = [new for old, new in known if _differ(old, new) and not self._lacked_its_test(old)]
-        whole = [] if candidate.edits.assert_nothing() else [run for run in candidate.runs if run not in red]
+        whole = [] if candidate.edits.flaw else [run for run in candidate.runs if run not in red]
         for run in list(whole):
             if run.command not in candidate.order.task.check and (command := self._narrowed(run.command)):
                 old = candidate.run_on(self._old_source, command)

@@ -51,6 +51,16 @@ _BORROWED = re.compile(
     r"from \S*(?:test|helper|util|common|support)\S* import (\([^)]*\)|.*)|from \. import (.*)"
     r"|(?:import|const) (\{[^}]*\}|\w+) (?:from |= require\()['\"]\S*(?:helper|util|common|support|setup)"
 )
+IMPORT = re.compile(
+    r"\s*(?:(?:import|from|use)\b[^(]*\(?|(?:(?:const|let|var) [^=]*= )?require\w*\W+[^()]*\)?[.\w]*;?"
+    r"|[^\W\d]\w*(?: as \w+)?,|\} from .*)"
+)
+_IMPORTED = re.compile(
+    r"(?m)^ *(?:from (?P<python>\S+) import (?:\([^)]*\)|.*)|import [\w.]+$"
+    r"|(?:import [^;'\"]*? from |(?:const|let|var) (?:\{[^}]*\}|\w+) = require\()['\"](?P<script>[^'\"\n]*))"
+)
+_RUNNER = re.compile(r"(?i)assert|expect|test|jest|chai|should|mocha|^(?:ava|tape?|uvu)$")
+_INSERTED = re.compile(r"[$#]?\{([^{}]+)\}")
 _LITERAL = re.compile(rf"{_STRING}|-?\b\d[\w.]*|\b(?i:true|false|none|null|nil)\b")
 
 
@@ -61,7 +71,7 @@ class Test:
 
     @cached_property
     def code(self) -> str:
-        return without_strings(self.body)
+        return code_of(self.body)
 
     @cached_property
     def shape(self) -> str:
@@ -78,13 +88,23 @@ class TestFile(NamedTuple):
     helpers: frozenset[str]  # the names that may assert on a test's behalf
     turned_off: int  # marks outside its tests, such as on a class
     alone: int  # marks that make one test the only one to run
+    imported: frozenset[str]  # the names that it takes from elsewhere than a runner
+
+    def is_of_the_runner(self, word: str) -> bool:
+        """A project may have an `isEqual` of its own."""
+        return bool(_EMPTY_WORDS.fullmatch(word)) and word not in self.imported
 
     def asserts(self, code: str) -> bool:
         """Whether code that has lost its strings could object to anything."""
-        telling = "\n".join(line for line in code.split("\n") if not _is_constant(line))
+        telling = "\n".join(line for line in code.split("\n") if not self._is_constant(line))
         fixtures = re.search(r"def \((.*?)\):", telling, re.DOTALL)
         helpers = self.helpers | set(re.findall(r"\w+", fixtures[1] if fixtures else "")) - {"self"}
         return bool(_ASSERTION.search(telling)) or not helpers.isdisjoint(re.findall(r"(\w+)(?:\.\w+|!)?\(", telling))
+
+    def _is_constant(self, line: str) -> bool:
+        whole = line.count("(") == line.count(")") and line.count("[") == line.count("]")
+        words = (word for word in re.findall(r"\w+", line) if not word.isdigit())
+        return whole and (all(map(self.is_of_the_runner, words)) or line.endswith(" or True"))
 
 
 def is_code(path: str) -> bool:
@@ -110,11 +130,26 @@ def read(path: str, content: bytes) -> TestFile:
     beside = outside.partition("#[cfg(test)]")[2] or outside  # what comes before that is Rust's source
     own = _HELPER.findall(beside) if _ASSERTION.search(_without_imports(without_strings(beside))) else []
     off, alone = len(_TURNED_OFF.findall(outside)), len(_ALONE.findall(text))
-    return TestFile(tests, rest, frozenset((*own, *borrowed)), off, alone)
+    return TestFile(tests, rest, frozenset((*own, *borrowed)), off, alone, _imported_in(outside))
 
 
 def without_strings(text: str) -> str:
     return re.sub(_STRING, '""', text)
+
+
+def code_of(text: str) -> str:
+    """Without its strings, but with the expressions that are put into them."""
+
+    def emptied(found: re.Match[str]) -> str:
+        is_template = found["f"] or found[0][0] == "`" or "#{" in found[0]
+        return " ".join(['""', *map(without_strings, _INSERTED.findall(found[0]) if is_template else ())])
+
+    return re.sub(rf"(?P<f>\b(?:r?f|fr))?(?:{_STRING})", emptied, text)
+
+
+def without_imported_names(text: str) -> str:
+    """One that is given another name stays, since its uses cannot be told by its own."""
+    return _IMPORTED.sub(lambda found: " ".join(re.findall(r"(\w+) as ", found[0])), text)
 
 
 def shape_of(text: str) -> str:
@@ -173,6 +208,12 @@ def _without_imports(code: str) -> str:
     return re.sub(r"(?m)^\s*(?:import|from|use)\b.*|.*\brequire\(.*", "", code)
 
 
-def _is_constant(line: str) -> bool:
-    whole = line.count("(") == line.count(")") and line.count("[") == line.count("]")
-    return whole and (not re.search(r"[^\W\d]", _EMPTY_WORDS.sub("", line)) or line.endswith(" or True"))
+def _imported_in(text: str) -> frozenset[str]:
+    names: set[str] = set()
+    for found in _IMPORTED.finditer(text):
+        if not _RUNNER.search(found["python"] or found["script"] or found[0]):
+            clause = re.sub(r" as |from \S+ import|['\"].*", " ", found[0])
+            names |= set(re.findall(r"\w+", clause))
+    return frozenset(
+        names - {"import", "from", "type", "const", "let", "var", "require", "expect", "assert", "test", "it"}
+    )
