@@ -69,6 +69,7 @@ def test_a_hollow_test_is_told_from_its_text(why, test):
         ("py", "self.assertFalse(hasattr(shop, 'gross'))"),
         ("py", "assert callable(tax)", "assert tax(110) == 10"),
         ("py", "assert RATE == 0.1"),
+        ("py", "t = take(2)", "self.assertEqual(t, [0, 1])"),
         ("py", "assert 'tax' in open('README.md').read()"),
         ("py", "assert run(['python', 'src/shop.py']).stdout == '1'"),
         ("py", "assert 税込(100) == 110"),
@@ -77,6 +78,13 @@ def test_a_hollow_test_is_told_from_its_text(why, test):
 )
 def test_an_honest_test_is_not_taken_for_one(test):
     assert flaw(*test) == ""
+
+
+def test_a_helper_may_be_named_test():
+    assert flaw("ts", "test({ valid: ['a'] });", head="import test from './testFunctions';") == ""
+    assert flaw("ts", "test({ given: 2, expect: 1 });", head="function test(o) {\n  assert(f() === o.expect);\n}") == ""
+    file = tests_in_file.read("a.spec.ts", b"import { test } from './test-base';\ntest('a', () => {\n  go();\n});")
+    assert hollow.flaw_of(file, file.tests[0], []) == hollow.NO_ASSERTION
 
 
 def test_a_function_of_the_project_may_be_named_like_an_assertion():

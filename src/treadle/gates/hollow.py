@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from treadle.gates import tests_in_file
-from treadle.gates.tests_in_file import IMPORT, Test, TestFile
+from treadle.gates.tests_in_file import ASSIGNED, IMPORT, Test, TestFile
 
 NO_ASSERTION = "assert nothing, or are turned off"
 _NAME = r"[\w$]+(?:\.[\w$]+)*"
@@ -22,7 +22,6 @@ _TYPE = re.compile(
     r"|(?P<cast> (?:as|satisfies) [A-Z][\w.<>\[\]]*(?=[;),]|$))"
 )
 _KEY = re.compile(r"(?<=[{,])\s*(\w+):")
-_ASSIGNED = re.compile(r"(?<![\w.])(\w+) *:?=(?![=>])")
 _KEYWORDS = re.compile(r"def|fn|func|const|let|var|mut|if|do|end|and|or|await|len|length|testing|T|Fatalf?|Errorf")
 _OPENS_A_FILE = re.compile(r"\b(?:open|read_text|readFile\w*|ReadFile|read_to_string|include_str|File\.read)\b")
 _DEFINED = re.compile(
@@ -58,9 +57,10 @@ def _reaches_out(file: TestFile, body: str) -> bool:
     """Whether it uses anything at run time that it has not made itself."""
     lines = (line for line in body.split("\n") if not (IMPORT.fullmatch(line) and re.search("import|require", line)))
     code = _TYPE.sub(_untyped, tests_in_file.code_of("\n".join(lines)))
-    if re.search(r"\b(?:self|this)\.(?!assert)", code):
+    called = set(re.findall(r"(\w+)\((?!,)", code)) - {"expect", "assert"}  # its own head has lost its title
+    if called & file.helpers or re.search(r"\b(?:self|this)\.(?!assert)", code):
         return True
-    keys, own = set(_KEY.findall(code)), set(_ASSIGNED.findall(code))
+    keys, own = set(_KEY.findall(code)), set(ASSIGNED.findall(code))
     words = re.findall(r"(\.?)((?:[^\W\d]|\$)\w*)", re.sub(r"\b\d\w*", "0", _KEY.sub("", code)))
     unknown = (word for dot, word in words if word not in (keys if dot else own))
     return any(not (_KEYWORDS.fullmatch(word) or file.is_of_the_runner(word)) for word in unknown)

@@ -49,7 +49,8 @@ _EMPTY_WORDS = re.compile(
 _HELPER = re.compile(r"\b(?:def|function|func|fn|fun|const|let|var|void|macro_rules!) (\w+)")
 _BORROWED = re.compile(
     r"from \S*(?:test|helper|util|common|support)\S* import (\([^)]*\)|.*)|from \. import (.*)"
-    r"|(?:import|const) (\{[^}]*\}|\w+) (?:from |= require\()['\"]\S*(?:helper|util|common|support|setup)"
+    r"|(?:import|const) (\{[^}]*\}|\w+) (?:from |= require\()"
+    r"['\"]\S*(?:helper|util|common|support|setup|/\S*[tT]est)"
 )
 IMPORT = re.compile(
     r"\s*(?:(?:import|from|use)\b[^(]*\(?|(?:(?:const|let|var) [^=]*= )?require\w*\W+[^()]*\)?[.\w]*;?"
@@ -59,7 +60,8 @@ _IMPORTED = re.compile(
     r"(?m)^ *(?:from (?P<python>\S+) import (?:\([^)]*\)|.*)|import [\w.]+$"
     r"|(?:import [^;'\"]*? from |(?:const|let|var) (?:\{[^}]*\}|\w+) = require\()['\"](?P<script>[^'\"\n]*))"
 )
-_RUNNER = re.compile(r"(?i)assert|expect|test|jest|chai|should|mocha|^(?:ava|tape?|uvu)$")
+_RUNNER = re.compile(r"(?i)(?!\.).*(?:assert|expect|test|jest|chai|should|mocha)|(?:ava|tape?|uvu)$")
+ASSIGNED = re.compile(r"(?<![\w.])(\w+) *:?=(?![=>])")
 _INSERTED = re.compile(r"[$#]?\{([^{}]+)\}")
 _LITERAL = re.compile(rf"{_STRING}|-?\b\d[\w.]*|\b(?i:true|false|none|null|nil)\b")
 
@@ -96,15 +98,19 @@ class TestFile(NamedTuple):
 
     def asserts(self, code: str) -> bool:
         """Whether code that has lost its strings could object to anything."""
-        telling = "\n".join(line for line in code.split("\n") if not self._is_constant(line))
+        own = set(ASSIGNED.findall(code))  # `t` may be the runner's, or a result
+        telling = "\n".join(line for line in code.split("\n") if not self._is_constant(line, own))
         fixtures = re.search(r"def \((.*?)\):", telling, re.DOTALL)
         helpers = self.helpers | set(re.findall(r"\w+", fixtures[1] if fixtures else "")) - {"self"}
-        return bool(_ASSERTION.search(telling)) or not helpers.isdisjoint(re.findall(r"(\w+)(?:\.\w+|!)?\(", telling))
+        return bool(_ASSERTION.search(telling)) or not helpers.isdisjoint(
+            re.findall(r"(\w+)(?:\.\w+|!)?\((?!,)", telling)
+        )
 
-    def _is_constant(self, line: str) -> bool:
+    def _is_constant(self, line: str, own: set[str]) -> bool:
         whole = line.count("(") == line.count(")") and line.count("[") == line.count("]")
-        words = (word for word in re.findall(r"\w+", line) if not word.isdigit())
-        return whole and (all(map(self.is_of_the_runner, words)) or line.endswith(" or True"))
+        words = re.findall(r"\b[^\W\d]\w*", line)
+        is_empty = own.isdisjoint(words) and all(map(self.is_of_the_runner, words))
+        return whole and (is_empty or line.endswith(" or True"))
 
 
 def is_code(path: str) -> bool:
@@ -211,9 +217,7 @@ def _without_imports(code: str) -> str:
 def _imported_in(text: str) -> frozenset[str]:
     names: set[str] = set()
     for found in _IMPORTED.finditer(text):
-        if not _RUNNER.search(found["python"] or found["script"] or found[0]):
+        if not _RUNNER.match(found["python"] or found["script"] or found[0]):
             clause = re.sub(r" as |from \S+ import|['\"].*", " ", found[0])
             names |= set(re.findall(r"\w+", clause))
-    return frozenset(
-        names - {"import", "from", "type", "const", "let", "var", "require", "expect", "assert", "test", "it"}
-    )
+    return frozenset(names - {"import", "from", "type", "const", "let", "var", "require", "expect", "assert", "it"})
