@@ -216,3 +216,15 @@ def test_under_allow_red_nothing_lands_while_no_test_can_be_loaded(scene):
     files = {**SHOP, "shop.py": "import missing\n" + OLD}
     script = put({"shop.py": "import missing\n"}) + says(untestable="Tidied")
     assert scene.one_try(script, files, check=JUNIT, allow_red=True) == "failed:check_failed"
+
+
+def test_a_test_that_is_a_task_of_its_own_lands_skipped_and_then_proves_the_code(scene):
+    test = "import pytest, shop\n%sdef test_net():\n    assert shop.net(110) == 100\n"
+    first = put({"tests/test_net.py": test % "@pytest.mark.skip\n"}) + says(untestable="Skipped until T002")
+    second = put({"tests/test_net.py": test % "", "shop.py": "def net(gross):\n    return 100\n"})
+    tasks = "## Tests\nEnsure they FAIL before implementation\n- [ ] T001 Test net\n## Code\n- [ ] T002 Net\n"
+    files = {"shop.py": "", "tests/test_shop.py": "def test_shop():\n    import shop\n    assert shop\n"}
+    scene.start_with(tasks, f"if [ $TREADLE_TASK = T001 ]; then\n{first}\nelse\n{second}\nfi", files, check=JUNIT)
+    scene.treadle("run")
+    assert "mark each as skipped" in scene.prompts()[0]
+    assert [task["proof"] for task in scene.tasks().values()] == ["held", "proved"]

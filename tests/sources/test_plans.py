@@ -221,12 +221,6 @@ def test_open_tasks_under_a_finished_heading_get_one_warning(todo):
     assert warning.startswith("TODO.md:1: ") and "line 3" in warning and plan.states["b"] == "pending"
 
 
-def test_a_table_of_tasks_is_not_one_task(todo):
-    with pytest.raises(TreadleError, match="no checklist") as error:
-        _ = todo("## Work\n\n| No | Task | Done when |\n|---|---|---|\n| 1 | Totals | They add up |\n").states
-    assert error.value.line == 3
-
-
 def test_boxes_that_are_numbered_under_a_heading_are_tasks_in_order(todo):
     groups = "## T1. Store\n- [x] T1.1 Save\n- [ ] T1.2 Load\n## T2. Show\n- [ ] T2.1 List\n"
     plan = todo(groups)

@@ -4,6 +4,7 @@ import msgspec
 
 from treadle.config.values import duration_text
 from treadle.model.attempt import Order
+from treadle.model.red_first import RED_FIRST
 from treadle.prompts import shared
 from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for
@@ -13,10 +14,13 @@ _EDITING_RESULT = (
     '{"status": "pass | fail | needs_human", "summary": "what you did, or learned", "question": "",\n "commit": ""%s}'
 )
 _PROOF = """## Proof
-Add or extend a test that fails without your change and passes with it. It must assert the behaviour that the task \
-asks for, and one of the checks must run it: it is run on the old source too. A check that fails today does as well.
+Add or extend a test that fails without your change and passes with it, or turn on one that was skipped for it. \
+It must assert the behaviour that the task asks for, and one of the checks must run it: it is run on the old source \
+too. A check that fails today does as well.
 If no test can show the change, as with a refactoring, docs or tests alone, or none may be added, \
 say why in `untestable`. {reader}"""
+_RED_FIRST = """No failing test can land. If this task is only to write tests for a later one, see them fail, \
+mark each as skipped, and say so in `untestable`."""
 _READING_RESULT = (
     '{"status": "pass | fail | needs_human", "summary": "", "question": "", "confidence": 0.9, "data": {},\n'
     f' "findings": [{shared.FINDING}}}]}}'
@@ -81,7 +85,10 @@ def _proof(order: Order) -> str:
     if not (order.prove and order.edits):
         return ""
     reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
-    return _PROOF.format(reader=reader)
+    around = order.briefing.surroundings
+    plan = "\n".join((order.task.title, order.task.body, around.context if around else ""))
+    is_red_first = any(map(RED_FIRST.search, plan.split("\n")))
+    return "\n".join([_PROOF.format(reader=reader), *[_RED_FIRST] * is_red_first])
 
 
 def _splitting(order: Order) -> str:

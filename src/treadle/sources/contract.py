@@ -46,7 +46,7 @@ class Contract:
         self.file = file
         self._only_words = only_words
         self.written: list[Written] = []
-        self._blocks = [list(block) for _, block in groupby(lines, lambda line: line.fence or line.number)]
+        self._blocks = [list(block) for _, block in groupby(lines, lambda line: line.fence or -line.offset)]
         self._labels = [label_of(block[0]) for block in self._blocks]
         position = 0
         while position < len(self._blocks):
@@ -70,8 +70,8 @@ class Contract:
         return fields
 
     def prose(self) -> str:
-        taken = {line.number for written in self.written for line in written.lines}
-        return text_of([line for line in self._lines if line.number not in taken])
+        taken = {line.offset for written in self.written for line in written.lines}
+        return text_of([line for line in self._lines if line.offset not in taken])
 
     def _read(self, position: int) -> int:
         """Take whatever key starts at this block, and say where to go on."""

@@ -11,7 +11,7 @@ from treadle.model.task import Entry, Task
 from treadle.sources import kiro, spec_kit
 from treadle.sources.base import Ids, Reading
 from treadle.sources.contract import Contract
-from treadle.sources.edits import Amendment, Edit, edited, with_lines
+from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at, with_lines
 from treadle.sources.labels import DEPENDS, called_off
 from treadle.sources.lines import BULLET, text_of
 from treadle.sources.nesting import Node, can_be_ordered, leaves_of, reading_of
@@ -19,6 +19,7 @@ from treadle.sources.outline import DONE_MARKS, Item, Outline
 from treadle.sources.passages import Passages
 from treadle.sources.records import LISTS, Record, state_named
 from treadle.sources.rewriting import amended, lines_of_task
+from treadle.sources.rows import Row
 from treadle.sources.state_words import (
     Standing,
     is_marked_done,
@@ -56,6 +57,9 @@ def tick(text: str, file: str, ids: Collection[str]) -> str:
 
 def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
     item: Item = leaves_of(_Checklist(text, file).nodes, Ids(file))[task].at
+    if isinstance(item, Row):
+        fix = "write it in that row by hand, in a column Checks or Scope"
+        raise TreadleError("a row of a table cannot be rewritten", fix, file=file, line=item.line.number)
     details = [line for line in item.details if line.text]
     listed = [line for line in details if line.indent > item.line.indent and not line.fence and BULLET.match(line.text)]
     if item.line.text.startswith("#") or not item.mark:
@@ -73,6 +77,9 @@ def append(text: str, file: str, task: Task) -> str:
     items: list[Item] = []
     with suppress(TreadleError):  # it has no task yet
         items = [node.at for node in _Checklist(text, file).nodes]
+    if items and isinstance(row := items[-1], Row):
+        below = Span(row.line.end, row.line.end)
+        return edited(text, [lines_at(text, below, [row.followed_by(task.title, lines_of_task(task))])])
     named = (item for item in items if item.own_id or _OWN_ID.match(item.title))
     numbered = [(found, item) for item in named if (found := _NUMBERED.match(item.line.text))]
     lead, last = "- [ ] ", next((item for item in reversed(items) if not item.parent), None)
@@ -86,8 +93,13 @@ def append(text: str, file: str, task: Task) -> str:
         lead = f"{last.line.text[0]} [ ] "
     if not lead.startswith("#"):
         return with_lines(text, [lead + task.title, *(f"  {line}" for line in lines_of_task(task))])
-    box = ["", f"- [ ] {task.title}"] if "[ ]" not in lead else []
+    box = ["", f"- [ ] {task.title}"] if "[ ]" not in lead and last and _has_steps(last) else []
     return with_lines(text, ["", lead + task.title, "", *lines_of_task(task), *box])
+
+
+def _has_steps(item: Item) -> bool:
+    """In a plan of phases, a box would be the only task."""
+    return bool(re.match(r"task-|T", item.own_id))
 
 
 def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
@@ -110,6 +122,9 @@ class _Checklist:
         named = {item: (item.own_id, item.title) if item.own_id else _id_and_title(item.title) for item in items}
         own_ids = [own_id for item, (own_id, _) in named.items() if not item.parent]
         self.is_spec_kit, self.is_kiro = spec_kit.recognises(own_ids, file), kiro.recognises(own_ids, text, file)
+        self._finished = {section for section in outline.sections if is_said_to_be_done(section.title)}
+        ticked_boxes = (box for box in outline.items if self._finished and self._standing_of_box(box) == _DONE)
+        self._kept_by_box = {section for box in ticked_boxes for section in box.section.chain}
         nodes: dict[Item, Node] = {}
         numbered: list[tuple[str, Node]] = []  # the last item that is not indented, and those that it is numbered under
         for item, (own_id, title) in named.items():
@@ -131,6 +146,8 @@ class _Checklist:
 
     def ticks(self, node: Node) -> list[Edit]:
         item: Item = node.at
+        if isinstance(item, Row):
+            return item.ticks()
         steps = (step for step in item.steps if self._standing_of_step(step) == _OPEN)
         return [(mark, "x") for mark in dict.fromkeys(box.mark for box in (item, *steps)) if mark]
 
@@ -145,8 +162,8 @@ class _Checklist:
         return entries
 
     def _warn_of_finished_headings(self, outline: Outline) -> None:
-        """Either the heading or the boxes are out of date, and only the author knows which."""
-        finished = {section for section in outline.sections if is_said_to_be_done(section.title)}
+        """Among ticked boxes, an open one is what is left over, or was opened again."""
+        finished = set(self._finished)
         for node in self.nodes if finished else ():
             above = [section for section in node.at.section.chain if section in finished]
             if above and not node.children and node.record.entry_as("").state == "pending":
@@ -197,12 +214,17 @@ class _Checklist:
     def _standing(self, item: Item, title: str, under: Standing | None) -> Standing:
         if (boxed := self._standing_of_box(item)) != _OPEN:
             return boxed
+        if isinstance(item, Row) and item.state != "pending":
+            said = item.status.text if item.status else ""
+            if item.state:
+                return Standing(item.state, f"status: {said}")
+            self.warnings.append(f"{self._file}:{item.line.number}: the status {said!r:.40} is read as open")
         if item.steps or not item.mark:
             states = {self._standing_of_step(step).state for step in item.steps if step.mark != item.mark}
             status = status_in(item.details)
             if states - {"skipped"} == {"done"} or (status and state_named(self._text[slice(*status)]) == "done"):
                 return _DONE
-        if (item.own_id and is_marked_done(item.line.text)) or is_tagged_done(title):
+        if (item.own_id and not isinstance(item, Row) and is_marked_done(item.line.text)) or is_tagged_done(title):
             return _DONE
         if item.own_id and "~~" in item.line.text[: item.line.text.find(title)]:
             return Standing("skipped", "struck through")
@@ -210,7 +232,15 @@ class _Checklist:
             return Standing("skipped", "optional")
         if item.lead and (state := called_off(item.lead.text)):
             under = Standing(state, f"under “{item.lead.text.strip('-*_:： ')}”")
-        return marked_in(title, item.details) or under or _OPEN
+        return marked_in(title, item.details) or under or self._standing_under_finished(item)
+
+    def _standing_under_finished(self, item: Item) -> Standing:
+        """Some authors mark a heading as done, and tick nothing under it."""
+        has_own_word = isinstance(item, Row) and item.status and item.status.text
+        for section in item.section.chain if self._finished and not has_own_word else ():
+            if section in self._finished and section not in self._kept_by_box:
+                return Standing("skipped", f"done already: under “{section.title[:100]}”")
+        return _OPEN
 
     def _standing_of_step(self, step: Item) -> Standing:
         boxed = self._standing_of_box(step)

@@ -34,6 +34,15 @@ _MAY_STATE_IT = re.compile("(?i)blocked|hold|保留|待ち|status|状態|ステ�
 _REASON = re.compile(r"(?i)[:：,、;]| [-–—] | (?:on|until|for|pending) | by (?!#|t\d|task)")
 _OPTIONAL = re.compile(r"(?i)optional|任意|将来(?:対応)?|nice[ -]to[ -]have|someday")
 _FINISHED = re.compile(r"(?i)✅|✔|[(（\[【](?:done|completed?|完了|済み?)[)）\]】]|[-–—] \W*(?:done|completed?)\W*$")
+_SAID_FINISHED = re.compile(
+    r"(?i)^\W*(?:done|(?:completed?|finished)(?: tasks| work| items)?"
+    r"|(?:完了(?:済み?|した)?|[対実][応装]済み?)の?(?:タスク|項目)?)\W*$"
+    r"|(?:[(（\[【]|[-–—] ?)[^\w(（]*(?:実装)?(?:完了済?|済)み?[\d\s:/.年月日-]*\W*$"
+)
+_FOR_A_PERSON = re.compile(
+    r"(?i)(?:needs |requires )?(?:human|manual|user action)(?: only| step| task| action| required)?"
+    r"|(?:要・?)?(?:ユーザー?(?:操作|作業|対応)|手動(?:作業|対応)?|手作業|人間(?:の?作業|対応)?)"
+)
 _DONE_TAG = re.compile(r"(?i) @done(?:\([\d :./-]+\))?$")
 
 
@@ -52,6 +61,8 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
         for mark in ("".join(found) for found in _MARKS.findall(title)):
             if _OPTIONAL.fullmatch(mark.strip("*_ ")):
                 return Standing("skipped", "optional")
+            if _FOR_A_PERSON.fullmatch(mark.strip("*_ ")) and _is_a_tag(mark, title):
+                return Standing("needs_human", one_line(mark.strip("*_ ")))
             if state := called_off(_REASON.split(mark)[0]):
                 return Standing(state, one_line(mark.strip("*_ ")))
     for line in (line for line in details if _MAY_STATE_IT.search(line.text)):
@@ -68,13 +79,18 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
     return None
 
 
+def _is_a_tag(mark: str, title: str) -> bool:
+    """In "Add a mode (manual)" the word is part of the work."""
+    return mark.lower() not in ("manual", "手動", "human", "人間") or bool(re.match(rf"\W*[(（\[【]{mark}", title))
+
+
 def is_tagged_done(title: str) -> bool:
     return bool(_DONE_TAG.search(title))
 
 
 def is_said_to_be_done(heading: str) -> bool:
     """In words, since a tick before a heading may be only an ornament."""
-    return is_marked_done(re.sub("[✅✔]", "", heading))
+    return bool(_SAID_FINISHED.search(heading)) or is_marked_done(re.sub("[✅✔]", "", heading))
 
 
 def is_marked_done(heading: str) -> bool:

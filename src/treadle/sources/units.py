@@ -2,7 +2,9 @@
 
 import re
 from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from treadle.sources.extent import Label, is_step, label_of
@@ -10,6 +12,9 @@ from treadle.sources.labels import DEPENDS, key_of, undecorated
 from treadle.sources.lines import Line
 from treadle.sources.outline import Item, Outline, Section
 from treadle.sources.records import KEYS
+from treadle.sources.routines import routines_among
+from treadle.sources.rows import Row, rows_in
+from treadle.sources.stages import stages_in
 
 _TASK = re.compile(
     r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
@@ -17,8 +22,8 @@ _TASK = re.compile(
     r"(?![a-zA-Z\d]|\s*[-–〜~]\s*\d)[\s*\]】:：.．)）\-–—]*(?P<title>.*)"
 )
 _NUMBERED_TASK = re.compile(r"\W*T\d{3}")
-_TASK_COLUMN = re.compile(r"task(?: name)?|タスク名?")
 _REVIEW = re.compile(r"(?:test(?:ing)?|quality|qa|verification) checklist|(?:品質|テスト|動作確認)チェックリスト")
+_SHORT = 20  # lines
 
 
 class Units(NamedTuple):
@@ -31,13 +36,39 @@ def units_of(outline: Outline) -> Units:
     if outline.has_heading_boxes:
         return Units(outline.items, [])
     numbered = {section: found for section in outline.sections if (found := _TASK.fullmatch(section.title))}
-    criteria = _criteria(outline)
-    if not numbered and not outline.items:
-        if header := next(filter(_heads_a_table_of_tasks, outline.lines), None):
-            outline.warn(header, "the rows of a table are not read as tasks")
-            return Units([], [])
-        return Units([_as_item(section, None, outline, {}) for section in _with_criteria(outline)], [])
-    if not numbered and not criteria:
+    criteria, rows = _criteria(outline), rows_in(outline)
+    if not numbered and criteria.issuperset(outline.items) and (units := _without_boxes(outline, rows, criteria)):
+        return units
+    units = _with_boxes(outline, numbered, criteria)
+    _warn_of_rows(outline, rows, units.items)
+    return units._replace(items=_with_steps_folded(units.items))
+
+
+def _without_boxes(outline: Outline, rows: list[Row], criteria: set[Item]) -> Units | None:
+    """For a file whose boxes, if it has any, are all criteria."""
+    if rows:
+        _take_from_prose(outline, rows)
+        units = Units(list(rows), [])
+        for box in outline.items:
+            _give_to_parent(box, criteria, units)
+        return units
+    stages = stages_in(outline)
+    if outline.items and not stages:
+        return None
+    homes = _with_criteria(outline, {*stages, *(_home_of(box.section) for box in outline.items)})
+    tasks = {section: _as_item(section, *stages.get(section, ("", "")), outline, {}) for section in homes}
+    units = Units(list(tasks.values()), [], bool(stages))
+    for box in outline.items:
+        if owner := _owner(box.section, tasks):
+            owner.steps = [*owner.steps, box]
+        else:
+            _give_to_parent(box, criteria, units)
+    return units
+
+
+def _with_boxes(outline: Outline, numbered: dict[Section, re.Match[str]], criteria: set[Item]) -> Units:
+    routines = _routines(outline, criteria)
+    if not (numbered or criteria or routines):
         return Units(outline.items, [])
     inside: dict[Section, list[Item]] = {section: [] for section in outline.sections}
     for item in outline.items:
@@ -45,6 +76,7 @@ def units_of(outline: Outline) -> Units:
             inside[section].append(item)
     groups = {section for section, found in numbered.items() if _only_groups(section, found, inside[section], outline)}
     wholes = {section for section in numbered if not any(map(_stands_alone, inside[section]))} - groups
+    wholes |= {section for section in routines if numbered.keys().isdisjoint(section.chain)}
     wholes |= _with_only_criteria(inside, criteria, wholes)
     if numbered:  # what such a plan lists as its milestones is reached through its tasks
         criteria |= {item for item in outline.items if any(map(_is_milestones, item.section.chain))}
@@ -54,7 +86,9 @@ def units_of(outline: Outline) -> Units:
         return Units(outline.items, [])
     tasks: dict[Section, Item] = {}
     for section in (section for section in outline.sections if section in wholes):
-        tasks[section] = _as_item(section, numbered.get(section), outline, tasks)
+        found = numbered.get(section)
+        named = (_id_in(found), found["title"].strip("* ")) if found else ("", "")
+        tasks[section] = _as_item(section, *named, outline, tasks)
     by_id = {task.own_id: task for task in tasks.values() if task.own_id}
     units = Units(list(tasks.values()), [], bool(groups) or not wholes.isdisjoint(numbered))
     for item in outline.items:
@@ -94,9 +128,12 @@ def _criteria(outline: Outline) -> set[Item]:
     return found
 
 
-def _with_criteria(outline: Outline) -> list[Section]:
-    """In a file with no boxes, the innermost headings that have criteria."""
-    homes = {
+def _with_criteria(outline: Outline, others: set[Section]) -> list[Section]:
+    """The innermost headings that have criteria, or are among the others."""
+    first = next((section.line for section in outline.sections if section.line), None)
+    if not first or 2 * first.number > len(outline.lines) > _SHORT:
+        return []  # in text that was pasted from a terminal, `#` begins a comment
+    homes = others | {
         _home_of(section)
         for section in outline.sections
         if key_of(section.title) == "check" or any(map(_is_criteria, map(label_of, section.prose)))
@@ -104,7 +141,7 @@ def _with_criteria(outline: Outline) -> list[Section]:
     above = {section for home in homes for section in home.chain[:-1]}
     homes -= above
     tasks = [section for section in outline.sections if section.line and section in homes]
-    parents = {task.parent for task in tasks}
+    parents = set() if others else {task.parent for task in tasks}
     for section in outline.sections[outline.sections.index(tasks[0]) :] if tasks else ():
         if section.line and section.parent in parents and section not in homes and section not in above:
             outline.warn(section.line, "this heading has no criteria, so it is no task; if it is one, give it some")
@@ -120,10 +157,45 @@ def _is_criteria(label: Label | None) -> bool:
     return bool(label and label.is_worded and label.key == "check")
 
 
-def _heads_a_table_of_tasks(line: Line) -> bool:
-    """Its column of criteria would make one task of the heading above it."""
-    cells = line.text.split("|") if line.text.startswith("|") and not line.fence else []
-    return any(map(_TASK_COLUMN.fullmatch, map(undecorated, cells))) and "check" in map(key_of, cells)
+def _take_from_prose(outline: Outline, rows: list[Row]) -> None:
+    """A task's prompt does not quote all the others."""
+    taken = {row.line.number for row in rows}
+    for section in dict.fromkeys(row.section for row in rows):
+        section.prose = [line for line in section.prose if line.number not in taken]
+
+
+def _warn_of_rows(outline: Outline, rows: list[Row], tasks: list[Item]) -> None:
+    """Beside other tasks a table mostly sums them up, so only one that names none of them gets a warning."""
+    words = {word for task in tasks if rows for word in (task.title, *re.findall(r"[\w.-]+", task.line.text))}
+    for _, group in groupby(rows, lambda row: row.section):
+        table = list(group)
+        if words.isdisjoint(name for row in table for name in (row.title, row.own_id) if not name.isdecimal()):
+            for row in islice((row for row in table if row.status and row.state == "pending"), 1):
+                outline.warn(row.line, "beside boxes or numbered tasks, the rows of a table are not read as tasks")
+
+
+def _routines(outline: Outline, criteria: set[Item]) -> list[Section]:
+    """The innermost sections whose boxes are the steps of one piece of work."""
+    boxes: dict[Section, list[Item]] = defaultdict(list)
+    for item in (item for item in outline.items if item not in criteria):
+        boxes[item.section].append(item)
+    above = {outer for section in boxes for outer in section.chain[:-1]}
+    flat = {s: own for s, own in boxes.items() if s.level > 1 and s not in above and not any(box.parent for box in own)}
+    return [section for section in routines_among(flat, 3) if not any(map(_stands_alone, flat[section]))]
+
+
+def _with_steps_folded(items: list[Item]) -> list[Item]:
+    below: dict[Item, list[Item]] = defaultdict(list)
+    for item in items:
+        if item.parent and item.parent.mark and item.mark:
+            below[item.parent].append(item)
+    flat = {parent: own for parent, own in below.items() if below.keys().isdisjoint(own)}
+    steps: set[Item] = set()
+    for parent in (parent for parent in routines_among(flat, 2) if not any(map(_stands_alone, flat[parent]))):
+        steps.update(flat[parent])
+        for box in flat[parent]:
+            _make_step(box, parent)
+    return [item for item in items if item not in steps] if steps else items
 
 
 def _is_milestones(section: Section) -> bool:
@@ -175,15 +247,15 @@ def _with_only_criteria(inside: dict[Section, list[Item]], criteria: set[Item], 
     }
 
 
-def _as_item(section: Section, found: re.Match[str] | None, outline: Outline, tasks: dict[Section, Item]) -> Item:
+def _as_item(section: Section, own_id: str, title: str, outline: Outline, tasks: dict[Section, Item]) -> Item:
     assert section.line and section.parent
     heading, *details = lines_in(section, outline)
     if parent := _owner(section.parent, tasks):
         parent.details = [line for line in parent.details if not heading.number <= line.number < section.end]
-    title = (found and found["title"].strip("* ")) or section.title
-    item = Item(heading, title, None, False, section.parent, parent, section.level, _without_rule(details))
-    item.own_id = _id_in(found) if found else ""
-    return item
+    details = _without_rule(details)
+    return Item(
+        heading, title or section.title, None, False, section.parent, parent, section.level, details, own_id=own_id
+    )
 
 
 def _without_rule(lines: list[Line]) -> list[Line]:
@@ -206,12 +278,17 @@ def _give_to_parent(box: Item, criteria: set[Item], units: Units) -> None:
     while owner in criteria and owner:
         owner = owner.parent
     if owner:
-        owner.steps = [*owner.steps, box]
-        owner.details = _in_order([*owner.details, box.line, *box.details])
+        _make_step(box, owner)
         return
     units.criteria.append(box)
     for line in (box.line, *box.details):
         insort(box.section.prose, line, key=lambda line: line.number)
+
+
+def _make_step(box: Item, owner: Item) -> None:
+    owner.steps = [*owner.steps, box, *box.steps]
+    owner.details = _in_order([*owner.details, box.line, *box.details])
+    owner.below = [*owner.below, *box.below]
 
 
 def _in_order(lines: Sequence[Line]) -> list[Line]:

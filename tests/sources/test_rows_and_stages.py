@@ -1,0 +1,198 @@
+"""Plans with no boxes, and boxes that are steps of one task."""
+
+import pytest
+from support.task_files import TaskFiles
+
+from treadle.errors import TreadleError
+from treadle.model.task import Task
+from treadle.sources.append import appended
+
+TABLE = """\
+# 請求
+
+| No | タスク | 優先度 | 完了条件 | 依存 | 状態 |
+|:--|---|---|---|---|---|
+| A-1 | 合計を出す | 高 | 合計が合う | - | ✅ 完了（1/5） |
+| A-2 | 印刷する<br>A4 に収める | 中〜高 | `grep -r 'a\\|b' app` が0件<br>`make test` が通る | A-1 | ⬜ 未着手 |
+| **外部** | | | | | |
+| A-3 | 送る | 低 | | A-2 | 保留 |
+
+| 用語 | 内容 |
+|---|---|
+| 税 | 10% |
+"""
+STAGES = """\
+# Invoices
+
+## Phase 1: Totals (done)
+- Sum the rows
+
+## Phase 2: Print
+### Step 1: Layout
+Fit A4.
+### 2.2 Fonts
+Done when: `make fonts` passes
+
+## Risks
+None.
+
+## Definition of done
+- [ ] `make test` passes
+"""
+
+
+@pytest.fixture
+def todo(tmp_path):
+    return lambda text: TaskFiles(tmp_path, "TODO.md", text)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_each_row_of_a_table_is_a_task(todo, line_end):
+    file = todo(TABLE.replace("\n", line_end))
+    assert (file.states, file.reading.warnings) == ({"A-1": "done", "A-2": "pending", "A-3": "needs_human"}, [])
+    task = file.tasks["A-2"]
+    assert (task.title, task.check, task.after) == ("印刷する", ("! grep -r 'a|b' app", "make test"), ("A-1",))
+    assert "A4 に収める" in task.body and file.tasks["A-3"].priority == 3
+    assert "送る" not in file.reading.entries[1].context
+    assert file.ticked("A-2") == file.text().replace("⬜ 未着手", "✅ 完了")
+
+
+@pytest.mark.parametrize(
+    ("status", "state", "ticked"),
+    [
+        ("", "pending", "✅"),
+        ("[ ]", "pending", "[x]"),
+        ("❌", "pending", "✅"),
+        ("To Do", "pending", "Done"),
+        ("**cc:TODO**", "pending", "**cc:DONE**"),
+        ("🚧 In progress", "pending", "✅ Done"),
+        ("✅ (partial)", "pending", None),
+        ("[x]", "done", None),
+        ("cc:完了 [a1b2c3]", "done", None),
+        ("Blocked", "needs_human", None),
+        ("Won't do", "skipped", None),
+    ],
+)
+def test_a_rows_status(todo, status, state, ticked):
+    table = "| Task | What | Description | Status |\n|-|-|-|-|\n| 1.1 | API | Totals | %s |\n"
+    file = todo(table % status)
+    assert (file.states, file.tasks["1.1"].title) == ({"1.1": state}, "Totals")
+    if state == "pending":
+        assert todo(after := file.ticked("1.1")).states == {"1.1": "done"}
+        assert not ticked or after.split() == (table % ticked).split()
+
+
+def test_a_status_that_is_not_known_is_named(todo):
+    file = todo("| Task | Status |\n|-|-|\n| Totals | Mulling |\n")
+    assert file.states == {"totals": "pending"} and file.reading.warnings[0].startswith("TODO.md:3: ")
+
+
+@pytest.mark.parametrize("names", ["Date | Task", "Feature | Status", "No | 項目", "Name | Description"])
+def test_a_table_of_other_things_holds_no_task(todo, names):
+    with pytest.raises(TreadleError, match="no checklist"):
+        _ = todo(f"| {names} |\n|-|-|\n| 1 | Totals |\n").states
+
+
+def test_beside_boxes_a_table_is_a_summary_or_gets_a_warning(todo):
+    table = "| ID | Task | Status |\n|-|-|-|\n| T-7 | Totals | todo |\n\n"
+    summed_up, apart = (todo(table + box).reading for box in ("- [ ] T-7 Add up\n", "- [ ] Print\n"))
+    assert (len(summed_up.entries), summed_up.warnings) == (1, [])
+    assert len(apart.entries) == 1 and apart.warnings[0].startswith("TODO.md:3: ")
+
+
+def test_the_stages_of_a_plan_with_no_boxes_are_its_tasks(todo):
+    plan = todo(STAGES)
+    assert plan.states == {"phase-1": "done", "phase-2-step-1": "pending", "2.2": "pending"}
+    assert plan.reading.ordered and plan.reading.warnings == []
+    assert plan.tasks["2.2"].check == ("make fonts", "make test") and plan.tasks["phase-2-step-1"].body == "Fit A4."
+    assert list(todo("## フェーズ１：準備\n作る\n## 第2段階 公開\n出す\n## フェーズ1の反省\n").states) == [
+        "phase-1",
+        "phase-2",
+    ]
+
+
+def test_stages_with_boxes_only_group_them(todo):
+    assert list(todo("## Phase 1\n- [ ] a\n## Phase 2\n- [ ] b\n").states) == ["a", "b"]
+
+
+def test_a_comment_in_pasted_text_is_no_heading(todo):
+    with pytest.raises(TreadleError, match="no checklist"):
+        _ = todo("手順\n" * 30 + "npm start\n# localhost\n完了条件\n- 起動する\n").states
+
+
+@pytest.mark.parametrize(("text", "last"), [(TABLE, "A-4"), ("## Step 1: A\nx\n## Step 2: B\ny\n", "step-3")])
+def test_a_new_task_is_written_like_the_others(todo, text, last):
+    file, task = todo(text), Task("x", "Mail it", "To finance.", check=("ls | grep mail",), scope=("app/",))
+    before = file.states
+    file.write("TODO.md", appended(file.source, [task], "Goal", None).files["TODO.md"])
+    assert file.states == before | {last: "pending"}
+    assert (file.tasks[last].check, file.tasks[last].scope) == (task.check, task.scope)
+
+
+def nested(**groups):
+    return "".join(f"- [ ] {name}\n" + "".join(f"\t- [ ] {one}\n" for one in steps) for name, steps in groups.items())
+
+
+def headed(**groups):
+    return "".join(f"## {name}\n" + "".join(f"- [ ] {one}\n" for one in steps) for name, steps in groups.items())
+
+
+@pytest.mark.parametrize("written", [nested, headed])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {"a": ["Write a failing test for rounding", "Round"], "b": ["RED: spec it", "GREEN: build it"]},
+        {"a": ["失敗するテストを書く", "丸める"], "b": ["テストが落ちることを確認", "送る"]},
+        {"a": ["丸める", "コードレビュー"], "b": ["送る", "コードレビュー"]},
+        {"a": ["Design", "Build", "Test"], "b": ["Design", "Build", "Test", "Tell Ann"]},
+    ],
+)
+def test_the_steps_of_a_routine_are_one_task(todo, written, groups):
+    file = todo(written(**groups))
+    assert (file.states, file.reading.warnings) == ({"a": "pending", "b": "pending"}, [])
+    assert all(step in file.tasks["a"].body for step in groups["a"])
+    assert todo(ticked := file.ticked("a")).states == {"a": "done", "b": "pending"}
+    assert ticked.count("[ ]") == written(b=groups["b"]).count("[ ]")
+
+
+@pytest.mark.parametrize("written", [nested, headed])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        {"a": ["Round", "Add tests"], "b": ["Send", "Add tests"]},
+        {"a": ["Fix the failing test", "Reject what must fail validation"], "b": ["Make the button red", "Commit"]},
+        {"a": ["1.1 Write a failing test", "1.2 Round"], "b": ["Send", "Print"]},
+    ],
+)
+def test_boxes_that_are_each_a_piece_of_work_stay_tasks(todo, written, groups):
+    assert len(todo(written(**groups)).states) == 4
+
+
+def test_steps_under_a_box_that_were_begun_as_tasks_stay_tasks(sample):
+    sample.start_with(nested(a=["Round", "Review"]))
+    sample.treadle("run", "--once")
+    sample.commit({"TODO.md": nested(a=["Round", "Review"], b=["Send", "Review"])})
+    sample.treadle("run")
+    assert sample.landed() == ["round", "review", "b"]
+
+
+@pytest.mark.parametrize(
+    "heading", ["✅ 準備 (完了)", "Phase 1 — 完了 2026-06-13", "完了したタスク", "Done", "v2（実装完了）"]
+)
+def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo, heading):
+    file = todo(f"## {heading}\n### Task 1: A\n- [ ] x\n## 未完了\n### Task 2: B\n- [ ] y\n")
+    assert file.states == {"task-1": "skipped", "task-2": "pending"} and heading in file.reading.entries[0].why
+
+
+@pytest.mark.parametrize(
+    ("title", "state"),
+    [
+        ("（要・ユーザー操作）鍵を登録する", "needs_human"),
+        ("[Manual] Rotate the key", "needs_human"),
+        ("Rotate the key (human only)", "needs_human"),
+        ("Add a mode (manual)", "pending"),
+        ("手動モードを足す", "pending"),
+    ],
+)
+def test_work_that_is_marked_for_a_person_gets_no_call(todo, title, state):
+    assert list(todo(f"- [ ] {title}\n").states.values()) == [state]
