@@ -111,6 +111,22 @@ def test_the_stages_of_a_plan_with_no_boxes_are_its_tasks(todo):
     ]
 
 
+def test_numbered_sections_under_a_heading_of_tasks(todo):
+    sections = "## 1. 認証\n- 作る\n## 2. 一覧\n- 出す\n## 決定事項\n- なし\n"
+    assert todo(f"# 実装タスク (初版)\n{sections}").waits == {"2": ["1"]}
+    for document in (f"# 設計\n{sections}", f"# Tasks\n{sections}## 3. Risks\n"):
+        with pytest.raises(TreadleError, match="no checklist"):
+            _ = todo(document).states
+
+
+def test_a_table_gives_the_sections_that_it_lists_their_states_and_conditions(todo):
+    table = "| ID | Task | DoD | Status |\n|-|-|-|-|\n| T1 | A | | done |\n| T2 | B | `make b` passes | todo |\n"
+    plan = todo(f"{table}| T3 | C | | todo |\n\n## T1: A\nOld.\n## T2: B\nIn `b.c`.\n- [ ] Sum\n")
+    assert (plan.states, plan.reading.warnings) == ({"T1": "done", "T2": "pending", "T3": "pending"}, [])
+    assert plan.tasks["T2"].check == ("make b",) and "b.c" in plan.tasks["T2"].body
+    assert plan.ticked("T2") == plan.text().replace("passes | todo", "passes | done").replace("[ ]", "[x]")
+
+
 def test_stages_with_boxes_only_group_them(todo):
     assert list(todo("## Phase 1\n- [ ] a\n## Phase 2\n- [ ] b\n").states) == ["a", "b"]
 
@@ -190,9 +206,10 @@ def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo,
         ("（要・ユーザー操作）鍵を登録する", "needs_human"),
         ("[Manual] Rotate the key", "needs_human"),
         ("Rotate the key (human only)", "needs_human"),
+        ("E2E (任意、最小限のみ)", "skipped"),
         ("Add a mode (manual)", "pending"),
         ("手動モードを足す", "pending"),
     ],
 )
-def test_work_that_is_marked_for_a_person_gets_no_call(todo, title, state):
+def test_work_that_is_marked_as_optional_or_for_a_person_gets_no_call(todo, title, state):
     assert list(todo(f"- [ ] {title}\n").states.values()) == [state]

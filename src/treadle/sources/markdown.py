@@ -149,7 +149,8 @@ class _Checklist:
         if isinstance(item, Row):
             return item.ticks()
         steps = (step for step in item.steps if self._standing_of_step(step) == _OPEN)
-        return [(mark, "x") for mark in dict.fromkeys(box.mark for box in (item, *steps)) if mark]
+        marks = dict.fromkeys(box.mark for box in (item, *steps))
+        return [*((mark, "x") for mark in marks if mark), *(item.row.ticks() if isinstance(item.row, Row) else ())]
 
     def step_entries(self) -> dict[str, list[Entry]]:
         if not self.steps:
@@ -214,11 +215,11 @@ class _Checklist:
     def _standing(self, item: Item, title: str, under: Standing | None) -> Standing:
         if (boxed := self._standing_of_box(item)) != _OPEN:
             return boxed
-        if isinstance(item, Row) and item.state != "pending":
-            said = item.status.text if item.status else ""
-            if item.state:
-                return Standing(item.state, f"status: {said}")
-            self.warnings.append(f"{self._file}:{item.line.number}: the status {said!r:.40} is read as open")
+        if isinstance(row := item.row or item, Row) and row.state != "pending":
+            said = row.status.text if row.status else ""
+            if row.state:
+                return Standing(row.state, f"status: {said}")
+            self.warnings.append(f"{self._file}:{row.line.number}: the status {said!r:.40} is read as open")
         if item.steps or not item.mark:
             states = {self._standing_of_step(step).state for step in item.steps if step.mark != item.mark}
             status = status_in(item.details)

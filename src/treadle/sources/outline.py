@@ -67,6 +67,7 @@ class Item:
     below: Sequence[Line] = ()  # what follows it without indentation, and still belongs to it
     steps: Sequence["Item"] = ()  # boxes that are part of it, and no tasks
     own_id: str = ""
+    row: "Item | None" = None  # of a table that lists it
 
 
 class Outline:

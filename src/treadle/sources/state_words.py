@@ -59,7 +59,7 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
         if title.endswith(("（オプション）", "(オプション)")):  # elsewhere the word names a program's options
             return Standing("skipped", "optional")
         for mark in ("".join(found) for found in _MARKS.findall(title)):
-            if _OPTIONAL.fullmatch(mark.strip("*_ ")):
+            if _OPTIONAL.fullmatch(re.split("[、，]", mark)[0].strip("*_ ")):
                 return Standing("skipped", "optional")
             if _FOR_A_PERSON.fullmatch(mark.strip("*_ ")) and _is_a_tag(mark, title):
                 return Standing("needs_human", one_line(mark.strip("*_ ")))

@@ -40,6 +40,7 @@ def units_of(outline: Outline) -> Units:
     if not numbered and criteria.issuperset(outline.items) and (units := _without_boxes(outline, rows, criteria)):
         return units
     units = _with_boxes(outline, numbered, criteria)
+    units = _with_their_rows(outline, units, rows) if rows and numbered else units
     _warn_of_rows(outline, rows, units.items)
     return units._replace(items=_with_steps_folded(units.items))
 
@@ -164,13 +165,27 @@ def _take_from_prose(outline: Outline, rows: list[Row]) -> None:
         section.prose = [line for line in section.prose if line.number not in taken]
 
 
+def _with_their_rows(outline: Outline, units: Units, rows: list[Row]) -> Units:
+    """Where a table lists a plan's sections, it has their states and conditions, and perhaps further tasks."""
+    sections = {task.own_id.removeprefix("task-"): task for task in units.items if task.own_id}
+    if 2 * sum(row.own_id in sections for row in rows) <= len(rows):
+        return units
+    _take_from_prose(outline, rows)
+    for row in (row for row in rows if row.own_id in sections):
+        sections[row.own_id].row, sections[row.own_id].below = row, row.details
+    return units._replace(items=[*units.items, *(row for row in rows if row.own_id and row.own_id not in sections)])
+
+
 def _warn_of_rows(outline: Outline, rows: list[Row], tasks: list[Item]) -> None:
     """Beside other tasks a table mostly sums them up, so only one that names none of them gets a warning."""
-    words = {word for task in tasks if rows for word in (task.title, *re.findall(r"[\w.-]+", task.line.text))}
+    words = {
+        word for task in tasks if rows for word in (task.title, task.own_id, *re.findall(r"[\w.-]+", task.line.text))
+    }
+    read = {task.row for task in tasks if rows}
     for _, group in groupby(rows, lambda row: row.section):
         table = list(group)
-        if words.isdisjoint(name for row in table for name in (row.title, row.own_id) if not name.isdecimal()):
-            for row in islice((row for row in table if row.status and row.state == "pending"), 1):
+        if words.isdisjoint(name for row in table for name in (row.title, row.own_id) if name and not name.isdecimal()):
+            for row in islice((row for row in table if row.status and row.state == "pending" and row not in read), 1):
                 outline.warn(row.line, "beside boxes or numbered tasks, the rows of a table are not read as tasks")
 
 
