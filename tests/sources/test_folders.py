@@ -155,3 +155,21 @@ def test_only_the_word_of_a_status_is_ticked(folder):
 def test_a_heading_that_any_task_may_have_is_no_title(folder):
     tasks = folder({"a.md": "## 概要\n直す\n", "b.md": "## Mend the basket\n"}).tasks
     assert [(task.title, task.body) for task in tasks.values()] == [("a", "## 概要\n直す"), ("Mend the basket", "")]
+
+
+def test_fields_that_stand_side_by_side(tmp_path):
+    text = "# A\n\n**Area:** api · **Priority:** low | **Status**: %s\n"
+    folder = TaskFiles(tmp_path, "tasks/", {"a.md": text % "open", "b.md": text % "done"})
+    assert folder.states == {"a": "pending", "b": "done"} and folder.tasks["a"].priority == 3
+    assert folder.ticked("a", path="tasks/a.md") == text % "done"
+
+
+def test_a_number_names_the_file_that_has_no_more_than_it(tmp_path):
+    files = {"issue-04.md": "# A\n", "issue-04-bis.md": "# B\n\n## Blocked by\n- #4\n"}
+    assert TaskFiles(tmp_path, "tasks/", files).tasks["issue-04-bis"].after == ("issue-04",)
+
+
+@pytest.mark.parametrize("label", ["作業後チェック", "Validation Commands", "検証コマンド"])
+def test_a_file_of_sections_that_ends_with_its_commands(tmp_path, label):
+    task = TaskFiles(tmp_path, "tasks/", {"a.md": f"## 前提\nなし\n## {label}\n```sh\nmake lint\n```\n"}).tasks["a"]
+    assert (task.title, task.check) == ("a", ("make lint",))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -24,8 +25,11 @@ _KEY = re.compile(
 )
 # Every file of a folder may begin with such a heading, so it names no task.
 _SECTION = re.compile(
-    r"(?:task |タスクの?)?(?:summary|overview|description|context|background|goal|objective|status|概要|背景|目的|内容)"
+    r"(?:task |タスクの?)?(?:summary|overview|description|context|background|goal|objective|status|problem|requirements"
+    r"|prerequisites|概要|背景|目的|内容|前提(?:条件)?|要件|仕様|やること|問題|課題)"
 )
+_LABEL = r"\*\*[^*:：]{1,20}(?:[:：]\*\*|\*\*[:：])"
+_NEXT_LABEL = re.compile(rf"\s[·•|｜/／]\s(?={_LABEL})")
 _SCALAR = re.compile(r"""["']?(?P<word>[^"'#\r\n]*?)["']?\s*(?:#.*)?""")
 
 
@@ -40,7 +44,7 @@ def read(text: str, file: str) -> Document:
     front = frontmatter.split(text, file)
     given = {canonical(key): node.plain() for key, node in front.keys.items()} if front else {}
     given = {key: value for key, value in given.items() if value not in ("", "null", "~")}
-    lines = _body(text, file)
+    lines = _apart(_body(text, file))
     first = next((line for line in lines if line.text), None)
     heading = HEADING.match(first.text) if first and not first.fence else None
     if (
@@ -83,7 +87,7 @@ def tick(text: str, file: str) -> str:
         return edited(text, [(Span(*scalar.span("word")), " " * (text[scalar.start("word") - 1] == ":") + done)])
     if key:
         return edited(text, [lines_at(text, Span(*keys[key].span()), ["status: done"])])
-    if status := status_in(_body(text, file)):
+    if status := status_in(_apart(_body(text, file))):
         return edited(text, [(status, done_like(text[slice(*status)]))])
     if front := frontmatter.FRONT.match(text):
         return edited(text, [lines_at(text, Span(front.end(1), front.end(1)), ["status: done"])])
@@ -110,6 +114,21 @@ def amend(text: str, file: str, amendment: Amendment) -> str:
 def _body(text: str, file: str) -> list[Line]:
     front = frontmatter.FRONT.match(text)
     return list(lines_of(text, file, front.end() if front else 0))
+
+
+def _apart(lines: list[Line]) -> list[Line]:
+    """With a line such as `**Priority:** high · **Status:** done` as one line for each field."""
+    apart = []
+    for line in lines:
+        joints = list(_NEXT_LABEL.finditer(line.text)) if not line.fence and re.match(_LABEL, line.text) else []
+        starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(line.text)]
+        pieces = zip(starts, ends, strict=True)
+        apart += (
+            [replace(line, text=line.text[a:b].rstrip(), offset=line.offset + a) for a, b in pieces]
+            if joints
+            else [line]
+        )
+    return apart
 
 
 def _front_keys(text: str) -> dict[str, re.Match[str]]:

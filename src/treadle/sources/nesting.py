@@ -190,7 +190,8 @@ class _Family:
             return found
         number = _NUMBER.fullmatch(name)
         numbered = self._numbered.get(number[1] if number else name.casefold(), [])
-        return numbered[0] if len(numbered) == 1 else []
+        exact = [tasks for tasks in numbered if tasks and tasks[0][-1].isdecimal()]  # `issue-4`, not `issue-4-bis`
+        return next((found[0] for found in (numbered, exact) if len(found) == 1), [])
 
     @cached_property
     def _numbered(self) -> dict[str, list[list[str]]]:
