@@ -173,3 +173,8 @@ def test_a_number_names_the_file_that_has_no_more_than_it(tmp_path):
 def test_a_file_of_sections_that_ends_with_its_commands(tmp_path, label):
     task = TaskFiles(tmp_path, "tasks/", {"a.md": f"## 前提\nなし\n## {label}\n```sh\nmake lint\n```\n"}).tasks["a"]
     assert (task.title, task.check) == ("a", ("make lint",))
+
+
+@pytest.mark.parametrize(("said", "state"), [("fixed in v1.2", "done"), ("done in part", "pending")])
+def test_a_status_may_say_where_it_was_done(tmp_path, said, state):
+    assert TaskFiles(tmp_path, "tasks/", {"a.md": f"# A\n\nStatus: {said}\n"}).states == {"a": state}

@@ -15,7 +15,7 @@ from treadle.text import one_line
 _STATUS = re.compile(r"(?i)[-*#>|\s]*(?:status|状態|ステータス)\**\s*(?:[:：|]\**(?P<said>.*))?")
 _SAID = re.compile(
     r"[^\w\[~❌]*(?P<word>[^\W\d]+(?:[ '-][^\W\d]+)*?)[*`]*"
-    r"(?P<remark>\s*(?:$|[(（/|。.—–✅]|- |\d{4}-)| (?i:to|until|by|on) )"
+    r"(?P<remark>\s*(?:$|[(（/|。.—–✅]|- |\d{4}-)|(?= in (?!part|principle|theory))| (?i:to|until|by|on) )"
 )
 _PART = re.compile(r"(?i)###(?!#*\W*(?:status|状態|ステータス))|#+\W*(?:phase|step|フェーズ|ステップ) ?\d")
 _IN_PART = re.compile(r"(?i)\b(?:partial|partly|except|remain|not\b)|一部|部分|[未残]")
