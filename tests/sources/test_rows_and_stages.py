@@ -119,6 +119,29 @@ def test_numbered_sections_under_a_heading_of_tasks(todo):
             _ = todo(document).states
 
 
+def test_items_with_no_box_are_tasks_by_their_ids_or_numbers(todo):
+    done = "## Definition of Done\n- `make test` が成功\n"
+    file = todo(f"# タスク管理\n## 完了済み\n- T01: 読む\n## 次\n- **T02**: 書く\n  - A4 で\n- 覚え書き\n{done}")
+    assert file.states == {"T01": "skipped", "T02": "pending"}
+    assert (file.tasks["T02"].body, file.tasks["T02"].check) == ("- A4 で", ("make test",))
+    assert list(todo("## UI tasks\n1. **Sum**\n2. Print\n## Notes\n1. Hm\n").states) == ["sum", "print"]
+    for text in ("# Errors\n- E100: No URL\n- E200: No key\n", f"# Tasks\n- Sum\n- Print\n{done}"):
+        with pytest.raises(TreadleError, match="no checklist"):
+            _ = todo(text).states
+
+
+def test_a_tasks_number_may_hold_a_dash(todo):
+    plan = todo("## Task 1-1: A\n## Task 1-2: B\nDependencies: Task 1-1\n")
+    assert plan.tasks["task-1-2"].after == ("task-1-1",)
+    plan = todo("## Task 1: A\n## Task 2: B\n## Task 3: C\nDependencies: Task 1-2\n")
+    assert plan.tasks["task-3"].after == ("task-1", "task-2")
+
+
+@pytest.mark.parametrize("heading", ["Success Metrics", "リリース基準チェックリスト", "成功指標"])
+def test_measures_of_success_are_no_tasks(todo, heading):
+    assert list(todo(f"## Work\n- [ ] Sum\n## {heading}\n### Speed\n- [ ] Under 3 s\n").states) == ["sum"]
+
+
 def test_a_table_gives_the_sections_that_it_lists_their_states_and_conditions(todo):
     table = "| ID | Task | DoD | Status |\n|-|-|-|-|\n| T1 | A | | done |\n| T2 | B | `make b` passes | todo |\n"
     plan = todo(f"{table}| T3 | C | | todo |\n\n## T1: A\nOld.\n## T2: B\nIn `b.c`.\n- [ ] Sum\n")
@@ -207,6 +230,7 @@ def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo,
         ("[Manual] Rotate the key", "needs_human"),
         ("Rotate the key (human only)", "needs_human"),
         ("E2E (任意、最小限のみ)", "skipped"),
+        ("横断検索 - 将来の機能として保留", "skipped"),
         ("Add a mode (manual)", "pending"),
         ("手動モードを足す", "pending"),
     ],

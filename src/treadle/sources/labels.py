@@ -15,6 +15,7 @@ _J_FILES = "(?:ファイル|パス|ディレクトリ|フォルダ|範囲|場所
 # A label is matched whole, without its spaces and punctuation.
 _KEYS = {
     "check": r"(?:全体の?|最終|フェーズ)?完了チェック(?:リスト|項目)|(?:completion|acceptance)checklist"
+    r"|success(?:metrics|indicators)|releasecriteria|ac|(?:成功|達成)指標|(?:リリース|品質)基準(?:チェックリスト)?|完了の目安"
     r"|(?:verification|validation)commands?|(?:検証|確認)用?コマンド|(?:作業後|完了[前後時])の?(?:チェック|確認)"
     r"|(?:全体の?|最終|(?:phase|フェーズ)\d*の?)?(?:完了|受け?入れ?|達成|終了|合格|成功|検収)の?(?:条件|基準|要件|定義|判定基準)(?:チェックリスト)?"
     r"|(?:overall|final|phase\d*)?(?:acceptance|success|exit|completion|done)(?:criteri(?:a|on)|conditions)|acceptance|definitionofdone|dod|donewhen",

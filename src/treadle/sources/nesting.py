@@ -188,6 +188,8 @@ class _Family:
             return [name]
         if found := self._named.get(name.casefold()) or self._named.get(name.removeprefix("#")):
             return found
+        if span := re.fullmatch(r"task-(\d{1,3})-(\d{1,3})", name):  # no task has this number, so it is a range
+            return [task for n in range(int(span[1]), int(span[2]) + 1) for task in self._tasks_named(f"task-{n}")]
         number = _NUMBER.fullmatch(name)
         numbered = self._numbered.get(number[1] if number else name.casefold(), [])
         exact = [tasks for tasks in numbered if tasks and tasks[0][-1].isdecimal()]  # `issue-4`, not `issue-4-bis`

@@ -17,7 +17,7 @@ _RULE = re.compile(r"\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
 _CELL = re.compile(r"\|[ \t\u3000]*((?:\\.|[^|\\])*)")
 _BREAK = re.compile(r"(?i)<br ?/?>")
 _COLUMNS = {
-    "id": r"|id|no|番号|項番|(?:task|issue|タスク|チケット) ?(?:id|no|番号)",
+    "id": r"|id|no|番号|項番|順番?|(?:task|issue|タスク|チケット) ?(?:id|no|番号)",
     "task": r"tasks?(?: name| title)?|to ?do|work item|タスク(?:名|内容|概要)?|件名|作業(?:名|内容|項目)?|やること",
     "title": r"title|name|item|feature|story|summary|description|タイトル|項目|機能名?|内容|概要",
     "status": r"status|state|done|progress|状態|状況|ステータス|進捗(?:状況)?|完了|済",

@@ -1,10 +1,10 @@
-"""The sections of a plan that has no boxes: those that are numbered as its phases or steps."""
+"""What is numbered in a plan that has no boxes: its phases, its steps, or the items of its lists."""
 
 import re
 import unicodedata
 
 from treadle.sources.labels import undecorated
-from treadle.sources.outline import Outline, Section
+from treadle.sources.outline import Item, Outline, Section
 
 _STAGE = re.compile(
     r"(?i)\W*(?:\d+\. )?(?:(?P<kind>phase|step|stage|milestone|sprint|フェーズ|ステップ|マイルストーン|スプリント)"
@@ -13,8 +13,9 @@ _STAGE = re.compile(
 )
 _PART = re.compile(r"\W*(?P<number>\d+[.-]\d+)[\s*:：.．]+(?P<title>.+)")
 _NUMBERED = re.compile(r"\W*(?P<number>\d{1,3})[.．)]\s+(?P<title>.+)")
+_ENTRY = re.compile(r"(?:[-*+]|\d{1,4}[.)]) +(?:\**(?P<id>[A-Z]{1,5}-?\d{1,5})\**[:：]\** *)?(?P<title>\S.*)")
 _OF_TASKS = re.compile(
-    r"(?i)(?:\b(?:tasks|task list|to-?dos?(?: list)?|steps)|(?:タスク|作業)(?:一覧|リスト)?|実装手順)$"
+    r"(?i)(?:\b(?:tasks|task list|to-?dos?(?: list)?|steps)|(?:タスク|作業)(?:一覧|リスト|管理)?|実装手順)$"
 )
 _OF_OTHER_THINGS = re.compile(
     r"overview|summary|background|goals?|purpose|notes|risks|概要|目的|背景|方針|凡例|備考|注意事項"
@@ -40,12 +41,34 @@ def stages_in(outline: Outline) -> dict[Section, tuple[str, str]]:
     return stages if len(stages) > 1 else {}
 
 
+def is_of_tasks(section: Section) -> bool:
+    return bool(_OF_TASKS.search(undecorated(section.title)))
+
+
+def entries_in(outline: Outline) -> list[Item]:
+    """The items of plain lists that have an id such as `T13:`, or a number under a heading of tasks."""
+    items: list[Item] = []
+    for section in outline.sections:
+        item, is_numbered = None, is_of_tasks(section)
+        for line in section.prose:
+            found = None if line.fence or line.indent else _ENTRY.fullmatch(line.text)
+            if found and (found["id"] or (is_numbered and line.text[0].isdecimal())):
+                title = found["title"].replace("**", "").strip()
+                items.append(item := Item(line, title, None, False, section, None, 0, [], own_id=found["id"] or ""))
+            elif item and (line.indent or not line.text):
+                item.details.append(line)
+            else:
+                item = None
+    are_tasks = len(items) > 1 and all(any(map(is_of_tasks, item.section.chain)) for item in items)
+    return items if are_tasks else []
+
+
 def _numbered_tasks(outline: Outline) -> dict[Section, tuple[str, str]]:
     """`## 1. Totals` under a heading Tasks. Where one is "Overview" or the like, they are a document's chapters."""
     found = {
         section: (numbered["number"], numbered["title"].strip("* "))
         for section in outline.sections
-        if section.parent and _OF_TASKS.search(undecorated(section.parent.title))
+        if any(map(is_of_tasks, section.chain[:-1]))
         if (numbered := _NUMBERED.fullmatch(section.title))
     }
     are_chapters = any(_OF_OTHER_THINGS.fullmatch(undecorated(title)) for _, title in found.values())

@@ -12,12 +12,12 @@ from treadle.sources.lines import Line, unbulleted
 from treadle.sources.records import state_named
 from treadle.text import one_line
 
-_STATUS = re.compile(r"(?i)[-*#>|\s]*(?:status|状態|ステータス)\**\s*(?:[:：|]\**(?P<said>.*))?")
+_STATUS = re.compile(r"(?i)[-*#>|\s]*(?:(?:current )?status|状態|ステータス)\**\s*(?:[:：|]\**(?P<said>.*))?")
 _SAID = re.compile(
     r"[^\w\[~❌]*(?P<word>[^\W\d]+(?:[ '-][^\W\d]+)*?)[*`]*"
     r"(?P<remark>\s*(?:$|[(（/|。.—–✅]|- |\d{4}-)|(?= in (?!part|principle|theory))| (?i:to|until|by|on) )"
 )
-_PART = re.compile(r"(?i)###(?!#*\W*(?:status|状態|ステータス))|#+\W*(?:phase|step|フェーズ|ステップ) ?\d")
+_PART = re.compile(r"(?i)###(?!#*\W*(?:(?:current )?status|状態|ステータス))|#+\W*(?:phase|step|フェーズ|ステップ) ?\d")
 _IN_PART = re.compile(r"(?i)\b(?:partial|partly|except|remain|not\b)|一部|部分|[未残]")
 _FINISHED_ON = re.compile(r"(?i)[-*\s]*(?:completed|完了日)[*\s]*[:：][*\s]*\d{4}[-/年]\d")
 _STRUCK = re.compile(r"[*_]*(?:~~.+?~~|<(del|s|strike)>.+?</\1>)[*_]*\s*(?P<rest>.*)")
@@ -32,6 +32,7 @@ _MARKS = re.compile(
 _MAY_BE_MARKED = re.compile(r"[(（\[【:：~<※→]| [-–—]")
 _MAY_STATE_IT = re.compile("(?i)blocked|hold|保留|待ち|status|状態|ステータス")
 _REASON = re.compile(r"(?i)[:：,、;]| [-–—] | (?:on|until|for|pending) | by (?!#|t\d|task)")
+_AFTER_REASON = re.compile(r".*(?:のため|として|により|ので)")
 _OPTIONAL = re.compile(r"(?i)optional|任意|将来(?:対応)?|nice[ -]to[ -]have|someday")
 _FINISHED = re.compile(r"(?i)✅|✔|[(（\[【](?:done|completed?|完了|済み?)[)）\]】]|[-–—] \W*(?:done|completed?)\W*$")
 _SAID_FINISHED = re.compile(
@@ -63,7 +64,7 @@ def marked_in(title: str, details: Sequence[Line]) -> Standing | None:
                 return Standing("skipped", "optional")
             if _FOR_A_PERSON.fullmatch(mark.strip("*_ ")) and _is_a_tag(mark, title):
                 return Standing("needs_human", one_line(mark.strip("*_ ")))
-            if state := called_off(_REASON.split(mark)[0]):
+            if state := called_off(_REASON.split(mark)[0]) or called_off(_AFTER_REASON.sub("", mark)):
                 return Standing(state, one_line(mark.strip("*_ ")))
     for line in (line for line in details if _MAY_STATE_IT.search(line.text)):
         margin = min(other.indent for other in details if other.text)

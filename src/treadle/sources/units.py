@@ -14,7 +14,7 @@ from treadle.sources.outline import Item, Outline, Section
 from treadle.sources.records import KEYS
 from treadle.sources.routines import routines_among
 from treadle.sources.rows import Row, rows_in
-from treadle.sources.stages import stages_in
+from treadle.sources.stages import entries_in, is_of_tasks, stages_in
 
 _TASK = re.compile(
     r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
@@ -47,13 +47,13 @@ def units_of(outline: Outline) -> Units:
 
 def _without_boxes(outline: Outline, rows: list[Row], criteria: set[Item]) -> Units | None:
     """For a file whose boxes, if it has any, are all criteria."""
-    if rows:
-        _take_from_prose(outline, rows)
-        units = Units(list(rows), [])
+    stages = stages_in(outline)
+    if listed := list[Item](rows) or ([] if stages else entries_in(outline)):
+        _take_from_prose(outline, listed)
+        units = Units(listed, [])
         for box in outline.items:
             _give_to_parent(box, criteria, units)
         return units
-    stages = stages_in(outline)
     if outline.items and not stages:
         return None
     homes = _with_criteria(outline, {*stages, *(_home_of(box.section) for box in outline.items)})
@@ -140,7 +140,7 @@ def _with_criteria(outline: Outline, others: set[Section]) -> list[Section]:
         if key_of(section.title) == "check" or any(map(_is_criteria, map(label_of, section.prose)))
     }
     above = {section for home in homes for section in home.chain[:-1]}
-    homes -= above
+    homes -= above | {home for home in homes - others if is_of_tasks(home)}
     tasks = [section for section in outline.sections if section.line and section in homes]
     parents = set() if others else {task.parent for task in tasks}
     for section in outline.sections[outline.sections.index(tasks[0]) :] if tasks else ():
@@ -158,10 +158,10 @@ def _is_criteria(label: Label | None) -> bool:
     return bool(label and label.is_worded and label.key == "check")
 
 
-def _take_from_prose(outline: Outline, rows: list[Row]) -> None:
+def _take_from_prose(outline: Outline, tasks: Sequence[Item]) -> None:
     """A task's prompt does not quote all the others."""
-    taken = {row.line.number for row in rows}
-    for section in dict.fromkeys(row.section for row in rows):
+    taken = {line.number for task in tasks for line in (task.line, *task.details)}
+    for section in dict.fromkeys(task.section for task in tasks):
         section.prose = [line for line in section.prose if line.number not in taken]
 
 

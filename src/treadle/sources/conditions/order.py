@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _TASK = re.compile(
-    r"#\d+|(?i:task|タスク)[ -]?#?\d+(?:\.\d+)*|\b[A-Z][A-Z\d]*(?:-[A-Z]+)*-\d+(?:\.\d+)*[A-Za-z]?\b"
+    r"#\d+|(?i:task|タスク)[ -]?#?\d+(?:[.-]\d+)*|\b[A-Z][A-Z\d]*(?:-[A-Z]+)*-\d+(?:\.\d+)*[A-Za-z]?\b"
     r"|\bT\d+(?:\.\d+)*[a-z]?\b",
     re.ASCII,
 )
