@@ -1,6 +1,7 @@
 """From a goal to tasks in the person's own file."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support.roles import says
@@ -108,3 +109,17 @@ def test_do_finds_the_projects_tests_or_asks_for_a_check(sample):
     sample.commit({"Makefile": b"test:\n\ttest -e b.txt\n"})
     assert "make test" in sample.treadle("do", "Write b", "--agent", agent).stderr
     assert sample.landed("treadle/do") == ["write-b"]
+
+
+@pytest.mark.parametrize("for_all", [False, True])
+def test_a_plan_counts_towards_the_days_cost(sample, for_all):
+    limits = {"limits": {"daily_cost": 3}} if not for_all else {}
+    sample.start_with("- [ ] old\n", says(data={"tasks": [A]}, usage={"cost_usd": 2}), **limits)
+    if for_all:
+        (file := Path.home() / ".config/treadle/limits.yaml").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("daily_cost: 3\n")
+    sample.treadle("plan", "One")
+    sample.treadle("plan", "Two", code=None)
+    assert "has been reached" in sample.treadle("plan", "Three", code=2).stderr
+    sample.treadle("run", code=4)
+    assert sample.roles() == ["planner", "planner"]

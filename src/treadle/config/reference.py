@@ -80,7 +80,7 @@ LIMITS = {
     "time": ("12h", "one run, not counting waits for a usage limit"),
     "cost": ("none", "US dollars in one run"),
     "tokens": ("none", "tokens in one run"),
-    "daily_cost": ("none", "US dollars in 24 hours, over all the loop's runs"),
+    "daily_cost": ("none", "US dollars in 24 hours, over all the loop's runs, plans and drafts"),
     "failures": ("3", "tasks that fail in a row"),
     "wait": ("6h", "waiting for a usage limit to reset"),
     "open_prs": ("1", "pull requests that wait for a person"),

@@ -109,9 +109,13 @@ def _call(
     warn, folder = partial(context.ledger.journal.add, "warning"), context.pool.attempt_folder(order.id)
     order = replace(order, budget_usd=spending.left())
     spending.calls.append(Usage())
-    work = perform.run_agent(order, prompt, slot, slot, spending, warn)
-    call, cost = work.call, work.call.usage.cost_usd
-    spending.spent(call.usage)
+    try:
+        work = perform.run_agent(order, prompt, slot, slot, spending, warn)
+        spending.spent(work.call.usage)
+    finally:  # a call that is interrupted has cost something too
+        if cost := spending.calls[-1].cost_usd:
+            Budget(context, 0).charge(cost)
+    call = work.call
     context.ledger.journal.add("consulted", order.task.id + ("" if cost is None else f" ({dollars(cost)})"))
     if call.trouble:
         raise TreadleError(call.trouble.message, call.trouble.fix or "try again later")

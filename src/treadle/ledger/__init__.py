@@ -6,7 +6,7 @@ from collections.abc import Callable
 from treadle.ledger.answers import Answers
 from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Database
-from treadle.ledger.facts import Facts
+from treadle.ledger.facts import Fact, Facts
 from treadle.ledger.findings import Findings
 from treadle.ledger.follow_ups import FollowUps
 from treadle.ledger.identities import Identities
@@ -56,10 +56,13 @@ def events_since(database: Database, event: int) -> list[Event]:
     return [Event(*row) for row in database.rows("SELECT * FROM events WHERE id > ? ORDER BY id", event)]
 
 
-def cost_since(database: Database, time: float) -> float:
-    """That of every loop."""
-    sql = "SELECT total(cost_usd) FROM attempts WHERE loop IN (SELECT DISTINCT loop FROM runs) AND started >= ?"
-    return float(database.value(sql, time))
+def cost_since(database: Database, time: float, loop: str | None = None) -> float:
+    """That of one loop's calls, or of every loop's."""
+    loops = "SELECT ?2" if loop else "SELECT DISTINCT loop FROM runs"
+    sql = f"""SELECT (SELECT total(cost_usd) FROM attempts WHERE loop IN ({loops}) AND started >= ?1)
+        + (SELECT total(call.value ->> 1) FROM facts, json_each(facts.value) call
+            WHERE facts.key = ?3 AND loop = coalesce(?2, loop) AND call.value ->> 0 >= ?1)"""
+    return float(database.value(sql, time, loop, Fact.CONSULTED))
 
 
 def all_decisions(database: Database) -> list[Decision]:

@@ -76,10 +76,6 @@ class Attempts(Table):
         sql = "SELECT 1 FROM attempts WHERE loop = ? AND task = ? AND run = ?"
         return bool(self._db.value(sql, self._loop, task, run))
 
-    def cost_since(self, time: float) -> float:
-        sql = "SELECT total(cost_usd) FROM attempts WHERE loop = ? AND started >= ?"
-        return float(self._db.value(sql, self._loop, time))
-
     def by_agent(self) -> list[AgentTotals]:
         """Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did."""
         rows = self._db.rows(

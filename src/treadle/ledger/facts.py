@@ -24,6 +24,7 @@ class Fact(StrEnum):
     OVERRULED = "overruled"  # the words of each point of a review that a person set aside
     DRAFT = "draft"  # of a task: the contract that was last shown
     PLAN = "plan"  # the one that was last shown
+    CONSULTED = "consulted"  # the time and the dollars of each recent call that belongs to no attempt
     PROPOSED_RULES = "proposed rules"
     SOURCE_STAMP = "source"
     READ_AT = "read at"  # the checkout's commit when the task file was last read

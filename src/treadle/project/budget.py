@@ -4,6 +4,8 @@ from msgspec.structs import replace
 
 from treadle.config.user import user_limits
 from treadle.errors import TreadleError
+from treadle.ledger import cost_since
+from treadle.ledger.facts import Fact
 from treadle.model.attempt import Work
 from treadle.project.context import Context
 from treadle.project.spending import UserSpending
@@ -14,10 +16,10 @@ _ROUNDING = 1e-9
 
 class Budget:
     def __init__(self, context: Context, run: int) -> None:
-        """`run` is 0 for a call outside any, which may ask only for `dollars_left`."""
+        """`run` is 0 for a call outside any, which may use only `dollars_left` and `charge`."""
         self.run = run
         self._ledger, self._loop, self._limits = context.ledger, context.loop, context.loop.limits
-        self._now = context.clock.now
+        self._now, self._database = context.clock.now, context.project.database
         self._for_all, self._all_spending = user_limits().daily_cost, UserSpending(context.project)
 
     def spent(self) -> str | None:
@@ -44,6 +46,13 @@ class Budget:
     def dollars_left(self) -> float | None:
         return min(self._dollars_left().values(), default=None)
 
+    def charge(self, dollars: float) -> None:
+        """For a call that belongs to no attempt."""
+        with self._ledger.transaction():
+            calls = self._ledger.facts.get(Fact.CONSULTED, list[tuple[float, float]]) or []
+            recent = [call for call in calls if call[0] >= self._now() - _DAY]
+            self._ledger.facts.set(Fact.CONSULTED, [*recent, (self._now(), dollars)])
+
     def unmeasurable(self, work: Work) -> TreadleError | None:
         """A limit that cannot be measured would never stop anything."""
         call, limits = work.call, self._limits
@@ -69,7 +78,9 @@ class Budget:
         if self._limits.cost is not None:
             left["cost"] = self._limits.cost - ((self.run and self._ledger.runs[self.run].cost_usd) or 0)
         if self._limits.daily_cost is not None:
-            left["daily_cost"] = self._limits.daily_cost - self._ledger.attempts.cost_since(self._now() - _DAY)
+            left["daily_cost"] = self._limits.daily_cost - cost_since(
+                self._database, self._now() - _DAY, self._loop.name
+            )
         if self._for_all is not None:
             left["user_daily_cost"] = self._for_all - self._all_spending.since(self._now() - _DAY)
         return left
