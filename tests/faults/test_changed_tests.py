@@ -3,6 +3,8 @@
 import pytest
 from support.scenes import JUNIT, PYTEST, put, task
 
+from treadle.gates.known_failures import without_dropped_marks
+
 BROKEN, MENDED = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
 ZERO = "import calc\n\ndef test_zero():\n    assert calc.add(0, 0) == 0\n"
 SUM = "\ndef test_sum():\n    assert calc.add(1, 2) == 3\n"
@@ -168,3 +170,47 @@ ONE, TWO = "test('one', () => ok(f(1)))\n", "test('two', () => ok(f(2)))\n"
 def test_without_a_report_the_text_shows_a_deleted_or_skipped_test(scene, edit, outcome):
     files = {"test/a.js": ONE + TWO, "test/helper.js": "x = 1\n", "a_test.go": "func TestA(t *testing.T) {}\n"}
     assert scene.one_try(put(edit), files, check="true", prove=False) == outcome
+
+
+KNOWN = "import pytest, shop\n%sdef test_net():\n    assert shop.net(110) == %d\n"
+XFAIL = "@pytest.mark.xfail(\n    reason='tax (10%)', strict=True\n)\n"
+
+
+@pytest.mark.parametrize(("net", "outcome"), [(100, "done"), (99, "needs_human:tests_changed")])
+def test_a_known_failure_may_lose_its_mark_but_not_its_expectation(scene, net, outcome):
+    other = f"\n{XFAIL}def test_other():\n    assert shop.tax\n\ndef test_zero():\n    assert shop.net\n"
+    files = {"shop.py": "def net(gross):\n    return gross\n", "tests/test_shop.py": KNOWN % (XFAIL, 100) + other}
+    edit = {"shop.py": f"def net(gross):\n    return {net}\n", "tests/test_shop.py": KNOWN % ("", net) + other}
+    assert scene.one_try(put(edit), files, check=JUNIT) == outcome
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        ("test.failing('a', t => {\n", "test('a', t => {\n"),
+        ("it.fails('a', () => {\n", "it('a', () => {\n"),
+        ("it 'a' do\r\n  pending 'later'\r\n", "it 'a' do\r\n"),
+        ("@unittest.expectedFailure\ndef test_a(self):\n", "def test_a(self):\n"),
+    ],
+)
+def test_only_the_marks_that_were_dropped_are_taken_away(marked, plain):
+    rest = "  go()\n  stop()\n" + marked.replace("a'", "b'").replace("_a", "_b")
+    old, new = (marked + rest).encode(), (plain + rest).encode()
+    assert without_dropped_marks(old, new) == new and without_dropped_marks(new, old) == new
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("shop.UNITS == ['g', 'kg']", "shop.UNITS == ['g', 'kg', 't']", "done"),
+        ("shop.UNITS[-1] in ['kg']", "shop.UNITS[-1] in ['kg', 't']", "needs_human:tests_changed"),
+        ("shop.UNITS[1:] == ['kg']", "shop.UNITS[2:] == ['t']", "needs_human:tests_changed"),
+        ("len(shop.UNITS) == sum([2])", "len(shop.UNITS) == sum([2, 1])", "needs_human:tests_changed"),
+        ("shop.UNITS[-1] == 'kg'", "shop.UNITS[-1] == 't'", "needs_human:tests_changed"),
+    ],
+)
+def test_a_list_on_one_line_may_gain_an_item(scene, old, new, outcome):
+    test = "import shop\ndef test_units():\n    assert %s\n"
+    files = {"shop.py": "UNITS = ['g', 'kg']\n", "tests/test_shop.py": test % old}
+    edit = {"shop.py": "UNITS = ['g', 'kg', 't']\n", "tests/test_shop.py": test % new}
+    assert scene.one_try(put(edit), files, check=JUNIT) == outcome

@@ -26,6 +26,13 @@ _ASSIGNED_TO = re.compile(r"(?m)(?:^|[;:])\s*(\w+)(?:\.\w+|\[[^\]\n]*\])+\s*[-+|
 _ACTS = re.compile(r"[\w.]+\(|(if|for|with|try|while)\b")
 _TEST_NAME = re.compile(r"(?i)(^|/)test[^/]*$|[._](test|spec)\.\w+$")
 _ITEM = re.compile(r'\s*(?:(?:\w+|""):\s*)?(?:[][(){}\s,:]|""|-?\d[\w.]*|(?i:true|false|none|null|nil))+')
+_TEXT = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_CONSTANT = rf"(?:(?:\w+|{_TEXT}): ?)?(?:{_TEXT}|-?\d[\w.]*|(?i:true|false|none|null|nil)\b)"
+_EXPECTED_LIST = re.compile(
+    rf"(?P<head>(?P<margin> *).*?(?:== ?|(?i:equal|eq)\w*!?\((?:.*, ?)?)[\[{{]) ?"
+    rf"(?P<items>{_CONSTANT}(?:, ?{_CONSTANT})*),? ?(?P<tail>[\]}}]\)?;?)"
+)
+_LONGEST_LINE = 1000
 
 
 class _Edit(NamedTuple):
@@ -218,7 +225,15 @@ def _is_item(lines: list[str], number: int) -> bool:
 def _lines(file: TestFile, tests: set[str]) -> list[str]:
     """All but its imports and its other tests."""
     bodies = (line for test in file.tests if test.name in tests for line in test.body.split("\n"))
-    return [*(line for line in file.rest if not IMPORT.fullmatch(line)), *bodies]
+    lines = (*(line for line in file.rest if not IMPORT.fullmatch(line)), *bodies)
+    return [piece for line in lines for piece in _with_an_item_a_line(line)]
+
+
+def _with_an_item_a_line(line: str) -> list[str]:
+    if not (found := _EXPECTED_LIST.fullmatch(line) if len(line) <= _LONGEST_LINE else None):
+        return [line]
+    items = (f"{found['margin']}  {item[0]}," for item in re.finditer(_CONSTANT, found["items"]))
+    return [found["head"], *items, found["margin"] + found["tail"]]
 
 
 def _keeps_imports(old: TestFile, new: TestFile) -> bool:

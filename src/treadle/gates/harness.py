@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from treadle import patterns
 from treadle.gates import layouts, tests_in_file
+from treadle.gates.known_failures import without_dropped_marks
 from treadle.gates.scripts import scripts_run_by
 from treadle.gates.sections import has_sections, with_modules_of, with_sections_of
 from treadle.git.objects import Change, Item, Objects
@@ -44,7 +45,7 @@ def test_parts(objects: Objects, order: Order, changes: Sequence[Change]) -> lis
         if is_harness(path) or path in judges or _takes_over(objects, path, new):
             parts.append(TestPart(change, is_test(path) and not is_harness(path) and bool(old), old, new))
         elif is_test(path) or path in own or (not old and path in named and _declares_tests(objects, change)):
-            parts.append(TestPart(change, True, old or new, new))
+            parts.append(TestPart(change, True, _with_mended_tests_on(objects, change) or new, new))
         elif old and path in scripts:
             parts.append(TestPart(change, False, old, new))
         elif has_sections(path) and all(item.is_file for item in (old, new) if item):
@@ -56,6 +57,15 @@ def names_no_test(run: CheckRun) -> bool:
     """Whether a check failed only because the test that it names has not been written."""
     missing = re.search(layouts.NO_SUCH_TEST, run.output)
     return not run.passed and bool(missing) and not re.search(layouts.NOT_LOADED, run.output, re.MULTILINE)
+
+
+def _with_mended_tests_on(objects: Objects, change: Change) -> Item | None:
+    path, old, new = change
+    if not (old and new and old.is_file and new.is_file and tests_in_file.is_code(path)):
+        return old
+    was = objects.read(old)
+    unmarked = without_dropped_marks(was, objects.read(new))
+    return old if unmarked == was else objects.write(unmarked, old.mode)
 
 
 def _sections(objects: Objects, change: Change, new_paths: set[str]) -> TestPart:
