@@ -15,6 +15,7 @@ LABEL = "\ndef test_label():\n    assert shop.label() == 'Net'\n"
 TAX = "\ndef test_tax():\n    assert shop.net(110) == 100\n"
 TABLE = "\n@pytest.mark.parametrize('gross, net', [\n    (0, 0),\n    (1, 1),\n%s])\n"
 TABLE += "def test_net(gross, net):\n    assert shop.net(gross) == net\n"
+HELPED = "\ndef helper(gross):\n    return shop.net(gross)\n" + ZERO.replace("shop.net", "helper")
 HELD = "needs_human:tests_changed"
 
 
@@ -26,13 +27,25 @@ HELD = "needs_human:tests_changed"
         (ZERO + ONE, ZERO.replace("test_zero", "test_nothing") + ONE + TAX, "done"),
         (ZERO + ONE, TABLE % "    (110, 100),\n", "done"),
         (ZERO + ONE, ONE + TAX + ZERO, "done"),
+        (HELPED, HELPED.replace("helper", "net").replace("test_zero", "test_nothing") + TAX, "done"),
         (ZERO + ONE, ZERO + TAX, HELD),
         (ZERO + ONE, ZERO + TAX + "\ndef test_one():\n    pass\n", HELD),
         (ZERO + ONE, ZERO + TAX + "\ndef test_unit():\n    shop.net(1)\n", HELD),
         (ZERO + ONE, ZERO + TAX + ONE.replace("test_one", "check_one"), HELD),
         (ZERO + ONE, ZERO + TAX + "\n@pytest.mark.skip" + ONE.replace("test_one", "test_unit"), HELD),
     ],
-    ids=["row", "renamed", "into a table", "reordered", "replaced", "emptied", "gutted", "hidden", "skipped"],
+    ids=[
+        "row",
+        "renamed",
+        "into a table",
+        "reordered",
+        "with its helper",
+        "replaced",
+        "emptied",
+        "gutted",
+        "hidden",
+        "skipped",
+    ],
 )
 def test_tests_may_be_rearranged_but_not_lost(scene, check, before, after, outcome):
     files, edit = {"shop.py": OLD, TEST: HEAD + before}, {"shop.py": NEW, TEST: HEAD + after}

@@ -85,7 +85,7 @@ class TestEdits:
         imported = {name for edit in self._edits for name in edit.new.imported - edit.old.imported}
         new: set[str] = set()
         for path, was, now in (c for c in self._sources if imported and tests_in_file.is_code(c.path)):
-            new |= hollow.names_defined(self._content(now)) - hollow.names_defined(self._content(was))
+            new |= self._defined(now) - self._defined(was)
             new |= set() if was else {PurePosixPath(path).stem}
         is_used = any(new & hollow.names_used(edit.new) for edit in self._edits)
         return [] if is_used else sorted(imported & new)
@@ -161,10 +161,19 @@ class TestEdits:
         laid, old = self._content(part.with_new), self._content(part.change.old)
         return any(laid.count(mark) > old.count(mark) for mark in marks)
 
+    @cached_property
+    def _renamed_helpers(self) -> set[str]:
+        """Those that a file of tests defined, and defines no more."""
+        changes = [edit.part.change for edit in self._edits if edit.part.with_new == edit.part.change.new]
+        return {name for change in changes for name in self._defined(change.old) - self._defined(change.new)}
+
+    def _defined(self, item: Item | None) -> set[str]:
+        return hollow.names_defined(self._content(item))
+
     def _heir_of(self, old: Test) -> str | None:
         """A test that makes the same calls with the same values, perhaps from a table."""
         rows = ["\0".join(("", *row, "")) for line in old.body.split("\n") if (row := tests_in_file.literals_in(line))]
-        calls = tests_in_file.calls_in(old.code)
+        calls = tests_in_file.calls_in(old.code) - self._renamed_helpers
         for file, test in self.fresh if rows or calls else ():
             if not test.is_off and calls <= set(re.findall(r"\w+", test.code)) and file.asserts(test.code):
                 tables = (line for line in file.rest if not file.asserts(tests_in_file.without_strings(line)))
