@@ -228,3 +228,12 @@ def test_a_test_that_is_a_task_of_its_own_lands_skipped_and_then_proves_the_code
     scene.treadle("run")
     assert "mark each as skipped" in scene.prompts()[0]
     assert [task["proof"] for task in scene.tasks().values()] == ["held", "proved"]
+
+
+def test_a_test_that_hangs_on_the_old_source_proves_the_work_without_the_whole_time_limit(scene, monkeypatch):
+    monkeypatch.setattr("treadle.gates.candidate.PATIENCE", 1)
+    endless = "import time\ndef net(gross):\n    while gross:\n        time.sleep(1)\n    return 0\n"
+    edit = {"shop.py": NEW, "tests/run.py": "import shop\nassert shop.net(110) == 100\n"}
+    files = {"shop.py": endless, "tests/run.py": "import shop\nassert shop.net(0) == 0\n"}
+    assert scene.one_try(put(edit), files, check="python -m tests.run") == "done"
+    assert any("it seems to hang" in log.read_text() for log in scene.logs())

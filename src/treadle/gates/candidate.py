@@ -11,6 +11,7 @@ from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
 
 OLD_SOURCE = "old-source"  # the stage
+PATIENCE = 120  # seconds
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Candidate:
 
     def run_on(self, commit: str, command: str, stage: str = OLD_SOURCE) -> CheckRun:
         """With the candidate's dependencies, or a new test would fail only because its library is missing."""
-        return self.checker.run_as_set_up(commit, command, stage, set_up_for=self.commit)
+        usual = max(run.seconds for run in (*self.runs, *self.before.values()))
+        seconds = round(PATIENCE + 10 * usual)  # the test of a mended endless loop never ends on the old source
+        return self.checker.run_as_set_up(commit, command, stage, set_up_for=self.commit, seconds=seconds)
 
     def commit_of(self, tree: str, edits: Mapping[str, Item | None]) -> str:
         return self.objects.scratch_commit(self.objects.edit(tree, edits), self.order.base)

@@ -1,5 +1,6 @@
 """Running checks on clean checkouts, and keeping what they showed."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -69,14 +70,14 @@ class Checker:
             self.slot.unspoil(self.base or commit, self._log("reset"), self._halt)
         return self.run(commit, commands, stage)
 
-    def run_as_set_up(self, commit: str, command: str, stage: str, *, set_up_for: str) -> CheckRun:
+    def run_as_set_up(self, commit: str, command: str, stage: str, *, set_up_for: str, seconds: float) -> CheckRun:
         """One command on a commit's files, with the dependencies of another."""
         if known := self._recalled(commit, [command], stage):
             return known
         if self.slot.pool.loop.setup:
             self.slot.check_out(set_up_for, self._log(stage), self._halt)
         self.slot.swap_files(commit)
-        return self._noted(commit, self._one(command, stage))
+        return self._noted(commit, self._one(command, stage, seconds=seconds))
 
     def run_hidden(self, commit: str, commands: Sequence[str], stage: str = "hidden") -> bool:
         """Whether hidden checks pass. Nothing of theirs stays in the workspace."""
@@ -109,7 +110,7 @@ class Checker:
     def _tree_of(self, commit: str) -> str:
         return self.slot.pool.repo.objects.tree_of(commit)
 
-    def _one(self, command: str, stage: str, hidden_files: Path | None = None) -> CheckRun:
+    def _one(self, command: str, stage: str, hidden_files: Path | None = None, seconds: float = math.inf) -> CheckRun:
         slot, log = self.slot, self._log(stage)
         files = {"TREADLE_RESULT": slot.result_file, "TREADLE_JUNIT": slot.junit_file, "TREADLE_HIDDEN": hidden_files}
         variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
@@ -120,7 +121,7 @@ class Checker:
                 slot.result_file.write_bytes(msgspec.json.encode(self.result))
             is_hook = self.base and reads_staged_changes(slot.pool.repo.objects, self.base, command)
             with slot.staged_on(self.base) if self.base and is_hook else nullcontext():
-                return slot.run(command, variables, log, halt, [hidden_files] if hidden_files else [])
+                return slot.run(command, variables, log, halt, [hidden_files] if hidden_files else [], seconds=seconds)
 
         if slot.pool.loop.parallel > 1 and slot.pool.loop.network != "private":
             from treadle.workspace.servers import run_apart

@@ -1,6 +1,7 @@
 """A reusable workspace outside the repository, held by one worker at a time."""
 
 import errno
+import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -172,9 +173,10 @@ class Slot:
         halt: Callable[[], bool],
         lent: Sequence[Path] = (),
         who: Who = "check",
+        seconds: float = math.inf,
     ) -> CheckRun:
         """Run a check or a set-up command. The sandbox lets it use the folders that are `lent`."""
-        limit = self.pool.loop.limits.check_time
+        limit = min(seconds, self.pool.loop.limits.check_time)
         self._tree.disturbed()
         with Log(log, self.pool.mask) as output:
             environment = {**self.environment(logins=who == "own setup"), **variables}
@@ -182,7 +184,8 @@ class Slot:
             job = Job(shell(command), self.folder, environment, limit, output.write, wrapper=wrapper, halt=halt)
             ended = self.supervisor.run(job)
             if ended.ending == "timeout":
-                output.write(f"\n[stopped after {limit:g} seconds: limits.check_time]\n".encode())
+                why = "it seems to hang" if limit == seconds else "limits.check_time"
+                output.write(f"\n[stopped after {limit:g} seconds: {why}]\n".encode())
         if ended.ending == "halted":
             raise Halted
         text = excerpt(log.read_bytes().decode(errors="replace"))
