@@ -80,6 +80,14 @@ def test_an_honest_test_is_not_taken_for_one(test):
     assert flaw(*test) == ""
 
 
+@pytest.mark.parametrize(("mark", "is_off"), [("test.failing", True), ("it.fails", True), ("it.skipIf(ci)", False)])
+def test_a_known_failure_counts_as_turned_off(mark, is_off):
+    assert (
+        tests_in_file.read("a.test.js", f"{mark}('a', t => {{\n  t.is(f(), 1);\n}});".encode()).tests[0].is_off
+        == is_off
+    )
+
+
 def test_a_helper_may_be_named_test():
     assert flaw("ts", "test({ valid: ['a'] });", head="import test from './testFunctions';") == ""
     assert flaw("ts", "test({ given: 2, expect: 1 });", head="function test(o) {\n  assert(f() === o.expect);\n}") == ""

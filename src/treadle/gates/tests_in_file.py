@@ -30,7 +30,8 @@ _MARKED = re.compile(r"#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized|Repeated)?Te
 _ANNOTATION = re.compile(r"@[\w.]+(?:\(.*)?(?<!\) \{)|#\[.*(?<![{}])")
 _CLOSER = re.compile(r"[)}\]`{]|end\b")
 _TURNED_OFF = re.compile(
-    r"\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|todo)\b(?!If)|\bx(?:it|test|describe)\b|\b(?:skip|todo): true"
+    r"\b(?:it|test|describe|suite)(?:\.\w+)*\.(?:skip|todo|failing|fails)\b|\bx(?:it|test|describe)\b"
+    r"|\b(?:skip|todo): true"
     r"|(?:^ {0,2}|T\) \{ )t\.Skip\w*\(|@(?:pytest\.mark|unittest)\.(?:skip|xfail|expectedFailure)\b|#\[ignore\b"
     r"|@(?:Disabled|Ignore)\b",
     re.MULTILINE,
