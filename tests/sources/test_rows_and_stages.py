@@ -82,6 +82,10 @@ def test_a_rows_status(todo, status, state, ticked):
         assert not ticked or after.split() == (table % ticked).split()
 
 
+def test_a_title_with_a_number_is_no_id(todo):
+    assert list(todo("| Task | Status |\n|-|-|\n| Add S3 | |\n| Fix bug 12 | |\n").states) == ["add-s3", "fix-bug-12"]
+
+
 def test_a_status_that_is_not_known_is_named(todo):
     file = todo("| Task | Status |\n|-|-|\n| Totals | Mulling |\n")
     assert file.states == {"totals": "pending"} and file.reading.warnings[0].startswith("TODO.md:3: ")

@@ -4,7 +4,7 @@ import msgspec
 
 from treadle.config.values import duration_text
 from treadle.model.attempt import Order
-from treadle.model.red_first import RED_FIRST
+from treadle.model.red_first import is_red_first
 from treadle.prompts import shared
 from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for
@@ -87,8 +87,7 @@ def _proof(order: Order) -> str:
     reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
     around = order.briefing.surroundings
     plan = "\n".join((order.task.title, order.task.body, around.context if around else ""))
-    is_red_first = any(map(RED_FIRST.search, plan.split("\n")))
-    return "\n".join([_PROOF.format(reader=reader), *[_RED_FIRST] * is_red_first])
+    return "\n".join([_PROOF.format(reader=reader), *[_RED_FIRST] * is_red_first(plan.split("\n"))])
 
 
 def _splitting(order: Order) -> str:

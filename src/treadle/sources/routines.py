@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from treadle.model.red_first import RED_FIRST
+from treadle.model.red_first import is_red_first
 from treadle.sources.outline import Item
 
 _MOST_STEPS = 12
@@ -22,16 +22,12 @@ Owner = TypeVar("Owner", bound=Hashable)
 
 def routines_among(groups: Mapping[Owner, Sequence[Item]], fewest_alike: int) -> list[Owner]:
     """Those that begin with a test which is to fail, or that share a chore, or most of their steps, with another."""
-    titles = {
-        owner: {box.title for box in boxes}
-        for owner, boxes in groups.items()
-        if 1 < len(boxes) <= _MOST_STEPS and not any(_HAS_ID.match(box.title) for box in boxes)
-    }
+    titles = {owner: {box.title for box in boxes} for owner, boxes in groups.items() if 1 < len(boxes) <= _MOST_STEPS}
     uses = Counter(title for own in titles.values() for title in own)
     found = []
     for owner, own in titles.items():
         shared = [title for title in own if uses[title] > 1]
         are_alike = len(shared) >= fewest_alike and 2 * len(shared) > len(own)
-        if are_alike or any(map(_CHORE.fullmatch, shared)) or any(map(RED_FIRST.search, own)):
+        if are_alike or any(map(_CHORE.fullmatch, shared)) or is_red_first(own):
             found.append(owner)
-    return found
+    return [owner for owner in found if not any(map(_HAS_ID.match, titles[owner]))]

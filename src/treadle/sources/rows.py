@@ -23,7 +23,7 @@ _COLUMNS = {
     "status": r"status|state|done|progress|状態|状況|ステータス|進捗(?:状況)?|完了|済",
 }
 _ID = re.compile(r"[A-Za-z]{0,8}[\w.-]{0,3}\d[\w.-]{0,8}|[A-Z]{1,3}-[a-z]", re.ASCII)
-_ORNAMENT = re.compile(r"[*_`~#✅✔\ufe0f\s]")
+_ORNAMENT = re.compile(r"[*_`~#✅✔\ufe0f]|(?i:task|タスク) ")
 _TICKS, _PAUSES = "✅✔✓☑○◯◎", "⏸"
 _WORD = re.compile(r"(?:\w+:(?=\S))?(?P<word>[^\W\d]+(?:[ '_-][^\W\d]+)*)")  # `cc:TODO` has a prefix
 _IN_PART = re.compile(r"(?i)partial|partly|一部|部分|[未残]|\b\d\d?%")
@@ -72,16 +72,16 @@ def _rows_of(lines: list[Line], section: Section) -> Iterator[Row]:
         return
     for line, cells in zip(lines[2:], table, strict=True):
         named = dict(reversed(list(zip(columns, cells, strict=False))))
-        if "task" not in named or not named["task"].text or sum(bool(cell.text) for cell in cells[1:]) == 0:
-            continue  # a caption in the first cell
+        is_caption = cells[0].text.startswith("**") and not any(cell.text for cell in cells[1:])
+        if is_caption or "task" not in named or not named["task"].text:
+            continue
         if re.fullmatch(r"(?i)\W*(?:(?:sub)?total|[合小]計)\W*", named["task"].text):
             continue
         title, *details = _pieces(named["task"], "")
         for name, column, cell in zip(names, columns, cells, strict=False):
             details += _pieces(cell, f"- {name}: ") if column not in ("id", "task", "status") else []
-        own_id = _ORNAMENT.sub("", named["id"].text) if "id" in named else ""
         row = Row(line, title.text, None, False, section, None, 0, details, columns=columns, status=named.get("status"))
-        row.own_id = own_id if _ID.fullmatch(own_id) else ""
+        row.own_id = _id_in(named["id"]) if "id" in named else ""
         is_marked = any(is_marked_done(named[key].text) for key in ("id", "task") if key in named)
         if row.status and row.status.text:
             row.state = _state(row.status.text)
@@ -98,7 +98,7 @@ def _columns(names: list[str], table: list[list[Line]]) -> list[str]:
     ]
     is_of_tasks = "task" in columns or any(re.match("(?i)task|タスク", name) for name in names)
     for at in (at for at, column in enumerate(columns) if column in ("id", "task")):
-        are_ids = [_ID.fullmatch(_ORNAMENT.sub("", cells[at].text)) for cells in table if len(cells) > max(at, 1)]
+        are_ids = [_id_in(cells[at]) for cells in table if len(cells) > max(at, 1)]
         columns[at] = "id" if 2 * sum(map(bool, are_ids)) > len(are_ids) else columns[at].replace("id", "")
     if "task" not in columns and "title" in columns:
         columns[columns.index("title")] = "task"
@@ -106,6 +106,11 @@ def _columns(names: list[str], table: list[list[Line]]) -> list[str]:
     is_list = signs if is_of_tasks else "id" in signs and signs & {"status", "check"}
     first = columns.index("task") if "task" in columns else -1
     return ["" if c == "task" and at != first else c for at, c in enumerate(columns)] if is_list and first >= 0 else []
+
+
+def _id_in(cell: Line) -> str:
+    found = _ID.fullmatch(_ORNAMENT.sub("", cell.text).strip())
+    return found[0] if found else ""
 
 
 def _cells(line: Line) -> list[Line]:
