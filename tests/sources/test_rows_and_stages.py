@@ -82,6 +82,12 @@ def test_a_rows_status(todo, status, state, ticked):
         assert not ticked or after.split() == (table % ticked).split()
 
 
+def test_a_table_as_people_type_it(todo):
+    rows = "| A | `ls | grep a` passes | done |\n\n| B | | todo\n\n| Term | Meaning |\n|-|-|\n| Net | Untaxed |\n"
+    file = todo(f"| Task | Done when | Status |\n|-|-|-|\n{rows}")
+    assert file.states == {"a": "done", "b": "pending"} and file.tasks["a"].check == ("ls | grep a",)
+
+
 def test_a_title_with_a_number_is_no_id(todo):
     assert list(todo("| Task | Status |\n|-|-|\n| Add S3 | |\n| Fix bug 12 | |\n").states) == ["add-s3", "fix-bug-12"]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from treadle.model.task import State
 from treadle.sources.edits import Edit, Span
@@ -15,6 +15,7 @@ from treadle.sources.state_words import is_marked_done
 
 _RULE = re.compile(r"\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
 _CELL = re.compile(r"\|[ \t\u3000]*((?:\\.|[^|\\])*)")
+_CELL_WITH_CODE = re.compile(r"\|[ \t\u3000]*((?:`[^`]*`|\\.|[^|\\])*)")  # people forget to escape a command's pipe
 _BREAK = re.compile(r"(?i)<br ?/?>")
 _COLUMNS = {
     "id": r"|id|no|番号|項番|順番?|(?:task|issue|タスク|チケット) ?(?:id|no|番号)",
@@ -60,14 +61,18 @@ class Row(Item):
 def rows_in(outline: Outline) -> list[Row]:
     rows: list[Row] = []
     for section in outline.sections:
-        for is_table, group in groupby(section.prose, lambda line: line.text.startswith("|") and not line.fence):
-            if is_table and len(lines := list(group)) > 2 and _RULE.fullmatch(lines[1].text):
-                rows += _rows_of(lines, section)
+        written = (line for line in section.prose if line.text)  # a blank line among the rows ends no table
+        for is_table, group in groupby(written, lambda line: line.text.startswith("|") and not line.fence):
+            lines = list(group) if is_table else []
+            starts = [at - 1 for at, line in enumerate(lines) if at and _RULE.fullmatch(line.text)]
+            for start, end in pairwise([*starts, len(lines)]):
+                rows += _rows_of(lines[start:end], section)
     return rows
 
 
 def _rows_of(lines: list[Line], section: Section) -> Iterator[Row]:
-    names, table = [cell.text.strip("*_ ") for cell in _cells(lines[0])], [_cells(line) for line in lines[2:]]
+    names = [cell.text.strip("*_ ") for cell in _cells(lines[0])]
+    table = [cells if len(cells := _cells(line)) <= len(names) else _cells(line, _CELL_WITH_CODE) for line in lines[2:]]
     if not (columns := _columns(names, table)):
         return
     for line, cells in zip(lines[2:], table, strict=True):
@@ -113,8 +118,8 @@ def _id_in(cell: Line) -> str:
     return found[0] if found else ""
 
 
-def _cells(line: Line) -> list[Line]:
-    found = _CELL.finditer(line.text.removesuffix("|") if not line.text.endswith("\\|") else line.text)
+def _cells(line: Line, pattern: re.Pattern[str] = _CELL) -> list[Line]:
+    found = pattern.finditer(line.text.removesuffix("|") if not line.text.endswith("\\|") else line.text)
     return [Line(line.number, "", 0, cell[1].rstrip(), line.offset + cell.start(1), line.end, 0) for cell in found]
 
 
