@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 from treadle.model.task import State
 from treadle.sources.edits import Edit, Span
@@ -68,6 +68,19 @@ def rows_in(outline: Outline) -> list[Row]:
             for start, end in pairwise([*starts, len(lines)]):
                 rows += _rows_of(lines[start:end], section)
     return rows
+
+
+def warn_of_rows(outline: Outline, rows: list[Row], tasks: list[Item]) -> None:
+    """Beside other tasks a table mostly sums them up, so only one that names none of them gets a warning."""
+    words = {
+        word for task in tasks if rows for word in (task.title, task.own_id, *re.findall(r"[\w.-]+", task.line.text))
+    }
+    read = {task.row for task in tasks if rows}
+    for _, group in groupby(rows, lambda row: row.section):
+        table = list(group)
+        if words.isdisjoint(name for row in table for name in (row.title, row.own_id) if name and not name.isdecimal()):
+            for row in islice((row for row in table if row.status and row.state == "pending" and row not in read), 1):
+                outline.warn(row.line, "beside boxes or numbered tasks, the rows of a table are not read as tasks")
 
 
 def _rows_of(lines: list[Line], section: Section) -> Iterator[Row]:

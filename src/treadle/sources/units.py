@@ -2,18 +2,15 @@
 
 import re
 from bisect import bisect_left, insort
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby, islice
 from typing import NamedTuple
 
 from treadle.sources.extent import Label, is_step, label_of
 from treadle.sources.labels import DEPENDS, key_of, undecorated
 from treadle.sources.lines import Line
 from treadle.sources.outline import Item, Outline, Section
-from treadle.sources.records import KEYS
-from treadle.sources.routines import routines_among
-from treadle.sources.rows import Row, rows_in
+from treadle.sources.routines import make_step, routine_sections, stands_alone, with_steps_folded
+from treadle.sources.rows import Row, rows_in, warn_of_rows
 from treadle.sources.stages import entries_in, is_of_tasks, stages_in
 
 _TASK = re.compile(
@@ -21,7 +18,6 @@ _TASK = re.compile(
     r"|(?P<code>T-?\d+(?:\.\d+)*))"
     r"(?![a-zA-Z\d]|\s*[-–〜~]\s*\d)[\s*\]】:：.．)）\-–—]*(?P<title>.*)"
 )
-_NUMBERED_TASK = re.compile(r"\W*T\d{3}")
 _REVIEW = re.compile(r"(?:test(?:ing)?|quality|qa|verification) checklist|(?:品質|テスト|動作確認)チェックリスト")
 _SHORT = 20  # lines
 
@@ -41,8 +37,8 @@ def units_of(outline: Outline) -> Units:
         return units
     units = _with_boxes(outline, numbered, criteria)
     units = _with_their_rows(outline, units, rows) if rows and numbered else units
-    _warn_of_rows(outline, rows, units.items)
-    return units._replace(items=_with_steps_folded(units.items))
+    warn_of_rows(outline, rows, units.items)
+    return units._replace(items=with_steps_folded(units.items))
 
 
 def _without_boxes(outline: Outline, rows: list[Row], criteria: set[Item]) -> Units | None:
@@ -68,7 +64,7 @@ def _without_boxes(outline: Outline, rows: list[Row], criteria: set[Item]) -> Un
 
 
 def _with_boxes(outline: Outline, numbered: dict[Section, re.Match[str]], criteria: set[Item]) -> Units:
-    routines = _routines(outline, criteria)
+    routines = routine_sections(outline, criteria)
     if not (numbered or criteria or routines):
         return Units(outline.items, [])
     inside: dict[Section, list[Item]] = {section: [] for section in outline.sections}
@@ -76,7 +72,7 @@ def _with_boxes(outline: Outline, numbered: dict[Section, re.Match[str]], criter
         for section in item.section.chain:
             inside[section].append(item)
     groups = {section for section, found in numbered.items() if _only_groups(section, found, inside[section], outline)}
-    wholes = {section for section in numbered if not any(map(_stands_alone, inside[section]))} - groups
+    wholes = {section for section in numbered if not any(map(stands_alone, inside[section]))} - groups
     wholes |= {section for section in routines if numbered.keys().isdisjoint(section.chain)}
     wholes |= _with_only_criteria(inside, criteria, wholes)
     if numbered:  # what such a plan lists as its milestones is reached through its tasks
@@ -176,43 +172,6 @@ def _with_their_rows(outline: Outline, units: Units, rows: list[Row]) -> Units:
     return units._replace(items=[*units.items, *(row for row in rows if row.own_id and row.own_id not in sections)])
 
 
-def _warn_of_rows(outline: Outline, rows: list[Row], tasks: list[Item]) -> None:
-    """Beside other tasks a table mostly sums them up, so only one that names none of them gets a warning."""
-    words = {
-        word for task in tasks if rows for word in (task.title, task.own_id, *re.findall(r"[\w.-]+", task.line.text))
-    }
-    read = {task.row for task in tasks if rows}
-    for _, group in groupby(rows, lambda row: row.section):
-        table = list(group)
-        if words.isdisjoint(name for row in table for name in (row.title, row.own_id) if name and not name.isdecimal()):
-            for row in islice((row for row in table if row.status and row.state == "pending" and row not in read), 1):
-                outline.warn(row.line, "beside boxes or numbered tasks, the rows of a table are not read as tasks")
-
-
-def _routines(outline: Outline, criteria: set[Item]) -> list[Section]:
-    """The innermost sections whose boxes are the steps of one piece of work."""
-    boxes: dict[Section, list[Item]] = defaultdict(list)
-    for item in (item for item in outline.items if item not in criteria):
-        boxes[item.section].append(item)
-    above = {outer for section in boxes for outer in section.chain[:-1]}
-    flat = {s: own for s, own in boxes.items() if s.level > 1 and s not in above and not any(box.parent for box in own)}
-    return [section for section in routines_among(flat, 3) if not any(map(_stands_alone, flat[section]))]
-
-
-def _with_steps_folded(items: list[Item]) -> list[Item]:
-    below: dict[Item, list[Item]] = defaultdict(list)
-    for item in items:
-        if item.parent and item.parent.mark and item.mark:
-            below[item.parent].append(item)
-    flat = {parent: own for parent, own in below.items() if below.keys().isdisjoint(own)}
-    steps: set[Item] = set()
-    for parent in (parent for parent in routines_among(flat, 2) if not any(map(_stands_alone, flat[parent]))):
-        steps.update(flat[parent])
-        for box in flat[parent]:
-            _make_step(box, parent)
-    return [item for item in items if item not in steps] if steps else items
-
-
 def _is_milestones(section: Section) -> bool:
     return undecorated(section.title) in ("milestones", "マイルストーン")
 
@@ -222,7 +181,7 @@ def _for_review(outline: Outline, inside: dict[Section, list[Item]], wholes: set
     found: set[Item] = set()
     for section, boxes in inside.items():
         is_review = section.level > 1 and _REVIEW.fullmatch(undecorated(section.title))
-        are_free = (wholes.isdisjoint(box.section.chain) and not _stands_alone(box) for box in boxes)
+        are_free = (wholes.isdisjoint(box.section.chain) and not stands_alone(box) for box in boxes)
         if is_review and section.line and boxes and all(are_free):
             found.update(boxes)
             fix = "to hold the plan to them, put them under Definition of done (完了条件), beside its tasks"
@@ -233,12 +192,6 @@ def _for_review(outline: Outline, inside: dict[Section, list[Item]], wholes: set
 def _is_labelled(item: Item, lead: Line) -> bool:
     label = label_of(lead)
     return bool(label and _is_criteria(label) and not label.rest and not is_step(item.title))
-
-
-def _stands_alone(box: Item) -> bool:
-    """A box with an id or with fields of its own was written as a task."""
-    labels = filter(None, map(label_of, box.details))
-    return bool(_NUMBERED_TASK.match(box.title)) or any(one.name in KEYS and not one.level for one in labels)
 
 
 def _only_groups(section: Section, heading: re.Match[str], boxes: list[Item], outline: Outline) -> bool:
@@ -293,18 +246,8 @@ def _give_to_parent(box: Item, criteria: set[Item], units: Units) -> None:
     while owner in criteria and owner:
         owner = owner.parent
     if owner:
-        _make_step(box, owner)
+        make_step(box, owner)
         return
     units.criteria.append(box)
     for line in (box.line, *box.details):
         insort(box.section.prose, line, key=lambda line: line.number)
-
-
-def _make_step(box: Item, owner: Item) -> None:
-    owner.steps = [*owner.steps, box, *box.steps]
-    owner.details = _in_order([*owner.details, box.line, *box.details])
-    owner.below = [*owner.below, *box.below]
-
-
-def _in_order(lines: Sequence[Line]) -> list[Line]:
-    return sorted(lines, key=lambda line: line.number)
