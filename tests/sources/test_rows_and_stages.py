@@ -247,3 +247,8 @@ def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo,
 )
 def test_work_that_is_marked_as_optional_or_for_a_person_gets_no_call(todo, title, state):
     assert list(todo(f"- [ ] {title}\n").states.values()) == [state]
+
+
+def test_one_task_that_is_done_again_under_a_finished_heading_opens_no_other(todo):
+    file = todo("## Setup (done)\n- [ ] a\n- [ ] b\n## Next\n- [ ] c\n")
+    assert todo(file.ticked("a", "c")).states == {"a": "skipped", "b": "skipped", "c": "done"}

@@ -148,6 +148,8 @@ class _Checklist:
         item: Item = node.at
         if isinstance(item, Row):
             return item.ticks()
+        if self._standing_under_finished(item) != _OPEN:  # one tick would open all the others
+            return []
         steps = (step for step in item.steps if self._standing_of_step(step) == _OPEN)
         marks = dict.fromkeys(box.mark for box in (item, *steps))
         return [*((mark, "x") for mark in marks if mark), *(item.row.ticks() if isinstance(item.row, Row) else ())]
