@@ -63,6 +63,15 @@ class TestEdits:
     def old_names(self) -> set[str]:
         return {test.name for edit in self._edits for test in edit.old.tests}
 
+    def fresh_beside(self, code: re.Pattern[str]) -> dict[str, list[str]]:
+        """The names of the fresh tests, by file, where its new lines hold such code."""
+        names = {}
+        for edit in self._edits:
+            added = "\n".join(line for lines in _new_lines(edit) for line in lines)
+            if code.search(tests_in_file.without_strings(added)):
+                names[edit.part.path] = [test.name for file, test in self.fresh if file is edit.new and test.name]
+        return names
+
     def fresh_count(self, path: str) -> int:
         return sum(file is edit.new for edit in self._edits if edit.part.path == path for file, _ in self.fresh)
 

@@ -9,6 +9,7 @@ from treadle import patterns
 from treadle.gates import compare, layouts, remembered, unfit
 from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
+from treadle.gates.chance import luck_in
 from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, fault, first_fault
 from treadle.gates.harness import test_parts
 from treadle.gates.old_tests import Objection, OldTests
@@ -130,7 +131,10 @@ class _Gates:
                 lead = "the work declares a dependency, and the loop has no `setup` to install it. Add one, and approve"
                 return self._verdict("hold", "setup", f"{lead}: {refused.detail}")
             return replace(self._verdict("fail", refused.reason, refused.detail), failed_tests=refused.tests)
-        return self._judge(Candidate(order, self._checker, tree, commit, changes, runs, self._before))
+        candidate = Candidate(order, self._checker, tree, commit, changes, runs, self._before)
+        if not self._approved and (problem := luck_in(candidate)):
+            return self._verdict("fail", "check_failed", problem)
+        return self._judge(candidate)
 
     def _admit(self, tree: str, forbidden: Sequence[str]) -> list[Change]:
         """Gates 2 and 3."""

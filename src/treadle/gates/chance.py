@@ -1,0 +1,56 @@
+"""New tests that pass only by luck. One could pass for proof, and would then fail the tasks that follow."""
+
+import re
+import time
+
+from treadle.gates import compare
+from treadle.gates.alone import narrowed_to
+from treadle.gates.candidate import Candidate
+from treadle.gates.second_look import AGAIN
+from treadle.model.attempt import CheckRun
+from treadle.text import listed
+
+_MOST_RUNS = 10  # or as many as fit in this time, but two at least:
+_SECONDS_OF_RUNS = 10
+_CHANCE = re.compile(
+    r"(?i:random|uuid)|\b(?:rand\w*|shuffle|secrets|[Ff]aker|getpid|process\.pid)\b|\bhash\("
+    r"|\b(?:[Nn]ow|utcnow|time|time_ns|monotonic|perf_counter|hrtime|nanoTime|currentTimeMillis|Since)\(|\bTime\.now\b"
+    r"|\bnew Date\(\)|\b(?:[Ss]leep|setTimeout|Thread|\w*PoolExecutor)\b|\bgo func\b|\bthread::"
+)
+_FAILURE = re.compile(r"(?im)^.*(?:\b(?:fail(?:ed|ure)?|error|not ok)\b|[✖✗✕✘×●]).*")
+
+
+def luck_in(candidate: Candidate) -> str:
+    """How a new test failed in one run and passed in another just like it, or nothing.
+
+    Only tests that draw on chance, the clock or threads are repeated, so that most work pays nothing.
+    """
+    names_by_path = candidate.edits.fresh_beside(_CHANCE)
+    names = [name for names in names_by_path.values() for name in names]
+    for run in (run for run in candidate.runs if names and run.command in candidate.order.loop.check):
+        command = narrowed_to(candidate.objects, candidate.tree, run.command, list(names_by_path))
+        is_quick_suite = bool(run.tests or run.totals) and 2 * run.seconds <= _SECONDS_OF_RUNS
+        if (command or is_quick_suite) and (problem := _repeat(candidate, command or run.command, names)):
+            return problem
+    return ""
+
+
+def _repeat(candidate: Candidate, command: str, names: list[str]) -> str:
+    """A test that fails every time here may only need its suite around it, so it has to be seen both ways."""
+    until = time.monotonic() + _SECONDS_OF_RUNS
+    seen: list[tuple[CheckRun, set[str]]] = []
+    while len(seen) < _MOST_RUNS and (len(seen) < 2 or time.monotonic() < until):
+        run = candidate.checker.run_afresh(candidate.commit, [command], AGAIN)[0]
+        if run.setup:
+            return ""
+        seen.append((run, _failing_among(names, run)))
+        always = set.intersection(*(failing for _, failing in seen))
+        for failed, failing in seen:
+            if unsteady := sorted(failing - always):
+                return failed.explained(f"passes these new tests only now and then: {listed(unsteady)}")
+    return ""
+
+
+def _failing_among(names: list[str], run: CheckRun) -> set[str]:
+    lines = compare.failing(run.tests) if run.tests or run.passed else _FAILURE.findall(run.output)
+    return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", "\n".join(lines))}
