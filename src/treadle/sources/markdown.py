@@ -9,12 +9,13 @@ from typing import Any
 from treadle.errors import TreadleError
 from treadle.model.task import Entry, Task
 from treadle.sources import kiro, spec_kit
+from treadle.sources.arrows import links_in, with_links
 from treadle.sources.base import Ids, Reading
 from treadle.sources.contract import Contract
 from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at, with_lines
 from treadle.sources.labels import DEPENDS, called_off
 from treadle.sources.lines import BULLET, text_of
-from treadle.sources.nesting import Node, can_be_ordered, leaves_of, reading_of
+from treadle.sources.nesting import Node, can_be_ordered, leaves_of, names_among, reading_of
 from treadle.sources.outline import DONE_MARKS, Item, Outline
 from treadle.sources.passages import Passages
 from treadle.sources.records import LISTS, Record, state_named
@@ -45,10 +46,14 @@ _OPEN, _DONE = Standing("pending"), Standing("done")
 
 def read(text: str, file: str) -> Reading:
     checklist = _Checklist(text, file)
-    reading = reading_of(checklist.nodes, file, checklist.warnings)
-    entries = checklist.passages.with_conditions(reading.entries)
-    ordered = checklist.is_spec_kit or checklist.is_kiro or (checklist.units.is_plan and can_be_ordered(entries))
-    return reading._replace(entries=entries, ordered=ordered, steps=checklist.step_entries())
+    reading, is_spec = reading_of(checklist.nodes, file), checklist.is_spec_kit or checklist.is_kiro
+    entries = reading.entries
+    if not is_spec and (links := links_in(checklist.outline)):
+        entries = with_links(entries, links, names_among(checklist.nodes, file), checklist.outline)
+    entries = checklist.passages.with_conditions(entries)
+    ordered = is_spec or (checklist.units.is_plan and can_be_ordered(entries))
+    warnings = [*checklist.warnings, *reading.warnings]
+    return reading._replace(entries=entries, warnings=warnings, ordered=ordered, steps=checklist.step_entries())
 
 
 def tick(text: str, file: str, ids: Collection[str]) -> str:
@@ -111,7 +116,7 @@ class _Checklist:
     def __init__(self, text: str, file: str) -> None:
         self._text = text
         self._file = file
-        outline = Outline(text, file)
+        self.outline = outline = Outline(text, file)
         self.units = units_of(outline)
         self.warnings = outline.warnings
         if not (items := self.units.items):

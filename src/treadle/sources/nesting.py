@@ -17,7 +17,7 @@ from treadle.sources.base import Ids, Reading
 from treadle.sources.records import Record
 from treadle.text import MAX_NESTING
 
-_NUMBER = re.compile(r"(?i)(?:#|task-)?0*(\d+(?:\.\d+)*)")
+_NUMBER = re.compile(r"(?i)(?:#|task-|t)?0*(\d+(?:\.\d+)*)")
 _NUMBERED = re.compile(r"(?:(?:task|issue|t)[-_]?)?0*(\d+(?:\.\d+)*)(?:[-_]|$)")
 _KEYED = re.compile(r"([a-z][a-z\d]*(?:-[a-z]+)*-\d+)[-_]")
 
@@ -90,6 +90,11 @@ def reading_of(nodes: Sequence[Node], file: str, warnings: Sequence[str] = (), *
     family = _Family(nodes, leaves_of(nodes, ids))
     entries = [family.entry(task) for task in family.leaves]
     return Reading(entries, [*warnings, *ids.warnings, *family.warnings], ordered)
+
+
+def names_among(nodes: Sequence[Node], file: str) -> Callable[[str], list[str]]:
+    """What gives the ids of the tasks that a name stands for."""
+    return _Family(nodes, leaves_of(nodes, Ids(file))).tasks_named
 
 
 def can_be_ordered(entries: Sequence[Entry]) -> bool:
@@ -168,13 +173,13 @@ class _Family:
         """A parent's id stands for every task under it."""
         if not task.after and not node.depends:
             return []
-        waits = [found for name in task.after for found in self._tasks_named(name) or [name]]
+        waits = [found for name in task.after for found in self.tasks_named(name) or [name]]
         if node.depends:
             # Other tools let a part depend on its own whole, which here would be a wait for itself.
             own = {task.id.casefold(), *(self._parents[parent].id.casefold() for parent in node.ancestors())}
             inside = set(self._under.get(node, ()))
             for name in node.depends:
-                if not (found := self._tasks_named(name)):
+                if not (found := self.tasks_named(name)):
                     place = f"{node.record.file}:{node.record.line}"
                     self.warnings[f"{place}: `{task.id}` depends on `{name}`, which is no task here; it is ignored"] = (
                         None
@@ -183,13 +188,13 @@ class _Family:
                     waits += (other for other in found if other not in inside)
         return waits
 
-    def _tasks_named(self, name: str) -> list[str]:
+    def tasks_named(self, name: str) -> list[str]:
         if name in self.leaves:
             return [name]
         if found := self._named.get(name.casefold()) or self._named.get(name.removeprefix("#")):
             return found
         if span := re.fullmatch(r"task-(\d{1,3})-(\d{1,3})", name):  # no task has this number, so it is a range
-            return [task for n in range(int(span[1]), int(span[2]) + 1) for task in self._tasks_named(f"task-{n}")]
+            return [task for n in range(int(span[1]), int(span[2]) + 1) for task in self.tasks_named(f"task-{n}")]
         number = _NUMBER.fullmatch(name)
         numbered = self._numbered.get(number[1] if number else name.casefold(), [])
         exact = [tasks for tasks in numbered if tasks and tasks[0][-1].isdecimal()]  # `issue-4`, not `issue-4-bis`
