@@ -252,3 +252,14 @@ def test_work_that_is_marked_as_optional_or_for_a_person_gets_no_call(todo, titl
 def test_one_task_that_is_done_again_under_a_finished_heading_opens_no_other(todo):
     file = todo("## Setup (done)\n- [ ] a\n- [ ] b\n## Next\n- [ ] c\n")
     assert todo(file.ticked("a", "c")).states == {"a": "skipped", "b": "skipped", "c": "done"}
+
+
+@pytest.mark.parametrize(
+    "plan",
+    ["## Phase 1: Totals\nSum.\n## Phase 2: Print\nA4.\n", "## Task Breakdown\n### 1. Totals\n### 2. Print\n"],
+)
+def test_stages_that_a_box_elsewhere_would_hide_are_named(todo, plan):
+    file = todo(f"{plan}\n## Notes\n- [ ] Ask about fonts\n")
+    assert list(file.states) == ["ask-about-fonts"]
+    assert "the numbered headings are not read as tasks" in file.reading.warnings[0]
+    assert todo(f"{plan}- [ ] Fit A4\n\n## Notes\n- [ ] Ask about fonts\n").reading.warnings == []

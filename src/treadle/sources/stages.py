@@ -15,7 +15,8 @@ _PART = re.compile(r"\W*(?P<number>\d+[.-]\d+)[\s*:：.．]+(?P<title>.+)")
 _NUMBERED = re.compile(r"\W*(?P<number>\d{1,3})[.．)]\s+(?P<title>.+)")
 _ENTRY = re.compile(r"(?:[-*+]|\d{1,4}[.)]) +(?:\**(?P<id>[A-Z]{1,5}-?\d{1,5})\**[:：]\** *)?(?P<title>\S.*)")
 _OF_TASKS = re.compile(
-    r"(?i)(?:\b(?:tasks|task list|to-?dos?(?: list)?|steps)|(?:タスク|作業)(?:一覧|リスト|管理)?|実装手順)$"
+    r"(?i)(?:\b(?:tasks|task (?:list|breakdown)|to-?dos?(?: list)?|steps)"
+    r"|(?:タスク|作業)(?:一覧|リスト|管理|分解)?|実装手順)$"
 )
 _OF_OTHER_THINGS = re.compile(
     r"overview|summary|background|goals?|purpose|notes|risks|概要|目的|背景|方針|凡例|備考|注意事項"
@@ -39,6 +40,17 @@ def stages_in(outline: Outline) -> dict[Section, tuple[str, str]]:
             continue
         stages[section] = unicodedata.normalize("NFKC", own_id), found["title"].strip("* ") or section.title
     return stages if len(stages) > 1 else {}
+
+
+def warn_of_stages(outline: Outline) -> None:
+    """With every box outside them, the stages may be the work or only its summary."""
+    stages = stages_in(outline)
+    if stages and all(stages.keys().isdisjoint(box.section.chain) for box in outline.items):
+        first, box = min((stage.line for stage in stages if stage.line), key=lambda line: line.number), outline.items[0]
+        problem = (
+            f"the numbered headings are not read as tasks, since there are boxes elsewhere (line {box.line.number})"
+        )
+        outline.warn(first, f"{problem}; if they are the work, give each a box")
 
 
 def is_of_tasks(section: Section) -> bool:

@@ -11,7 +11,7 @@ from treadle.sources.lines import Line
 from treadle.sources.outline import Item, Outline, Section
 from treadle.sources.routines import make_step, routine_sections, stands_alone, with_steps_folded
 from treadle.sources.rows import Row, rows_in, warn_of_rows
-from treadle.sources.stages import entries_in, is_of_tasks, stages_in
+from treadle.sources.stages import entries_in, is_of_tasks, stages_in, warn_of_stages
 
 _TASK = re.compile(
     r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
@@ -38,6 +38,8 @@ def units_of(outline: Outline) -> Units:
     units = _with_boxes(outline, numbered, criteria)
     units = _with_their_rows(outline, units, rows) if rows and numbered else units
     warn_of_rows(outline, rows, units.items)
+    if outline.items and not numbered:
+        warn_of_stages(outline)
     return units._replace(items=with_steps_folded(units.items))
 
 
