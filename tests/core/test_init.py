@@ -174,3 +174,12 @@ def test_the_first_way_to_try_in_each_suite(sample, monkeypatch, files, programs
     firsts = [suite[0] for suite in suites_of(sample.root, list(files), folder)]
     for way, (check, setup) in zip(firsts, expected, strict=True):
         assert check in way.check and setup in way.setup
+
+
+def test_all_extras_are_tried_next_and_pdm_names_what_the_tests_need(sample):
+    toml = "[project.optional-dependencies]\ntoc = []\nrepr = []\n"
+    toml += "[tool.pdm.dev-dependencies]\ndev = ['pytest-cov']\ndoc = ['x']\n"
+    sample.write(files := {"pyproject.toml": toml, "test_a.py": ""})
+    plain, with_extras, *_ = suites_of(sample.root, list(files), "")[0]
+    assert plain.setup.endswith(" -e . pytest-cov pytest")
+    assert with_extras.setup.endswith(" -e '.[toc,repr]' pytest-cov pytest")

@@ -36,6 +36,7 @@ class _Project:
         self._toml: dict[str, Any] = {}
         with suppress(tomllib.TOMLDecodeError):
             self._toml = tomllib.loads(package.text("pyproject.toml"))
+        self._extras = list(self._table("project", "optional-dependencies") or self._table("tool", "poetry", "extras"))
         self._requirements = [
             *package.matching(r"requirements(/base|/common)?\.txt"),
             *_for_tests(package.matching(r"(tests?/)?[\w-]*requirements([\w-]*|/[\w-]+)\.txt")),
@@ -45,8 +46,7 @@ class _Project:
 
     def ways(self) -> Iterator[Way]:
         package, poetry = self._package, self._table("tool", "poetry")
-        declared = self._table("project", "optional-dependencies") or poetry.get("extras") or self._old_extras()
-        extras, groups = _for_tests(declared), _for_tests(self._table("dependency-groups"))
+        extras, groups = _for_tests(self._extras or self._old_extras()), _for_tests(self._table("dependency-groups"))
         lock = "".join(above.text("uv.lock") for above in package.upwards())
         if lock and shutil.which("uv"):
             check = self._check("uv run python", "uv run " + "--with pytest " * ('"pytest"' not in lock) + "pytest")
@@ -75,9 +75,11 @@ class _Project:
         if self._table("project") or self._table("tool", "poetry") or package.has("setup.py"):
             # An editable install follows the Python, but not what is compiled.
             is_compiled = package.matching(r".*\.pyx") or re.search(r"maturin|Extension\(", package.text(*_SETTINGS))
-            itself = f".[{','.join(extras)}]" if extras else "."
             rebuild = f"{pip} --no-deps -e . && " if is_compiled else ""
-            yield Way(rebuild + check, f"{make} && {pip} {shlex.join(['-e', itself, *wanted])}")
+            # The tests may cover an optional feature, and so need its extra.
+            for chosen in dict.fromkeys((",".join(extras), ",".join(self._extras or extras))):
+                itself = f".[{chosen}]" if chosen else "."
+                yield Way(rebuild + check, f"{make} && {pip} {shlex.join(['-e', itself, *wanted])}")
         if uv and self._table("project"):  # an application, which need not be installable
             wanted += ["-r", "pyproject.toml", *(word for name in extras for word in ("--extra", name))]
         if "-r" in wanted:
@@ -111,10 +113,12 @@ class _Project:
         return list(dict.fromkeys(re.findall(r"""(?m)(?:^|["'{ ])(\w+)["']? *[:=]""", text)))
 
     def _listed_elsewhere(self) -> list[str]:
-        """What the tests need, where only Poetry or tox is told."""
+        """What the tests need, where only Poetry, PDM or tox is told."""
         groups = _for_tests(self._table("tool", "poetry", "group"))
         names = [name for group in groups for name in self._table("tool", "poetry", "group", group, "dependencies")]
         names += self._table("tool", "poetry", "dev-dependencies")
+        pdm = self._table("tool", "pdm", "dev-dependencies")
+        names += [str(name) for group in _for_tests(pdm) if isinstance(pdm[group], list) for name in pdm[group]]
         tox = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
         with suppress(configparser.Error):
             tox.read_string(self._package.text("tox.ini"))
