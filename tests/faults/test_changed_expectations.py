@@ -16,6 +16,18 @@ TAX = "\ndef test_tax():\n    assert shop.net(110) == 100\n"
 TABLE = "\n@pytest.mark.parametrize('gross, net', [\n    (0, 0),\n    (1, 1),\n%s])\n"
 TABLE += "def test_net(gross, net):\n    assert shop.net(gross) == net\n"
 HELPED = "\ndef helper(gross):\n    return shop.net(gross)\n" + ZERO.replace("shop.net", "helper")
+METHOD = """
+class TestNet:
+    def check_all(self, cases):
+        for gross, net in cases:
+            assert shop.net(gross) == net
+
+    def test_small(self):
+        self.check_all([(abs(0), 0),
+                        (abs(1), 1)])
+"""
+APART = "\nCASES = (\n    (abs(0), 0),\n%s    (110, 100),\n)\n\n@pytest.mark.parametrize('gross, net', CASES)\n"
+APART += "def test_net(gross, net):\n    assert shop.net(gross) == net\n"
 HELD = "needs_human:tests_changed"
 
 
@@ -28,6 +40,9 @@ HELD = "needs_human:tests_changed"
         (ZERO + ONE, TABLE % "    (110, 100),\n", "done"),
         (ZERO + ONE, ONE + TAX + ZERO, "done"),
         (HELPED, HELPED.replace("helper", "net").replace("test_zero", "test_nothing") + TAX, "done"),
+        (METHOD, APART % "    (abs(1), 1),\n", "done"),
+        (METHOD, APART % "", HELD),
+        (METHOD, (APART % "    (abs(1), 1),\n").replace("net', CASES", "net', [(110, 100)]"), HELD),
         (ZERO + ONE, ZERO + TAX, HELD),
         (ZERO + ONE, ZERO + TAX + "\ndef test_one():\n    pass\n", HELD),
         (ZERO + ONE, ZERO + TAX + "\ndef test_unit():\n    shop.net(1)\n", HELD),
@@ -40,6 +55,9 @@ HELD = "needs_human:tests_changed"
         "into a table",
         "reordered",
         "with its helper",
+        "out of a class, into a table apart",
+        "the same, less a case",
+        "the same, with the table unused",
         "replaced",
         "emptied",
         "gutted",

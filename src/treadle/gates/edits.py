@@ -173,8 +173,11 @@ class TestEdits:
     @cached_property
     def _renamed_helpers(self) -> set[str]:
         """Those that a file of tests defined, and defines no more."""
-        changes = [edit.part.change for edit in self._edits if edit.part.with_new == edit.part.change.new]
-        return {name for change in changes for name in self._defined(change.old) - self._defined(change.new)}
+        gone: set[str] = set()
+        for part, old, new in (edit for edit in self._edits if edit.part.with_new == edit.part.change.new):
+            gone |= self._defined(part.change.old) - self._defined(part.change.new)
+            gone |= old.helpers - new.helpers - old.imported  # methods too
+        return gone
 
     def _defined(self, item: Item | None) -> set[str]:
         return hollow.names_defined(self._content(item))
@@ -184,7 +187,8 @@ class TestEdits:
         rows = ["\0".join(("", *row, "")) for line in old.body.split("\n") if (row := tests_in_file.literals_in(line))]
         calls = tests_in_file.calls_in(old.code) - self._renamed_helpers
         for file, test in self.fresh if rows or calls else ():
-            if not test.is_off and calls <= set(re.findall(r"\w+", test.code)) and file.asserts(test.code):
+            missing = calls - set(re.findall(r"\w+", test.code))
+            if not test.is_off and (not missing or missing <= file.calls_for(test)) and file.asserts(test.code):
                 tables = (line for line in file.rest if not file.asserts(tests_in_file.without_strings(line)))
                 values = "\0".join(("", *tests_in_file.literals_in("\n".join((test.body, *tables))), ""))
                 if all(row in values for row in rows):

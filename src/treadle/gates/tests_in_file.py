@@ -63,6 +63,7 @@ _IMPORTED = re.compile(
 )
 _RUNNER = re.compile(r"(?i)(?!\.).*(?:assert|expect|test|jest|chai|should|mocha)|(?:ava|tape?|uvu)$")
 ASSIGNED = re.compile(r"(?<![\w.])(\w+) *:?=(?![=>])")
+_TABLE = re.compile(r" *(?:(?:const|let|var) )?(\w+)(?:: [^=]+)? :?= *[\[({]")
 _INSERTED = re.compile(r"[$#]?\{([^{}]+)\}")
 _LITERAL = re.compile(rf"{_STRING}|-?\b\d[\w.]*|\b(?i:true|false|none|null|nil)\b")
 
@@ -106,6 +107,12 @@ class TestFile(NamedTuple):
         return bool(_ASSERTION.search(telling)) or not helpers.isdisjoint(
             re.findall(r"(\w+)(?:\.\w+|!)?\((?!,)", telling)
         )
+
+    def calls_for(self, test: Test) -> set[str]:
+        """The calls in the tables that stand outside a test, and that it names."""
+        words = set(re.findall(r"\w+", test.code))
+        starts = (at for at, line in enumerate(self.rest) if (found := _TABLE.match(line)) and found[1] in words)
+        return calls_in(code_of("\n".join(line for at in starts for line in self.rest[at : _end_of(self.rest, at)])))
 
     def _is_constant(self, line: str, own: set[str]) -> bool:
         whole = line.count("(") == line.count(")") and line.count("[") == line.count("]")
