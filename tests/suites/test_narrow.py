@@ -124,3 +124,17 @@ def test_a_path_stays_text_through_nested_scripts(tmp_path):
     manifest = json.dumps({"scripts": {"test": "npm run unit", "unit": "pytest"}})
     command = narrow("npm test", ["tests/test_it's $x.py"], {"package.json": manifest})
     assert subprocess.check_output(command, shell=True, cwd=tmp_path, text=True) == "[tests/test_it's $x.py]"
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "added"),
+    [
+        ("tox.ini", "[testenv]\ncommands = pytest --cov shop\n", ""),
+        ("tox.ini", "[pytest]\naddopts = -q\n[testenv]\ncommands = pytest --cov shop\n", ""),
+        ("setup.cfg", "[tool:pytest]\naddopts =\n    -q\n    --cov=shop\n", " --no-cov"),
+        ("pyproject.toml", '[tool.pytest]\nini_options.addopts = """\n-q\n--cov=shop\n"""\n', " --no-cov"),
+        ("pyproject.toml", '[tool.pytest]\r\naddopts = [\r\n"--cov",\r\n]\r\n', " --no-cov"),
+    ],
+)
+def test_coverage_is_turned_off_only_where_pytest_is_set_to_measure_it(file, settings, added):
+    assert narrow("pytest", [PY], {file: settings}) == f"pytest{added} {PY}"

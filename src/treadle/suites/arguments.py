@@ -14,6 +14,8 @@ from treadle.suites.shell import unquoted
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _NAMED_A_TEST = rf"([._-](test|spec)|(^|/)test(-[^/]*)?){_SCRIPT}"
 _DECLARES_A_TEST = rb"(?m)^\s*(await )?(test|it|describe|suite)(\.\w+)*\s*[(`]"
+# Up to the next key or section. What tox's own commands say does not hold for the check.
+_PYTEST_SETTING = re.compile(r"(?ms)^[\w. \t]*?(?:addopts|python_files)\s*[=:].*?(?=^\[|^\w[\w.-]*\s*[=:]|\Z)")
 
 # The options whose value may be the next word, which is then no path to run.
 _PYTEST = """-k -m -p -c -o -W -n -r --tb --maxfail --junitxml --junit-xml --rootdir --ignore --ignore-glob --deselect
@@ -57,8 +59,8 @@ class Wanted(NamedTuple):
 
 def _pytest(arguments: list[str], wanted: Wanted) -> list[str] | None:
     options, places = _parted(arguments, _PYTEST)
-    settings = b"".join(map(wanted.read, ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")))
-    said = " ".join(options) + settings.decode(errors="replace")
+    settings = b"\n".join(map(wanted.read, ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")))
+    said = " ".join([*options, *_PYTEST_SETTING.findall(settings.decode(errors="replace"))])
     files = wanted.like(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
     if "python_files" in said:
         files += wanted.like(r"(?<!conftest)\.py$", rb"def test")
