@@ -48,3 +48,13 @@ def test_a_test_that_only_speaks_of_chance_is_not_repeated(scene):
     test = "\ndef test_net():\n    assert shop.net(11) == 10, 'random'  # sleep\n"
     assert scene.one_try(put({"shop.py": NEW, "tests/test_shop.py": ZERO + test}), SHOP, check=JUNIT) == "done"
     assert not [log for log in scene.logs() if "again" in log.name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("alone", ["assert shop.ready", "pass\nassert shop.ready"])
+def test_where_it_cannot_run_alone_its_suite_is_repeated(scene, alone):
+    first = "import shop\nshop.ready = True\n\ndef test_first():\n    assert shop.net(0) == 0\n"
+    coin = every_other_run(scene, "test_coin") + f"    {alone}\n"
+    edit = {"shop.py": OLD + "# todo\n", "tests/test_shop.py": ZERO + coin}
+    assert scene.one_try(put(edit), SHOP | {"tests/test_a.py": first}, check=JUNIT) == "failed:check_failed"
+    assert "only now and then: test_coin" in scene.detail()

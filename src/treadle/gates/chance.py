@@ -28,27 +28,32 @@ def luck_in(candidate: Candidate) -> str:
     names_by_path = candidate.edits.fresh_beside(_CHANCE)
     names = [name for names in names_by_path.values() for name in names]
     for run in (run for run in candidate.runs if names and run.command in candidate.order.loop.check):
-        command = narrowed_to(candidate.objects, candidate.tree, run.command, list(names_by_path))
-        is_quick_suite = bool(run.tests or run.totals) and 2 * run.seconds <= _SECONDS_OF_RUNS
-        if (command or is_quick_suite) and (problem := _repeat(candidate, command or run.command, names)):
-            return problem
-    return ""
-
-
-def _repeat(candidate: Candidate, command: str, names: list[str]) -> str:
-    """A test that fails every time here may only need its suite around it, so it has to be seen both ways."""
-    until = time.monotonic() + _SECONDS_OF_RUNS
-    seen: list[tuple[CheckRun, set[str]]] = []
-    while len(seen) < _MOST_RUNS and (len(seen) < 2 or time.monotonic() < until):
-        run = candidate.checker.run_afresh(candidate.commit, [command], AGAIN)[0]
-        if run.setup:
-            return ""
-        seen.append((run, _failing_among(names, run)))
-        always = set.intersection(*(failing for _, failing in seen))
-        for failed, failing in seen:
-            if unsteady := sorted(failing - always):
+        narrowed = narrowed_to(candidate.objects, candidate.tree, run.command, list(names_by_path))
+        seen = _repeated(candidate, narrowed, names) if narrowed else []
+        if not seen and (run.tests or run.totals) and 2 * run.seconds <= _SECONDS_OF_RUNS:
+            seen = _repeated(candidate, run.command, names)
+        for failed in seen:
+            if unsteady := sorted(_failing_among(names, failed) - _always_failing(names, seen)):
                 return failed.explained(f"passes these new tests only now and then: {listed(unsteady)}")
     return ""
+
+
+def _repeated(candidate: Candidate, command: str, names: list[str]) -> list[CheckRun]:
+    """Nothing where the runs cannot tell: no test ran, or one always failed, perhaps for want of its suite."""
+    until = time.monotonic() + _SECONDS_OF_RUNS
+    seen: list[CheckRun] = []
+    while len(seen) < _MOST_RUNS and (len(seen) < 2 or time.monotonic() < until):
+        run = candidate.checker.run_afresh(candidate.commit, [command], AGAIN)[0]
+        if run.setup or not (run.passed or run.totals or run.tests) or compare.never_started(run.tests):
+            return []
+        seen.append(run)
+        if _failing_among(names, run) != _failing_among(names, seen[0]):
+            return seen
+    return [] if _always_failing(names, seen) else seen
+
+
+def _always_failing(names: list[str], runs: list[CheckRun]) -> set[str]:
+    return set(names).intersection(*(_failing_among(names, run) for run in runs))
 
 
 def _failing_among(names: list[str], run: CheckRun) -> set[str]:
