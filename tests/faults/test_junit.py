@@ -2,7 +2,7 @@
 
 import pytest
 
-from treadle.gates import compare
+from treadle.suites import compare
 
 
 @pytest.mark.parametrize(

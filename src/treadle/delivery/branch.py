@@ -11,13 +11,13 @@ from treadle.delivery.queue import Intent, Queue
 from treadle.errors import TreadleError
 from treadle.gates import remembered
 from treadle.gates.checks import first_fault
-from treadle.gates.ticks import ticked
 from treadle.git.detached import require_whole
 from treadle.git.objects import Merged
 from treadle.git.repo import Logged
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun
 from treadle.project.base import Base, find_base, remember_base
+from treadle.sources.ticks import ticked
 from treadle.text import gist, listed
 from treadle.workspace.slot import Slot
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from treadle import patterns
 from treadle.delivery import messages
-from treadle.gates import layouts
 from treadle.git.repo import Repo
 from treadle.model.attempt import Order, Result, Verdict, Work
 from treadle.model.loop import Loop
@@ -21,6 +20,7 @@ from treadle.process.secrets import own_environment
 from treadle.process.tool import run_tool
 from treadle.project.context import Context
 from treadle.prompts.template import commit_message
+from treadle.suites import layouts
 from treadle.text import excerpt, one_line
 
 _CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|tests?|build|ci|perf|style|revert)(\([^)]+\))?!?: *(.+)")

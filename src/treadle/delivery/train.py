@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from treadle.delivery import recheck
 from treadle.errors import Halted
-from treadle.gates.ticks import ticked
 from treadle.model.attempt import CheckRun, Order, Snapshot, Verdict, Work
 from treadle.project.context import Context
+from treadle.sources.ticks import ticked
 from treadle.workspace.slot import Slot
 
 

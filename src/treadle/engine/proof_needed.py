@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from treadle import patterns
 from treadle.gates import tests_in_file
-from treadle.gates.layouts import TESTS
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.task import Prove, TaskRecord
 from treadle.project.context import Context
+from treadle.suites.layouts import TESTS
 
 _MAY_BE_A_TEST = re.compile(r"(?i)test|spec|\.cy\.|e2e|cypress|\.feature$|\.bats$|IT\.java$")
 _NO_TEST = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]*|__init__\.py)$")

@@ -12,13 +12,13 @@ from treadle.engine.records import pause, save_work
 from treadle.engine.sent_orders import SentOrders
 from treadle.engine.worker import Worker
 from treadle.errors import TreadleError
-from treadle.gates.ticks import ticked
 from treadle.model.attempt import Call, Order, Outcome, Work
 from treadle.prompts import prompt_for
 from treadle.remote import packing
 from treadle.remote.client import LostAttempt, RunningAttempt, TemporalClient
 from treadle.remote.exchange import Withdrawn
 from treadle.remote.messages import LIVE_LOGS, Progress, Reply, Report, ticket_for
+from treadle.sources.ticks import ticked
 from treadle.workspace.prepare import PROMPT_FILE
 from treadle.workspace.slot import Slot
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from treadle import patterns
 from treadle.engine.splits import why_unwanted
-from treadle.gates import layouts
 from treadle.git.worktree import Worktree
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
+from treadle.suites import layouts
 from treadle.text import listed, words_of
 
 if TYPE_CHECKING:

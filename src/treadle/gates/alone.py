@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 
 from treadle import patterns
-from treadle.gates import compare, layouts
 from treadle.gates.checks import Checker
 from treadle.git.objects import Objects
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun, Order
+from treadle.suites import compare, layouts
 from treadle.suites.narrow import narrowed
 
 ALONE = "alone"  # the stage

@@ -3,11 +3,11 @@
 import re
 import time
 
-from treadle.gates import compare
 from treadle.gates.alone import narrowed_to
 from treadle.gates.candidate import Candidate
 from treadle.gates.second_look import AGAIN
 from treadle.model.attempt import CheckRun
+from treadle.suites import compare
 from treadle.text import listed
 
 _MOST_RUNS = 10  # or as many as fit in this time, but two at least:

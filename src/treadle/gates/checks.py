@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from treadle.gates import compare, remembered
+from treadle.gates import remembered
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
 from treadle.model.attempt import TIMED_OUT, CheckRun, Result
 from treadle.model.task import Task
 from treadle.model.terms import TaskInLoop
-from treadle.suites import totals
+from treadle.suites import compare, totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
 from treadle.workspace import hidden

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from treadle import patterns
-from treadle.gates import layouts
 from treadle.git.objects import Change, Item, Objects
 from treadle.process.secrets import is_placeholder, secrets_in
+from treadle.suites import layouts
 from treadle.text import one_line
 from treadle.workspace.copies import env_variables
 

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from treadle import patterns
-from treadle.gates import layouts, tests_in_file
+from treadle.gates import tests_in_file
 from treadle.gates.known_failures import without_dropped_marks
 from treadle.gates.scripts import scripts_run_by
 from treadle.gates.sections import has_sections, with_modules_of, with_sections_of
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.loop import Loop
+from treadle.suites import layouts
 from treadle.text import words_of
 
 _JUDGE = re.compile(r"(?<!la)(?<!con)(?<!at)test|check(?!out|point|sum|list|box)|verif|\bci\b", re.IGNORECASE)

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from treadle.gates import compare, tests_in_file
+from treadle.gates import tests_in_file
 from treadle.gates.candidate import Candidate
 from treadle.gates.harness import TestPart
 from treadle.model.attempt import CheckRun
+from treadle.suites import compare
 from treadle.text import listed
 
 _MOST_COMPARISONS = 10**6

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from treadle.gates import compare, tests_in_file
+from treadle.gates import tests_in_file
 from treadle.gates.alone import files_naming, narrowed_to
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import fault
@@ -15,6 +15,7 @@ from treadle.gates.scripts import only_searches
 from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun
+from treadle.suites import compare
 from treadle.text import listed
 
 

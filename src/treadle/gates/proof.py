@@ -6,11 +6,11 @@ The old source is the base, with the candidate's tests and harness laid over it.
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from treadle.gates import compare
 from treadle.gates.alone import narrowed_to, stem_of
 from treadle.gates.candidate import OLD_SOURCE, Candidate
 from treadle.gates.harness import names_no_test
 from treadle.model.attempt import CheckRun
+from treadle.suites import compare
 from treadle.text import listed
 
 _MOST_NAMED = 10

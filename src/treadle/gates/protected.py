@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from treadle import patterns
-from treadle.gates import layouts
 from treadle.git.objects import Change, Objects
 from treadle.model.attempt import Order
+from treadle.suites import layouts
 
 _HOOK_VERSION = re.compile(rb"""(?m)^(?P<key>[ \t]*rev:[ \t]*)["']?v?(?P<version>\d+(?:\.\d+)+)["']?""")
 

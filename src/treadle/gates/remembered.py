@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from treadle.gates import compare
 from treadle.model.attempt import CheckRun
+from treadle.suites import compare
 from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.pool import WorkspacePool
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import replace
 
 from treadle.errors import Halted, TreadleError
-from treadle.gates import compare
 from treadle.gates.alone import fails_alone
 from treadle.gates.checks import Checker, fault
 from treadle.model.attempt import TIMED_OUT, CheckRun, Order
+from treadle.suites import compare
 
 AGAIN = "again"  # the stage
 _RUNS_IN_A_ROW = 5  # or, for a slow suite, as many as fit in:

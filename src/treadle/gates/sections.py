@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from treadle.gates import doctests
-from treadle.gates.layouts import JSON_SECTIONS, TEXT_SECTIONS, TOML_SECTIONS
+from treadle.suites.layouts import JSON_SECTIONS, TEXT_SECTIONS, TOML_SECTIONS
 
 _RUST_MODULE = re.compile(rb"^(?:pub(?:\(\w+\))? )?mod (\w+);", re.MULTILINE)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from treadle import patterns
-from treadle.gates import compare, layouts, remembered, unfit
+from treadle.gates import remembered, unfit
 from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
 from treadle.gates.chance import luck_in
@@ -17,11 +17,12 @@ from treadle.gates.parts import final_judges_among
 from treadle.gates.proof import Prover
 from treadle.gates.protected import protected_among
 from treadle.gates.second_look import SecondLook
-from treadle.gates.ticks import ticked
 from treadle.git.objects import Change
 from treadle.model.attempt import CheckRun, Order, Result, Snapshot, Verdict, VerdictKind
 from treadle.model.task import Reason
 from treadle.sources import open_source
+from treadle.sources.ticks import ticked
+from treadle.suites import compare, layouts
 from treadle.text import listed, one_line
 from treadle.workspace.setup import is_manifest
 from treadle.workspace.slot import Slot

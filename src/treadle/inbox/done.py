@@ -12,7 +12,6 @@ from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, landing_lock
 from treadle.errors import TreadleError
 from treadle.gates.checks import HIDDEN_FAILED, Checker, check_commit, first_fault
-from treadle.gates.ticks import unticked
 from treadle.inbox.approve import destination
 from treadle.inbox.lookup import require_state
 from treadle.model.attempt import CheckRun
@@ -22,6 +21,7 @@ from treadle.project.base import find_base
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.sources.base import is_on_forge
+from treadle.sources.ticks import unticked
 from treadle.text import listed, one_line
 from treadle.workspace.slot import Slot
 

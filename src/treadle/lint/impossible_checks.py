@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from treadle import patterns
-from treadle.gates import layouts
 from treadle.lint.contract import Contract, Demand
 from treadle.lint.facts import File, SideEffects
 from treadle.lint.problem import Amendment, Problem, level, quoted
 from treadle.lint.search import Search
+from treadle.suites import layouts
 from treadle.text import code_span, listed, spans
 
 _RULE = "check-outside-scope"

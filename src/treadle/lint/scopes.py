@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from treadle import patterns
-from treadle.gates import layouts
 from treadle.lint.contract import Contract
 from treadle.lint.problem import Problem, level
+from treadle.suites import layouts
 from treadle.text import listed, spans
 
 

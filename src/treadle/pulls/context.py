@@ -11,7 +11,6 @@ from treadle.forges.address import REMOTE, of_origin
 from treadle.forges.base import Forge, Pull
 from treadle.forges.posting import Quoter, notes_in, remarked
 from treadle.forges.trust import is_ours
-from treadle.gates.ticks import ticked
 from treadle.git.objects import Merged
 from treadle.ledger.facts import Fact
 from treadle.model.task import Task
@@ -19,6 +18,7 @@ from treadle.project.context import Context
 from treadle.pulls.memory import PullMarker, PullRecords
 from treadle.pulls.remote import Remote, branch_of
 from treadle.sources.issues import HELD, REVISION, Issues
+from treadle.sources.ticks import ticked
 
 
 class PullContext:

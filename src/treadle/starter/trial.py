@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from treadle import patterns
 from treadle.errors import TreadleError
-from treadle.gates import compare, layouts
 from treadle.gates.checks import Checker
 from treadle.git.worktree import Worktree
 from treadle.model.attempt import TIMED_OUT, CheckRun
@@ -17,6 +16,7 @@ from treadle.model.loop import Loop, stands_alone
 from treadle.project.context import Context, Project
 from treadle.starter.detect import Suite
 from treadle.starter.detect.package import Way
+from treadle.suites import compare, layouts
 from treadle.text import counted, excerpt, listed, one_line, tail_of, words_of
 from treadle.workspace.ignored import BUILT
 from treadle.workspace.slot import Slot

@@ -10,7 +10,7 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Keyword, Name, Number, String
 
 from treadle import patterns
-from treadle.gates.layouts import TESTS
+from treadle.suites.layouts import TESTS
 from treadle.text import visible
 
 _MOST_COLOURED = 50_000

@@ -9,7 +9,6 @@ from treadle import patterns
 from treadle.backlog.intake import DELIVERED, take_in
 from treadle.backlog.listers.base import Lister, RunView, failed
 from treadle.errors import TreadleError
-from treadle.gates.layouts import SETTINGS
 from treadle.git.detached import remove
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import TIMED_OUT
@@ -19,6 +18,7 @@ from treadle.sources.base import MAX_TASKS, Reading, too_many
 from treadle.sources.sweeps.check import command_for
 from treadle.sources.sweeps.failing import Failure, Report, described, read_reports
 from treadle.sources.sweeps.kinds import Failures
+from treadle.suites.layouts import SETTINGS
 from treadle.text import code_span, counted, fenced
 from treadle.workspace.slot import Slot, setup_error
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treadle import patterns
-from treadle.gates import layouts
+from treadle.suites import layouts
 from treadle.text import tail_of
 
 _LONGEST_MANIFEST = 2**22
