@@ -13,7 +13,6 @@ from treadle.backlog.queued import queue
 from treadle.backlog.sync import sync
 from treadle.config import policy
 from treadle.delivery.checkout_edits import require_no_agent
-from treadle.delivery.messages import task_from
 from treadle.engine.consult import consult
 from treadle.errors import TreadleError
 from treadle.ledger.facts import Fact
@@ -28,6 +27,7 @@ from treadle.project.context import Context
 from treadle.prompts.draft import MOST_TASKS, Known, plan_sections
 from treadle.sources.append import appended, is_blank
 from treadle.sources.base import Ids
+from treadle.stack.messages import task_from
 from treadle.text import counted, one_line, slug
 
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+\Z", max_length=2000)]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.roles import says
 
-from treadle.delivery.messages import harmless
+from treadle.stack.messages import harmless
 
 
 def saying(**fields):

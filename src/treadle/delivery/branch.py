@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from treadle.delivery import TIP, baseline, messages
-from treadle.delivery.history import GitHistory
-from treadle.delivery.landed_work import LandedWork
+from treadle.delivery import baseline
 from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, Queue
 from treadle.errors import TreadleError
@@ -18,6 +16,9 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun
 from treadle.project.base import Base, find_base, remember_base
 from treadle.sources.ticks import ticked
+from treadle.stack import TIP, messages
+from treadle.stack.history import GitHistory
+from treadle.stack.landed_work import LandedWork
 from treadle.text import gist, listed
 from treadle.workspace.slot import Slot
 

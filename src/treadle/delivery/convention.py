@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from treadle import patterns
-from treadle.delivery import messages
 from treadle.git.repo import Repo
 from treadle.model.attempt import Order, Result, Verdict, Work
 from treadle.model.loop import Loop
@@ -20,6 +19,7 @@ from treadle.process.secrets import own_environment
 from treadle.process.tool import run_tool
 from treadle.project.context import Context
 from treadle.prompts.template import commit_message
+from treadle.stack import messages
 from treadle.suites import layouts
 from treadle.text import excerpt, one_line
 

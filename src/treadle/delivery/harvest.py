@@ -6,11 +6,11 @@ import unicodedata
 from msgspec.structs import replace
 
 from treadle.backlog.queued import queue, room_in
-from treadle.delivery.messages import task_from
 from treadle.ledger.attempts import AttemptRecord
 from treadle.model.task import DEEPEST, Part
 from treadle.project.context import Context
 from treadle.sources.base import Ids
+from treadle.stack.messages import task_from
 from treadle.text import one_line, slug
 
 _MOST_AT_ONCE = 5

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from treadle.delivery import baseline, messages
-from treadle.delivery.history import GitHistory
+from treadle.delivery import baseline
 from treadle.errors import TreadleError
 from treadle.git.detached import require_whole
 from treadle.model.attempt import Order, Verdict, Work
@@ -13,6 +12,8 @@ from treadle.model.task import TaskRecord
 from treadle.project.base import find_base, remember_base, start_commit
 from treadle.project.context import Context
 from treadle.project.slots import Slots
+from treadle.stack import messages
+from treadle.stack.history import GitHistory
 
 if TYPE_CHECKING:
     from treadle.delivery.queue import Queue

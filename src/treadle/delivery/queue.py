@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.delivery import TIP, baseline
+from treadle.delivery import baseline
 from treadle.delivery.checkout_edits import clear, require_no_agent
 from treadle.delivery.convention import message_for
 from treadle.delivery.edited_list import keeping_edits
 from treadle.delivery.harvest import harvest
-from treadle.delivery.history import GitHistory
 from treadle.delivery.recheck import recheck
 from treadle.errors import TreadleError
 from treadle.git.command import GitError
@@ -23,6 +22,8 @@ from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import History, Proof, TaskRecord, proof_in_words
 from treadle.process.lock import Lock
 from treadle.project.context import Context
+from treadle.stack import TIP
+from treadle.stack.history import GitHistory
 from treadle.text import one_line
 from treadle.workspace.slot import Slot
 

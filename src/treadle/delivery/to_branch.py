@@ -2,13 +2,13 @@
 
 from treadle.delivery import baseline
 from treadle.delivery.branch import LoopBranch
-from treadle.delivery.history import GitHistory
 from treadle.delivery.kinds import Delivery
 from treadle.delivery.queue import Queue, landing_lock
 from treadle.delivery.train import Train
 from treadle.errors import TreadleError
 from treadle.model.task import TaskRecord
 from treadle.project.base import find_base
+from treadle.stack.history import GitHistory
 
 
 class ToBranch(Delivery):

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from treadle.delivery import checkout_edits
-from treadle.delivery.history import GitHistory
 from treadle.delivery.kinds import Delivery
 from treadle.errors import TreadleError
 from treadle.model.task import TaskRecord
+from treadle.stack.history import GitHistory
 
 if TYPE_CHECKING:
     from treadle.delivery.queue import Queue

@@ -1,6 +1,5 @@
 """Keeping logs, refs and workspaces within bounds. Work that is held or has not landed is never touched."""
 
-from treadle.delivery import messages
 from treadle.gates import remembered
 from treadle.git.detached import remove
 from treadle.git.repo import Logged, Repo
@@ -8,6 +7,7 @@ from treadle.ledger import Ledger
 from treadle.model.loop import Loop
 from treadle.process.lock import Lock
 from treadle.project.context import Context, Project
+from treadle.stack import messages
 from treadle.workspace.pool import at_work_marker, attempt_folder, slots_of
 
 KEPT_ATTEMPTS = 500

@@ -6,11 +6,11 @@ So the task is done, ticked and found again in git as any other: by a commit tha
 from msgspec.structs import replace
 
 from treadle.backlog.queued import queue, room_in
-from treadle.delivery.messages import task_from
 from treadle.model.attempt import Order, Outcome
 from treadle.model.task import DEEPEST, TaskRecord
 from treadle.project.context import Context
 from treadle.sources.sweeps import Sweep
+from treadle.stack.messages import task_from
 
 _MOST_PARTS = 8
 

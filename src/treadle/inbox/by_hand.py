@@ -5,7 +5,6 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from treadle.delivery import messages
 from treadle.delivery.queue import landing_lock
 from treadle.engine.begin import OrderMaker
 from treadle.errors import TreadleError
@@ -14,6 +13,7 @@ from treadle.inbox.lookup import require_state
 from treadle.model.task import STUCK, TaskRecord
 from treadle.project.context import Context
 from treadle.project.slots import Slots
+from treadle.stack import messages
 from treadle.text import excerpt, slug
 
 _OPEN = (*STUCK, "pending", "skipped")

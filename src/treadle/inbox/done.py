@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from treadle.delivery import baseline, messages
+from treadle.delivery import baseline
 from treadle.delivery.branch import LoopBranch
-from treadle.delivery.landed_work import LandedWork
 from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, landing_lock
 from treadle.errors import TreadleError
@@ -22,6 +21,8 @@ from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.sources.base import is_on_forge
 from treadle.sources.ticks import unticked
+from treadle.stack import messages
+from treadle.stack.landed_work import LandedWork
 from treadle.text import listed, one_line
 from treadle.workspace.slot import Slot
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from treadle.delivery import messages
 from treadle.errors import TreadleError
 from treadle.forges import HaltingClock, open_forge
 from treadle.forges.address import REMOTE, of_origin
@@ -19,6 +18,7 @@ from treadle.pulls.memory import PullMarker, PullRecords
 from treadle.pulls.remote import Remote, branch_of
 from treadle.sources.issues import HELD, REVISION, Issues
 from treadle.sources.ticks import ticked
+from treadle.stack import messages
 
 
 class PullContext:

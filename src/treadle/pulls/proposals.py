@@ -6,7 +6,6 @@ commit goes there too, where a run with no ledger finds it.
 
 import msgspec
 
-from treadle.delivery import messages
 from treadle.errors import TreadleError
 from treadle.forges.base import ForgeError, Pull, Refused
 from treadle.forges.posting import notes_in
@@ -14,6 +13,7 @@ from treadle.model.task import Task
 from treadle.pulls.context import PullContext
 from treadle.pulls.memory import PullMarker
 from treadle.pulls.remote import digest
+from treadle.stack import messages
 
 
 class Proposal(msgspec.Struct, frozen=True):

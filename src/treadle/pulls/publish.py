@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from treadle.delivery import messages
 from treadle.delivery.convention import message_for
 from treadle.delivery.harvest import harvest
 from treadle.delivery.queue import close_attempt
@@ -21,6 +20,7 @@ from treadle.pulls.description import describe
 from treadle.pulls.memory import OpenPull, PullMarker
 from treadle.pulls.proposals import Proposal, Proposals
 from treadle.pulls.remote import digest
+from treadle.stack import messages
 from treadle.workspace.slot import Slot
 
 

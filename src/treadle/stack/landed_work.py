@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from treadle.delivery import messages
 from treadle.git.objects import Change, Merged
 from treadle.git.repo import Logged
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.sources.ticks import ticked
+from treadle.stack import messages
 
 _MOST_CANDIDATES = 50
 _FEWEST_LINES, _MOSTLY = 3, 0.7

@@ -10,12 +10,12 @@ from typing import Literal, cast, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.delivery import TIP, messages
-from treadle.delivery.landed_work import LandedWork
 from treadle.git.repo import Logged
 from treadle.ledger.facts import Fact
 from treadle.model.task import History, Proof, TaskRecord
 from treadle.project.context import Context
+from treadle.stack import TIP, messages
+from treadle.stack.landed_work import LandedWork
 
 Fate = Literal["landed", "undone", "reverted", "dropped"]
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
