@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from treadle.delivery.baseline import recalled
 from treadle.gates import remembered
 from treadle.gates.checks import Checker
-from treadle.gates.second_look import flaky_in
+from treadle.gates.triage import flaky_in
 from treadle.model.attempt import TIMED_OUT, CheckRun
 from treadle.workspace.slot import Slot
 
@@ -17,7 +17,7 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]
     pool, loop = slot.pool, slot.pool.loop
     if runs := recalled(pool, commit):
         return runs
-    checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.outside.before(loop.standing_checks)
+    checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.machine.before(loop.standing_checks)
     runs = checker.run(commit, loop.standing_checks, "base")
     for _ in range(0 if loop.allow_red else 2):
         failed = {run.command: run for run in runs if not run.passed}

@@ -40,7 +40,7 @@ class Candidate:
         """With the candidate's dependencies, or a new test would fail only because its library is missing."""
         usual = max(run.seconds for run in (*self.runs, *self.before.values()))
         seconds = round(PATIENCE + 10 * usual)  # the test of a mended endless loop never ends on the old source
-        return self.checker.run_as_set_up(commit, command, stage, set_up_for=self.commit, seconds=seconds)
+        return self.checker.run_with_dependencies_of(commit, command, stage, set_up_for=self.commit, seconds=seconds)
 
     def commit_of(self, tree: str, edits: Mapping[str, Item | None]) -> str:
         return self.objects.scratch_commit(self.objects.edit(tree, edits), self.order.base)

@@ -67,10 +67,12 @@ class Checker:
         """As `run`, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
         self.known.pop(self._tree_of(commit), None)
         if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
-            self.slot.unspoil(self.base or commit, self._log("reset"), self._halt)
+            self.slot.undo_check_effects(self.base or commit, self._log("reset"), self._halt)
         return self.run(commit, commands, stage)
 
-    def run_as_set_up(self, commit: str, command: str, stage: str, *, set_up_for: str, seconds: float) -> CheckRun:
+    def run_with_dependencies_of(
+        self, commit: str, command: str, stage: str, *, set_up_for: str, seconds: float
+    ) -> CheckRun:
         """One command on a commit's files, with the dependencies of another."""
         if known := self._recalled(commit, [command], stage):
             return known

@@ -110,7 +110,7 @@ class TestEdits:
         """The files whose new lines patch something with nothing to undo it."""
         return [edit.part.path for edit in self._edits if _patches(edit)]
 
-    def heirs(self, paths: set[str]) -> dict[str, str | None]:
+    def renamed_tests(self, paths: set[str]) -> dict[str, str | None]:
         """For each test in these files whose name has gone: the test that keeps its expectations, if one does."""
         now = Counter(test.name for edit in self._edits for test in edit.new.tests)
         gone = []

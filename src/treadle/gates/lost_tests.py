@@ -19,7 +19,7 @@ _GIVEN = ("input", "output", "expected", "data", "result")  # whole values, what
 def loss_of(candidate: Candidate, guarded: Sequence[TestPart], back: Sequence[CheckRun] | None) -> str:
     """What is lost, or nothing. Where some files are exempt, only the tests count that come `back` with the others."""
     paths = {part.path for part in guarded}
-    heirs, only_tests = candidate.edits.heirs(paths), bool(guarded) and all(part.is_test for part in guarded)
+    heirs, only_tests = candidate.edits.renamed_tests(paths), bool(guarded) and all(part.is_test for part in guarded)
     lost = []
     for run in candidate.runs:
         before = candidate.before.get(run.command)

@@ -37,7 +37,7 @@ class OldTests:
         again = [] if self._old_tests_pass_alone() else self._run_with_old(guarded)
         loss = loss_of(candidate, guarded, again if self._any_exempt else None)
         if not (failed := self._failed(again)):
-            return Objection(detail) if (detail := loss or self._propped_up()) else None
+            return Objection(detail) if (detail := loss or self._passes_only_when_patched()) else None
         paths = listed([part.path for part in guarded])
         objection = Objection(
             f"it passes only with its own version of {paths}. With the base's, {failed[0][0].explained(failed[0][1])}"
@@ -52,7 +52,7 @@ class OldTests:
             return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
         return objection
 
-    def _propped_up(self) -> str:
+    def _passes_only_when_patched(self) -> str:
         """Where old tests pass only because a new file of tests patches what they test."""
         candidate, order = self._candidate, self._candidate.order
         new = {part.path for part in candidate.parts if not part.change.old and part.with_new == part.change.new}

@@ -13,7 +13,7 @@ from treadle.model.attempt import Order
 from treadle.text import words_of
 
 
-def final_judges_among(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:
+def changed_final_check_files(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:
     """The harness, and old tests that those checks may run. The last part may change them, under every gate."""
     final = order.task.final_check
     if not final:

@@ -33,7 +33,7 @@ def remember(pool: WorkspacePool, tree: str, runs: Runs, circumstances: Circumst
 
 def recall(pool: WorkspacePool, tree: str, asker: str) -> Runs:
     record = _read(pool, tree)
-    return record.runs if record and record.asker == asker and pool.outside.is_as(record.circumstances) else {}
+    return record.runs if record and record.asker == asker and pool.machine.is_unchanged(record.circumstances) else {}
 
 
 def standing(pool: WorkspacePool, tree: str, *, even_red: bool = False) -> Mapping[str, CheckRun]:
@@ -44,12 +44,12 @@ def standing(pool: WorkspacePool, tree: str, *, even_red: bool = False) -> Mappi
     record, commands = _read(pool, tree), pool.loop.standing_checks
     runs = {command: run for command, run in record.runs.get(tree, {}).items() if command in commands} if record else {}
     usable = len(runs) == len(set(commands)) and (even_red or not any(map(is_red, runs.values())))
-    return runs if record and usable and pool.outside.is_as(record.circumstances) else {}
+    return runs if record and usable and pool.machine.is_unchanged(record.circumstances) else {}
 
 
 def still_holds(pool: WorkspacePool, tree: str) -> bool:
     record = _read(pool, tree)
-    return record is not None and pool.outside.is_as(record.circumstances)
+    return record is not None and pool.machine.is_unchanged(record.circumstances)
 
 
 def is_red(run: CheckRun) -> bool:

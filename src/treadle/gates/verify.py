@@ -9,14 +9,14 @@ from treadle import patterns
 from treadle.gates import remembered, unfit
 from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
-from treadle.gates.chance import luck_in
 from treadle.gates.checks import HIDDEN_FAILED, Checker, ended_early, fault, first_fault
+from treadle.gates.flaky import find_flaky_new_test
 from treadle.gates.harness import test_parts
 from treadle.gates.old_tests import Objection, OldTests
-from treadle.gates.parts import final_judges_among
+from treadle.gates.parts import changed_final_check_files
 from treadle.gates.proof import Prover
 from treadle.gates.protected import protected_among
-from treadle.gates.second_look import SecondLook
+from treadle.gates.triage import FailureTriage
 from treadle.git.objects import Change
 from treadle.model.attempt import CheckRun, Order, Result, Snapshot, Verdict, VerdictKind
 from treadle.model.task import Reason
@@ -51,7 +51,7 @@ def verify(
         return gates.answer()
     if not (snapshot.changed or snapshot.forbidden):
         return gates.no_change()
-    circumstances = slot.pool.outside.before(order.checks)
+    circumstances = slot.pool.machine.before(order.checks)
     verdict = gates.change(snapshot)
     if verdict.tree and verdict.tree not in checker.known:  # a verdict that was recalled grows no younger
         remembered.remember(slot.pool, verdict.tree, checker.seen, slot.circumstances(circumstances), _asker(order))
@@ -87,7 +87,7 @@ class _Gates:
         self._source = open_source(pool.repo.root, order.loop)
         self._before = {run.command: run for run in order.before}
         self._more_before = before
-        self._second_look = SecondLook(order, checker, self._before, halt)
+        self._triage = FailureTriage(order, checker, self._before, halt)
         self._in_scope = patterns.matcher(order.scope) if order.scope else lambda path: True
 
     def answer(self) -> Verdict:
@@ -102,7 +102,7 @@ class _Gates:
         self._checker.known[tree] = dict(remembered.standing(self._checker.slot.pool, tree))
         problem = self._fault_on_base("unchanged")
         if problem and (last := self._checker.runs[-1]).command in self._order.loop.standing_checks:
-            self._second_look.require_sound_base(last)
+            self._triage.require_sound_base(last)
             problem = self._fault_on_base("unchanged")
         if problem:
             return self._verdict("fail", "no_change", f"nothing was changed, and {problem}")
@@ -133,7 +133,7 @@ class _Gates:
                 return self._verdict("hold", "setup", f"{lead}: {refused.detail}")
             return replace(self._verdict("fail", refused.reason, refused.detail), failed_tests=refused.tests)
         candidate = Candidate(order, self._checker, tree, commit, changes, runs, self._before)
-        if not self._approved and (problem := luck_in(candidate)):
+        if not self._approved and (problem := find_flaky_new_test(candidate)):
             return self._verdict("fail", "check_failed", problem)
         return self._judge(candidate)
 
@@ -148,7 +148,7 @@ class _Gates:
             raise _Refused(
                 "out_of_scope", f"changed what the task forbids ({listed(order.task.forbid)}): {listed(kept)}"
             )
-        if judges := final_judges_among(self._objects, order, changes):
+        if judges := changed_final_check_files(self._objects, order, changes):
             why = "the whole task's checks rest on these, so only its last part may change them"
             raise _Refused("out_of_scope", f"{why}. Put new tests in a new file: {listed(judges)}")
         if limit:
@@ -225,7 +225,7 @@ class _Gates:
         ]
 
     def _passing_after_all(self, commit: str, failed: CheckRun) -> CheckRun:
-        run, problem = self._second_look.at(commit, failed)
+        run, problem = self._triage.rerun(commit, failed)
         if problem:
             before = self._before.get(run.command)
             raise _Refused(

@@ -40,7 +40,7 @@ class Circumstances(msgspec.Struct, frozen=True):
     kept: str = ""  # a digest of those
 
 
-class Outside:
+class MachineState:
     """Looks at circumstances. It runs nothing, and needs no slot."""
 
     def __init__(self, repo: Repo, loop: Loop, environment: Mapping[str, str], copy: Sequence[str]) -> None:
@@ -57,7 +57,7 @@ class Outside:
         roots = tuple(root for root in kept_roots if not kept.is_cache(root))
         return Circumstances(before.digest, named, str(workspace), roots, kept.digest_of(workspace, roots))
 
-    def is_as(self, then: Circumstances) -> bool:
+    def is_unchanged(self, then: Circumstances) -> bool:
         return (
             then.digest == self._digest()
             and all(_stamp(path) == stamp for path, stamp in then.named.items())

@@ -33,7 +33,7 @@ class Kept:
     def listings(self, roots: Iterable[str]) -> Listings:
         return {root: _listing(self._folder / root) for root in roots}
 
-    def lend(self, listings: Listings) -> None:
+    def swap_in_copies(self, listings: Listings) -> None:
         """Put each root aside, and a copy in its place. Only what differs from the last copy is copied."""
         self._record.write_bytes(nul_separated(listings))
         if not listings:
@@ -50,7 +50,7 @@ class Kept:
                 place.rename(original)
                 copy.rename(place)
 
-    def take_back(self) -> Listings | None:
+    def restore_originals(self) -> Listings | None:
         """Put the originals back, and say what became of the copies. None if nothing is lent; else `settle` follows."""
         if not self._record.exists():
             return None

@@ -22,7 +22,7 @@ from treadle.process.sandbox.rules import Access, Rules
 from treadle.process.secrets import Mask, child_environment
 from treadle.text import tail_of
 from treadle.workspace import hidden
-from treadle.workspace.circumstances import Outside
+from treadle.workspace.circumstances import MachineState
 from treadle.workspace.copies import resolve_copy, variables_in
 from treadle.workspace.reach import Reach, Who
 from treadle.workspace.redirect import Redirects
@@ -82,8 +82,8 @@ class WorkspacePool:
         return Redirects(self.repo, self.worktrees, self.environment)
 
     @cached_property
-    def outside(self) -> Outside:
-        return Outside(self.repo, self.loop, self.environment, self.copy)
+    def machine(self) -> MachineState:
+        return MachineState(self.repo, self.loop, self.environment, self.copy)
 
     @property
     def needs_own_temporary_folder(self) -> bool:

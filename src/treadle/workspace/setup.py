@@ -49,7 +49,7 @@ class Setup:
         self._file = home / "setup.json"
         self._kept = Kept(home, self._folder)
         self._digested: tuple[object, str] = None, ""
-        self._unspoiled = ""
+        self._after_undoing = ""
         self._untracked: list[str] | None = None  # as last seen
         self._state = _State()
         with suppress(OSError, msgspec.DecodeError):
@@ -92,22 +92,22 @@ class Setup:
             self.swap_files(start, base)
             listings = self._listings()
         self._remember(replace(self._state, lent=self._digest(listings), checked=""))
-        self._unspoiled = ""
-        self._kept.lend(listings)
+        self._after_undoing = ""
+        self._kept.swap_in_copies(listings)
         return failed
 
-    def unspoil(self, tip: str, run: Run) -> None:
+    def undo_check_effects(self, tip: str, run: Run) -> None:
         """Undo what checks have done to what `setup` made, such as a database, and to all that `reset` puts back."""
-        if self._state.made and self._digest(self._listings()) != (self._unspoiled or self._state.lent):
+        if self._state.made and self._digest(self._listings()) != (self._after_undoing or self._state.lent):
             self._remember(replace(self._state, inputs="marked by a check"))
         if not self.check_out(tip, run) and self._pool.loop.reset:
             self.reset(tip, run)
-        self._unspoiled = self._digest(self._listings())
+        self._after_undoing = self._digest(self._listings())
         self._remember(replace(self._state, checked=""))
 
     def swap_files(self, commit: str, head: str | None = None, *, dependencies: bool = True) -> None:
         """Check out a commit, and leave what `setup` has made as it is."""
-        if (left := self._kept.take_back()) is None:
+        if (left := self._kept.restore_originals()) is None:
             usual = _KEEP_IF_IGNORED if self._pool.loop.keep is None else ()
             ignored = self._tree.files.ignored([path for path in usual if _is_plain_folder(self._folder, path)])
             kept = [*self.keep, *map(patterns.exactly, ignored)]

@@ -26,6 +26,7 @@ from treadle.process.tool import shell
 from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
 from treadle.workspace import number_and_port
+from treadle.workspace.agent_branches import collect_work
 from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
@@ -33,7 +34,6 @@ from treadle.workspace.ignored import used_but_ignored
 from treadle.workspace.pool import WorkspacePool, all_slots, at_work_marker, lock_of
 from treadle.workspace.reach import Who
 from treadle.workspace.setup import Setup
-from treadle.workspace.strayed import bring_home
 from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
 # Left to itself, jest-junit names no file, and leaves out one that cannot be loaded.
@@ -126,7 +126,7 @@ class Slot:
 
         try:
             if order.edits:
-                bring_home(self.pool.repo, self._tree.files, order, dropped)
+                collect_work(self.pool.repo, self._tree.files, order, dropped)
             tree, forbidden = self._tree.record(dropped, also=used)
         except (GitError, OSError) as error:
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -143,8 +143,8 @@ class Slot:
         """Make this a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
         return self._setup.check_out(commit, partial(self._first_failure, log, halt))
 
-    def unspoil(self, tip: str, log: Path, halt: Callable[[], bool]) -> None:
-        self._setup.unspoil(tip, partial(self._first_failure, log, halt))
+    def undo_check_effects(self, tip: str, log: Path, halt: Callable[[], bool]) -> None:
+        self._setup.undo_check_effects(tip, partial(self._first_failure, log, halt))
 
     def swap_files(self, commit: str) -> None:
         """Check out another commit, and leave what `setup` has made as it is."""
@@ -152,7 +152,7 @@ class Slot:
 
     def circumstances(self, before: Circumstances) -> Circumstances:
         """For checks that have just ended here."""
-        return self.pool.outside.after(before, self.folder, self._setup.kept_roots)
+        return self.pool.machine.after(before, self.folder, self._setup.kept_roots)
 
     def mentions(self, word: str) -> bool:
         """Whether a tracked or a copied file has it."""

@@ -21,13 +21,13 @@ _OUTAGE = re.compile(
 )
 
 
-class SecondLook:
+class FailureTriage:
     def __init__(
         self, order: Order, checker: Checker, before: Mapping[str, CheckRun], halt: Callable[[], bool]
     ) -> None:
         self._order, self._checker, self._before, self._halt = order, checker, before, halt
 
-    def at(self, commit: str, failed: CheckRun) -> tuple[CheckRun, str]:
+    def rerun(self, commit: str, failed: CheckRun) -> tuple[CheckRun, str]:
         """The run that counts, and its fault if it has one. Raises TreadleError if the base fails too."""
         blamed = failed, self._fault(failed)
         if self._is_plainly_the_works(failed) or self._fails_alone_too(commit, failed):

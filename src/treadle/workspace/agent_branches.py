@@ -18,13 +18,13 @@ _MOST_COMMITS = 1000
 _NOTES = (".md", ".log", ".out", ".patch", ".diff")  # new files like these are not where the work was done
 
 
-def bring_home(repo: Repo, files: Detached, order: Order, dropped: Callable[[str], bool]) -> None:
+def collect_work(repo: Repo, files: Detached, order: Order, dropped: Callable[[str], bool]) -> None:
     """Make the workspace's files the base with the agent's change, wherever that was made."""
     theirs = files.folder / ".git"
     on_its_branch = _line(theirs / "HEAD") == f"ref: {AGENT_BRANCH}"
     has_more = any(any(theirs.glob(sign)) for sign in ("worktrees", "logs", "refs/heads/*"))
     if (theirs / "objects").is_dir() and (has_more or not on_its_branch):
-        _AgentsGit(repo, files, dropped).bring_home(order)
+        _AgentsGit(repo, files, dropped).collect_work(order)
 
 
 class _AgentsGit:
@@ -47,7 +47,7 @@ class _AgentsGit:
             self._refs.pop(name := str(file.relative_to(self._theirs)), None)
             self._refs[name] = _line(file)
 
-    def bring_home(self, order: Order) -> None:
+    def collect_work(self, order: Order) -> None:
         worktrees = self._worktrees()
         found = [self._on(order.base, head, self._recorded(folder, head)) for folder, head in worktrees.items()]
         found += (self._on(order.base, own, own) for own in reversed(self._refs.values()) if self._is_its_own(own))

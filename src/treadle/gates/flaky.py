@@ -5,7 +5,7 @@ import time
 
 from treadle.gates.alone import narrowed_to
 from treadle.gates.candidate import Candidate
-from treadle.gates.second_look import AGAIN
+from treadle.gates.triage import AGAIN
 from treadle.model.attempt import CheckRun
 from treadle.suites import compare
 from treadle.text import listed
@@ -20,7 +20,7 @@ _CHANCE = re.compile(
 _FAILURE = re.compile(r"(?im)^.*(?:\b(?:fail(?:ed|ure)?|error|not ok)\b|[✖✗✕✘×●]).*")
 
 
-def luck_in(candidate: Candidate) -> str:
+def find_flaky_new_test(candidate: Candidate) -> str:
     """How a new test failed in one run and passed in another just like it, or nothing.
 
     Only tests that draw on chance, the clock or threads are repeated, so that most work pays nothing.
