@@ -18,6 +18,7 @@ from treadle.gates.checks import Checker
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
 from treadle.ledger import integrity_problems
+from treadle.model.attempt import Stage
 from treadle.model.loop import AgentSpec
 from treadle.process import sandbox
 from treadle.process.secrets import child_environment
@@ -200,7 +201,7 @@ def _base(context: Context) -> Iterator[Diagnosis]:
     base = find_base(context)
     require_whole(context.repo, base.commit)
     with Slot.take(context.pool) as slot, tempfile.TemporaryDirectory() as logs:
-        runs = Checker(slot, Path(logs), never).run(base.commit, loop.standing_checks, "base")
+        runs = Checker(slot, Path(logs), never).run(base.commit, loop.standing_checks, Stage.BASE)
     if loop.setup and not any(run.setup for run in runs):
         yield Diagnosis("setup", "ok", f"passes on {base.name}", loop=loop.name)
     for run in runs:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from treadle.agents.result import NOT_VALID
 from treadle.gates.checks import Checker
-from treadle.model.attempt import Order, Verdict
+from treadle.model.attempt import Order, Stage, Verdict
 from treadle.model.loop import stands_alone
 from treadle.model.task import Part
 from treadle.process.tool import run_tool
@@ -20,7 +20,7 @@ def judge_split(order: Order, parts: Sequence[Part], slot: Slot, halt: Callable[
         return Verdict("fail", "invalid_result", NOT_VALID + problem)
     checker = Checker(slot, slot.pool.attempt_folder(order.id), halt, order.task.id)
     checks = list(filter(stands_alone, order.task.check))
-    return Verdict("unchanged", checks=tuple(checker.run(order.base, checks, "base") if checks else ()))
+    return Verdict("unchanged", checks=tuple(checker.run(order.base, checks, Stage.BASE) if checks else ()))
 
 
 def _problem(order: Order, parts: Sequence[Part]) -> str:

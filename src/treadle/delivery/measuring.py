@@ -5,10 +5,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from treadle.delivery.baseline import recalled
-from treadle.gates import remembered
 from treadle.gates.checks import Checker
 from treadle.gates.triage import flaky_in
-from treadle.model.attempt import TIMED_OUT, CheckRun
+from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.workspace.slot import Slot
 
 
@@ -18,15 +17,15 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]
     if runs := recalled(pool, commit):
         return runs
     checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.machine.before(loop.standing_checks)
-    runs = checker.run(commit, loop.standing_checks, "base")
+    runs = checker.run(commit, loop.standing_checks, Stage.BASE)
     for _ in range(0 if loop.allow_red else 2):
         failed = {run.command: run for run in runs if not run.passed}
         if not failed or any(run.exit_code == TIMED_OUT for run in failed.values()):
             break
-        again = checker.run_afresh(commit, loop.standing_checks, "base")
+        again = checker.run_afresh(commit, loop.standing_checks, Stage.BASE)
         runs = [
             replace(r, flaky=flaky_in(failed[r.command], r)) if r.passed and r.command in failed else r for r in again
         ]
     if not any(run.setup for run in runs):
-        remembered.remember(pool, pool.repo.objects.tree_of(commit), checker.seen, slot.circumstances(circumstances))
+        checker.remember(pool.repo.objects.tree_of(commit), circumstances)
     return runs

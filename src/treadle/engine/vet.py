@@ -10,6 +10,7 @@ from treadle.engine.splits import why_unwanted
 from treadle.git.worktree import Worktree
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
+from treadle.model.attempt import Stage
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.suites import layouts
@@ -83,7 +84,7 @@ class Vetter:
 
         context, task = self._context, record.task
         checker = Checker.outside_an_attempt(slot, "checkpoint", self._halt, task.id)
-        if not (task.check or context.loop.check) or check_commit(checker, task, base, "checkpoint"):
+        if not (task.check or context.loop.check) or check_commit(checker, task, base, Stage.CHECKPOINT):
             return False
         text = "its checks pass, so it needs no call"
         context.ledger.transitions.finish(record, "passed", text, by="checkpoint", proof="held")

@@ -8,11 +8,10 @@ from treadle import patterns
 from treadle.gates.checks import Checker
 from treadle.git.objects import Objects
 from treadle.git.repo import Repo
-from treadle.model.attempt import CheckRun, Order
+from treadle.model.attempt import CheckRun, Order, Stage
 from treadle.suites import compare, layouts
 from treadle.suites.narrow import narrowed
 
-ALONE = "alone"  # the stage
 _MOST_NAMES, _MOST_FILES = 3, 5
 
 
@@ -34,15 +33,15 @@ def fails_alone(order: Order, checker: Checker, commit: str, before: CheckRun, n
     files = _files_with(repo, commit, names[:_MOST_NAMES]) if names and old else []
     if not (command := narrowed_to(repo.objects, commit, before.command, files)):
         return None
-    run = checker.run_afresh(commit, [command], ALONE)[0]
+    run = checker.run_afresh(commit, [command], Stage.ALONE)[0]
     failing = set(names).intersection(compare.failing(run.tests))
     if not failing or failing - old.keys():
         return run if failing else None
     on_base = narrowed_to(repo.objects, order.base, before.command, files)
-    sound = (checker.run_afresh(order.base, [on_base], "base")[0].tests if on_base else None) or {}
+    sound = (checker.run_afresh(order.base, [on_base], Stage.BASE)[0].tests if on_base else None) or {}
     if not (failing := {name for name in failing if sound.get(name) == "passed"}):
         return None
-    run = checker.run_afresh(commit, [command], ALONE)[0]
+    run = checker.run_afresh(commit, [command], Stage.ALONE)[0]
     return run if failing.intersection(compare.failing(run.tests)) else None
 
 

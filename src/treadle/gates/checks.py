@@ -1,6 +1,7 @@
 """Running checks on clean checkouts, and keeping what they showed."""
 
 import math
+import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -8,16 +9,18 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from treadle.errors import Halted
 from treadle.gates import remembered
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
-from treadle.model.attempt import TIMED_OUT, CheckRun, Result
+from treadle.model.attempt import TIMED_OUT, CheckRun, Result, Stage
 from treadle.model.task import Task
 from treadle.model.terms import TaskInLoop
 from treadle.suites import compare, totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
 from treadle.workspace import hidden
+from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.slot import Slot
 
 # The agent is shown this, so it holds nothing of the check or its output.
@@ -26,35 +29,48 @@ HIDDEN_FAILED = "the work passes the visible tests, but does not hold beyond the
 
 class Checker:
     def __init__(
-        self, slot: Slot, logs: Path, halt: Callable[[], bool], task: str = "", result: Result | None = None
+        self,
+        slot: Slot,
+        logs: Path,
+        halt: Callable[[], bool],
+        task: str = "",
+        result: Result | None = None,
+        *,
+        base: str | None = None,
     ) -> None:
+        """`base` is the commit that a commit hook sees the files as staged on."""
         self.slot = slot
-        self.runs: list[CheckRun] = []
+        self.result = result
+        self.latest_log: Path | None = None
         self._logs = logs
         self._halt = halt
         self._task = task
-        self.result = result
-        self.latest_log: Path | None = None
-        self.base: str | None = None  # what a commit hook sees the files as staged on
-        self.known: remembered.Runs = {}  # what need not run again
-        self.seen: remembered.Runs = {}  # the last run of each command on each tree
+        self._base = base
+        self._runs: list[CheckRun] = []
+        self._known: remembered.Runs = {}  # what need not run again
+        self._seen: remembered.Runs = {}  # the last run of each command on each tree
 
     @classmethod
     def outside_an_attempt(
         cls, slot: Slot, topic: str, halt: Callable[[], bool], task: str = "", result: Result | None = None
     ) -> "Checker":
-        """Its logs replace the last ones on this topic."""
+        """Make a checker whose logs replace the last ones on this topic."""
         logs = slot.pool.state / topic / slot.pool.loop.name
         remove(logs)
         return cls(slot, logs, halt, task, result)
 
+    @property
+    def runs(self) -> tuple[CheckRun, ...]:
+        """Every run so far, in order."""
+        return tuple(self._runs)
+
     def run(
-        self, commit: str, commands: Iterable[str], stage: str, stop_at: Callable[[CheckRun], bool] = lambda _: False
+        self, commit: str, commands: Iterable[str], stage: Stage, stop_at: Callable[[CheckRun], bool] = lambda _: False
     ) -> list[CheckRun]:
-        """Each command in turn on one checkout. Where `setup` fails, that is the only run."""
+        """Run each command in turn on one checkout. Where `setup` fails, that is the only run."""
         if failed := self.slot.check_out(commit, self._log(stage), self._halt):
-            self.runs.append(replace(failed, stage=stage, setup=True))
-            return self.runs[-1:]
+            self._runs.append(replace(failed, stage=stage, setup=True))
+            return self._runs[-1:]
         runs, commands = [], list(commands)
         for at, command in enumerate(commands):
             # A later check that has to run may need what this one leaves.
@@ -63,17 +79,17 @@ class Checker:
                 break
         return runs
 
-    def run_afresh(self, commit: str, commands: Iterable[str], stage: str) -> list[CheckRun]:
-        """As `run`, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
-        self.known.pop(self._tree_of(commit), None)
+    def run_afresh(self, commit: str, commands: Iterable[str], stage: Stage) -> list[CheckRun]:
+        """Do as `run` does, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
+        self._known.pop(self._tree_of(commit), None)
         if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
-            self.slot.undo_check_effects(self.base or commit, self._log("reset"), self._halt)
+            self.slot.undo_check_effects(self._base or commit, self._log("reset"), self._halt)
         return self.run(commit, commands, stage)
 
     def run_with_dependencies_of(
-        self, commit: str, command: str, stage: str, *, set_up_for: str, seconds: float
+        self, commit: str, command: str, stage: Stage, *, set_up_for: str, seconds: float
     ) -> CheckRun:
-        """One command on a commit's files, with the dependencies of another."""
+        """Run one command on a commit's files, with the dependencies of another."""
         if known := self._recalled(commit, [command], stage):
             return known
         if self.slot.pool.loop.setup:
@@ -81,7 +97,7 @@ class Checker:
         self.slot.swap_files(commit)
         return self._noted(commit, self._one(command, stage, seconds=seconds))
 
-    def run_hidden(self, commit: str, commands: Sequence[str], stage: str = "hidden") -> bool:
+    def run_hidden(self, commit: str, commands: Sequence[str], stage: Stage = Stage.HIDDEN) -> bool:
         """Whether hidden checks pass. Nothing of theirs stays in the workspace."""
         if not commands:
             return True
@@ -94,17 +110,51 @@ class Checker:
             self.slot.clear_reports()
             self.slot.swap_files(commit)
 
-    def _recalled(self, commit: str, commands: Sequence[str], stage: str) -> CheckRun | None:
+    def excuse(self, failed: CheckRun, passed: CheckRun) -> CheckRun:
+        """Record that a failure was bad luck. Returns the run that counts in its place."""
+        passed = replace(passed, stage=failed.stage)
+        self._runs[self._runs.index(failed)] = replace(failed, stage=Stage.FLAKED)
+        if not failed.setup:
+            self._runs.append(passed)
+        return passed
+
+    def pause(self, seconds: float) -> None:
+        """Wait, unless the run is stopped."""
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            if self._halt():
+                raise Halted
+            time.sleep(0.1)
+
+    def recall(self, tree: str, asker: str) -> bool:
+        """Take up the runs of an earlier verdict on this tree, so that they are not repeated. True if there is one."""
+        self._known |= remembered.recall(self.slot.pool, tree, asker)
+        return tree in self._known
+
+    def recall_standing_checks(self, commit: str) -> None:
+        tree = self._tree_of(commit)
+        self._known[tree] = dict(remembered.standing(self.slot.pool, tree))
+
+    def remember(self, tree: str, before: Circumstances, asker: str = "") -> None:
+        """Keep the runs so far as the verdict on this tree. One that was recalled grows no younger."""
+        if tree not in self._known:
+            remembered.remember(self.slot.pool, tree, self._seen, self.slot.circumstances(before), asker)
+
+    def discard(self, tree: str) -> None:
+        """Leave the runs on this tree out of what is remembered."""
+        self._seen.pop(tree, None)
+
+    def _recalled(self, commit: str, commands: Sequence[str], stage: Stage) -> CheckRun | None:
         """The first command's run, if those of all are known."""
-        known = self.known.get(self._tree_of(commit), {}) if self.known else {}
+        known = self._known.get(self._tree_of(commit), {}) if self._known else {}
         if not all(command in known for command in commands):
             return None
-        self.runs.append(replace(known[commands[0]], stage=stage))
-        return self.runs[-1]
+        self._runs.append(replace(known[commands[0]], stage=stage))
+        return self._runs[-1]
 
     def _noted(self, commit: str, run: CheckRun) -> CheckRun:
         tree = self._tree_of(commit)
-        self.seen.setdefault(tree, {})[run.command] = run
+        self._seen.setdefault(tree, {})[run.command] = run
         if run.command in self.slot.pool.loop.standing_checks and remembered.is_red(run):
             remembered.forget(self.slot.pool, tree)
         return run
@@ -112,7 +162,7 @@ class Checker:
     def _tree_of(self, commit: str) -> str:
         return self.slot.pool.repo.objects.tree_of(commit)
 
-    def _one(self, command: str, stage: str, hidden_files: Path | None = None, seconds: float = math.inf) -> CheckRun:
+    def _one(self, command: str, stage: Stage, hidden_files: Path | None = None, seconds: float = math.inf) -> CheckRun:
         slot, log = self.slot, self._log(stage)
         files = {"TREADLE_RESULT": slot.result_file, "TREADLE_JUNIT": slot.junit_file, "TREADLE_HIDDEN": hidden_files}
         variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
@@ -121,8 +171,8 @@ class Checker:
             slot.clear_reports()
             if self.result:
                 slot.result_file.write_bytes(msgspec.json.encode(self.result))
-            is_hook = self.base and reads_staged_changes(slot.pool.repo.objects, self.base, command)
-            with slot.staged_on(self.base) if self.base and is_hook else nullcontext():
+            is_hook = self._base and reads_staged_changes(slot.pool.repo.objects, self._base, command)
+            with slot.staged_on(self._base) if self._base and is_hook else nullcontext():
                 return slot.run(command, variables, log, halt, [hidden_files] if hidden_files else [], seconds=seconds)
 
         if slot.pool.loop.parallel > 1 and slot.pool.loop.network != "private":
@@ -136,7 +186,7 @@ class Checker:
             run = replace(run, tests=read_tests(slot.junit_file, log, slot.folder))
         except TooLargeError as error:
             run = replace(run, exit_code=run.exit_code or 1, output=f"{run.output}\nError: it {error}".strip())
-        self.runs.append(run)
+        self._runs.append(run)
         return run
 
     def _log(self, stage: str) -> Path:
@@ -146,18 +196,18 @@ class Checker:
 
 
 def check_commit(
-    checker: Checker, task: Task, commit: str, stage: str, parent: str | None = None, green: Collection[str] = ()
+    checker: Checker, task: Task, commit: str, stage: Stage, parent: str | None = None, green: Collection[str] = ()
 ) -> str:
     """Why a commit does not pass a task's checks as the gates would judge them, or nothing.
 
     Tests that failed on `parent` too are excused where they would be for an attempt. The `green` checks must exit 0.
     """
-    terms, checker.base = TaskInLoop(task, checker.slot.pool.loop), parent
+    terms, checker._base = TaskInLoop(task, checker.slot.pool.loop), parent
     runs = checker.run(commit, terms.checks, stage)
     for run in runs:
         tolerant, before = terms.tolerates_red(run.command) and run.command not in green, None
         if parent and compare.failing(run.tests) and (tolerant or run.passed):
-            before = checker.run(parent, [run.command], "base")[0]
+            before = checker.run(parent, [run.command], Stage.BASE)[0]
         if problem := fault(run, before, tolerant=tolerant):
             return run.explained(problem)
     return "" if checker.run_hidden(commit, terms.hidden_checks) else HIDDEN_FAILED

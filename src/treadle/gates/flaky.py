@@ -1,12 +1,12 @@
-"""New tests that pass only by luck. One could pass for proof, and would then fail the tasks that follow."""
+"""Gate: no new test passes only by luck. One could pass for proof, and would then fail the tasks that follow."""
 
 import re
 import time
 
 from treadle.gates.alone import narrowed_to
 from treadle.gates.candidate import Candidate
-from treadle.gates.triage import AGAIN
-from treadle.model.attempt import CheckRun
+from treadle.gates.rulings import Refusal, Ruling
+from treadle.model.attempt import CheckRun, Stage
 from treadle.suites import compare
 from treadle.text import listed
 
@@ -18,6 +18,12 @@ _CHANCE = re.compile(
     r"|\bnew Date\(\)|\b(?:[Ss]leep|setTimeout|Thread|\w*PoolExecutor)\b|\bgo func\b|\bthread::"
 )
 _FAILURE = re.compile(r"(?im)^.*(?:\b(?:fail(?:ed|ure)?|error|not ok)\b|[✖✗✕✘×●]).*")
+
+
+def judge(candidate: Candidate) -> Ruling:
+    if not candidate.approved and (problem := find_flaky_new_test(candidate)):
+        return Refusal("check_failed", problem)
+    return None
 
 
 def find_flaky_new_test(candidate: Candidate) -> str:
@@ -43,7 +49,7 @@ def _repeated(candidate: Candidate, command: str, names: list[str]) -> list[Chec
     until = time.monotonic() + _SECONDS_OF_RUNS
     seen: list[CheckRun] = []
     while len(seen) < _MOST_RUNS and (len(seen) < 2 or time.monotonic() < until):
-        run = candidate.checker.run_afresh(candidate.commit, [command], AGAIN)[0]
+        run = candidate.checker.run_afresh(candidate.commit, [command], Stage.AGAIN)[0]
         if run.setup or not (run.passed or run.totals or run.tests) or compare.never_started(run.tests):
             return []
         seen.append(run)

@@ -1,4 +1,4 @@
-"""Gate 5: work must pass with the base's tests and harness too, and lose no test."""
+"""Gate: work must pass with the base's tests and harness too, and lose no test."""
 
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,26 @@ from treadle.gates.candidate import Candidate
 from treadle.gates.checks import fault
 from treadle.gates.harness import TestPart, names_no_test
 from treadle.gates.lost_tests import loss_of
+from treadle.gates.rulings import Hold, Ruling
 from treadle.gates.scripts import only_searches
 from treadle.git.objects import Item
 from treadle.git.repo import Repo
-from treadle.model.attempt import CheckRun
+from treadle.model.attempt import CheckRun, Stage
 from treadle.suites import compare
 from treadle.text import listed
+
+
+def judge(candidate: Candidate) -> Ruling:
+    if candidate.approved:
+        return None
+    for_reviewer = candidate.order.loop.test_changes == "reviewer" and candidate.is_left_to_reviewer("tests_changed")
+    objection = OldTests(candidate).objection(for_reviewer=for_reviewer)
+    if not objection:
+        return None
+    if objection.expectations:
+        candidate.found.expectations = objection.expectations
+        return None
+    return Hold("tests_changed", objection.detail)
 
 
 class Objection(NamedTuple):
@@ -59,7 +73,7 @@ class OldTests:
         if not (paths := [path for path in self._edits.patching if path in new and not order.is_exempt(path)]):
             return ""
         commit = candidate.commit_of(candidate.tree, dict.fromkeys(paths))
-        for run in candidate.checker.run(commit, order.loop.check, "base-tests"):
+        for run in candidate.checker.run(commit, order.loop.check, Stage.BASE_TESTS):
             before = candidate.before.get(run.command)
             broken = before and before.tests and before.tests.keys() & compare.worse(before.tests, run.tests)
             if broken or (before and before.passed and not (run.passed or run.tests or run.setup) and run.totals):
@@ -80,7 +94,9 @@ class OldTests:
         if has_helper or _are_imported(repo, commit, paths):
             return False
         cut = {command: narrow(command, paths) for command in order.loop.check}
-        again = candidate.checker.run(commit, [cut.get(command) or command for command in order.checks], "base-tests")
+        again = candidate.checker.run(
+            commit, [cut.get(command) or command for command in order.checks], Stage.BASE_TESTS
+        )
         return all(run.tests or run.totals for run in again if run.command in cut.values()) and not self._failed(again)
 
     def _run_with_old(self, parts: Sequence[TestPart]) -> list[CheckRun]:
@@ -89,7 +105,7 @@ class OldTests:
 
         def run(edits: Mapping[str, Item | None]) -> list[CheckRun]:
             return candidate.checker.run(
-                candidate.commit_of(candidate.tree, edits), candidate.order.checks, "base-tests"
+                candidate.commit_of(candidate.tree, edits), candidate.order.checks, Stage.BASE_TESTS
             )
 
         again = run(restored) if parts else []

@@ -1,4 +1,4 @@
-"""A part of a task lands without the checks that only the whole can pass, so it must leave alone what they run."""
+"""Gate: a part of a task lands without the checks that only the whole can pass, so it leaves alone what they run."""
 
 import posixpath
 import re
@@ -6,11 +6,20 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from treadle.gates.candidate import Candidate
 from treadle.gates.harness import test_parts
+from treadle.gates.rulings import Refusal, Ruling
 from treadle.gates.scripts import scripts_run_by
 from treadle.git.objects import Change, Objects
 from treadle.model.attempt import Order
-from treadle.text import words_of
+from treadle.text import listed, words_of
+
+
+def judge(candidate: Candidate) -> Ruling:
+    if paths := changed_final_check_files(candidate.objects, candidate.order, candidate.changes):
+        why = "the whole task's checks rest on these, so only its last part may change them"
+        return Refusal("out_of_scope", f"{why}. Put new tests in a new file: {listed(paths)}")
+    return None
 
 
 def changed_final_check_files(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Proof: a check or a test passes on the candidate, and fails on the old source.
+"""Gate: a check or a test passes on the candidate, and fails on the old source.
 
 The old source is the base, with the candidate's tests and harness laid over it.
 """
@@ -7,15 +7,41 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from treadle.gates.alone import narrowed_to, stem_of
-from treadle.gates.candidate import OLD_SOURCE, Candidate
+from treadle.gates.candidate import Candidate
 from treadle.gates.harness import names_no_test
-from treadle.model.attempt import CheckRun
+from treadle.gates.rulings import Hold, Refusal, Ruling
+from treadle.gates.standing import standing_of
+from treadle.model.attempt import CheckRun, Stage
 from treadle.suites import compare
-from treadle.text import listed
+from treadle.text import listed, one_line
 
 _MOST_NAMED = 10
 _MOST_RERUNS = 4  # or as many as fit in this time, but one at least:
 _SECONDS_OF_RERUNS = 5
+
+
+def judge(candidate: Candidate) -> Ruling:
+    order, found, result = candidate.order, candidate.found, candidate.checker.result
+    if found.hold:  # it is judged once it is approved
+        return None
+    reason = one_line(result.untestable, 500) if result else ""
+    prover = Prover(candidate, thorough=bool(order.prove) and not (reason or candidate.approved))
+    standing = standing_of(
+        order.prove,
+        is_shown=bool(prover.witnesses) or prover.hidden_checks_fail(),
+        changes_expectations=bool(found.expectations),
+        approved=candidate.approved,
+        has_reason=bool(reason),
+        is_reviewed=candidate.is_left_to_reviewer("unproved"),
+    )
+    if standing.kind == "fail":
+        return Refusal("unproved", f"nothing shows that the work is done: {prover.why_unproved()}")
+    found.proof, found.witnesses = standing.proof, prover.witnesses
+    if standing.is_excused:
+        found.untestable = reason
+    if standing.kind == "hold":
+        return Hold("unproved", f"it passes, but no test shows that it works. The agent's reason: {reason}")
+    return None
 
 
 class Prover:
@@ -42,7 +68,11 @@ class Prover:
     def _is_an_idle_import(self, old: CheckRun, fixed: Sequence[str]) -> bool:
         """A file that imports a new name cannot be loaded on the old source, whatever its tests say."""
         candidate = self._candidate
-        if old.stage != OLD_SOURCE or self._was_red(old.command) or not all(map(compare.stands_for_a_file, fixed)):
+        if (
+            old.stage != Stage.OLD_SOURCE
+            or self._was_red(old.command)
+            or not all(map(compare.stands_for_a_file, fixed))
+        ):
             return False
         return bool(candidate.edits.idle_imports)
 
@@ -52,7 +82,12 @@ class Prover:
         known = {name for run in candidate.before.values() for name in run.tests or ()}
         failures = "\n".join(fixed) or old.output
         is_new = any(test.name and test.name in failures for _, test in candidate.edits.fresh)
-        if old.stage != OLD_SOURCE or self._was_red(old.command) or is_new or (known and not known.issuperset(fixed)):
+        if (
+            old.stage != Stage.OLD_SOURCE
+            or self._was_red(old.command)
+            or is_new
+            or (known and not known.issuperset(fixed))
+        ):
             return False
         for _ in range(max(1, min(_MOST_RERUNS, int(_SECONDS_OF_RERUNS / max(old.seconds, 1))))):
             again = candidate.run_on(self._old_source, old.command)
@@ -73,7 +108,7 @@ class Prover:
 
     def hidden_checks_fail(self) -> bool:
         checker, commands = self._candidate.checker, self._candidate.order.hidden_checks
-        return bool(commands) and not checker.run_hidden(self._old_source, commands, f"hidden, {OLD_SOURCE}")
+        return bool(commands) and not checker.run_hidden(self._old_source, commands, Stage.HIDDEN_ON_OLD_SOURCE)
 
     def why_unproved(self) -> str:
         edits = self._candidate.edits
@@ -106,7 +141,7 @@ class Prover:
                 old = candidate.run_on(self._old_source, command)
                 if not old.passed or compare.failing(old.tests):
                     # Run alone, a test may fail for other reasons, so it must pass alone too.
-                    yield old, candidate.run_on(candidate.commit, command, "changed-tests")
+                    yield old, candidate.run_on(candidate.commit, command, Stage.CHANGED_TESTS)
                 elif not self._thorough:
                     whole.remove(run)
         for run in sorted((*red, *whole), key=lambda run: run.command not in candidate.order.task.check):

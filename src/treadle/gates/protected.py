@@ -1,24 +1,35 @@
-"""Gate 6: changes to what runs with a person's rights, such as hooks, CI and agents' settings."""
+"""Gate: a change to what runs with a person's rights, such as hooks, CI and agents' settings, waits for them."""
 
 import re
-from collections.abc import Sequence
 
 from treadle import patterns
+from treadle.gates.candidate import Candidate
+from treadle.gates.rulings import Hold, Ruling
 from treadle.git.objects import Change, Objects
-from treadle.model.attempt import Order
 from treadle.suites import layouts
+from treadle.text import listed
 
 _HOOK_VERSION = re.compile(rb"""(?m)^(?P<key>[ \t]*rev:[ \t]*)["']?v?(?P<version>\d+(?:\.\d+)+)["']?""")
 
 
-def protected_among(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:
-    by_default, by_loop = patterns.matcher(layouts.SETTINGS), patterns.matcher(order.loop.protect)
-    guarded = (c for c in changes if by_loop(c.path) or (by_default(c.path) and not _only_upgrades_hooks(objects, c)))
-    return [change.path for change in guarded if not order.is_exempt(change.path)]
+def judge(candidate: Candidate) -> Ruling:
+    if candidate.approved:
+        return None
+    if paths := [change.path for change in candidate.changes if _is_protected(candidate, change)]:
+        return Hold("protected", f"it passes, but changes protected files: {listed(paths)}")
+    return None
+
+
+def _is_protected(candidate: Candidate, change: Change) -> bool:
+    if candidate.order.is_exempt(change.path):
+        return False
+    if patterns.matcher(candidate.order.loop.protect)(change.path):
+        return True
+    return patterns.matcher(layouts.SETTINGS)(change.path) and not _only_upgrades_hooks(candidate.objects, change)
 
 
 def _only_upgrades_hooks(objects: Objects, change: Change) -> bool:
-    """A newer release of a hook that the person chose is a dependency like any other."""
+    """Whether only the versions of hooks rise. A hook that the person chose is a dependency like any other."""
     if not (change.path.endswith(".pre-commit-config.yaml") and change.old and change.new):
         return False
     old, new = objects.read(change.old), objects.read(change.new)

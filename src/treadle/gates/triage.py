@@ -1,18 +1,16 @@
 """Whose fault a failed check is: the work's, the base's, or that of a test which fails now and then."""
 
 import re
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from treadle.errors import Halted, TreadleError
+from treadle.errors import TreadleError
 from treadle.gates.alone import fails_alone
 from treadle.gates.checks import Checker, fault
-from treadle.model.attempt import TIMED_OUT, CheckRun, Order
+from treadle.model.attempt import TIMED_OUT, CheckRun, Order, Stage
 from treadle.suites import compare
 
-AGAIN = "again"  # the stage
 _RUNS_IN_A_ROW = 5  # or, for a slow suite, as many as fit in:
 _SECONDS_OF_RUNS = 600
 _WAITS_FOR_THE_BASE = (0, 2, 5, 10)
@@ -22,10 +20,8 @@ _OUTAGE = re.compile(
 
 
 class FailureTriage:
-    def __init__(
-        self, order: Order, checker: Checker, before: Mapping[str, CheckRun], halt: Callable[[], bool]
-    ) -> None:
-        self._order, self._checker, self._before, self._halt = order, checker, before, halt
+    def __init__(self, order: Order, checker: Checker, before: Mapping[str, CheckRun]) -> None:
+        self._order, self._checker, self._before = order, checker, before
 
     def rerun(self, commit: str, failed: CheckRun) -> tuple[CheckRun, str]:
         """The run that counts, and its fault if it has one. Raises TreadleError if the base fails too."""
@@ -36,13 +32,13 @@ class FailureTriage:
         if failed.exit_code == TIMED_OUT and not base_has_flaked:
             return blamed
         most = 1 if failed.setup else max(2, min(_RUNS_IN_A_ROW, int(_SECONDS_OF_RUNS / max(failed.seconds, 1))))
-        tries = (self._run(commit, failed, AGAIN) for _ in range(most))
+        tries = (self._run(commit, failed, Stage.AGAIN) for _ in range(most))
         passed = next((run for run in tries if not self._fault(run)), None) if base_has_flaked else next(tries)
         if not passed or self._fault(passed):
             return blamed
         # One failure is bad luck. A second is the work's doing, unless the base has such failures too.
         fails_again = not base_has_flaked and any(map(self._fault, tries))
-        on_the_base = (self._run(self._order.base, failed, "base") for _ in range(2 * most))
+        on_the_base = (self._run(self._order.base, failed, Stage.BASE) for _ in range(2 * most))
         if fails_again and not (self._was_sound(failed.command) and any(map(self._fault, on_the_base))):
             return failed, f"{blamed[1]}, though only now and then. Nothing shows that it did so without this work"
         return replace(passed, flaky=flaky_in(failed, passed)), ""
@@ -59,8 +55,8 @@ class FailureTriage:
         if not (commands or (failed.setup and not order.loop.allow_red)):
             return False
         for number, seconds in enumerate(_WAITS_FOR_THE_BASE):
-            self._wait(min(seconds, order.loop.limits.wait))
-            broken = next(filter(self._fault, self._checker.run_afresh(order.base, commands, "base")), None)
+            self._checker.pause(min(seconds, order.loop.limits.wait))
+            broken = next(filter(self._fault, self._checker.run_afresh(order.base, commands, Stage.BASE)), None)
             if not broken:
                 return number > 0
             if number and broken.exit_code == TIMED_OUT:
@@ -99,19 +95,12 @@ class FailureTriage:
             return bool(before and before.passed)
         return not self._fault(before) if before else not self._order.loop.allow_red
 
-    def _run(self, commit: str, like: CheckRun, stage: str) -> CheckRun:
+    def _run(self, commit: str, like: CheckRun, stage: Stage) -> CheckRun:
         runs = self._checker.run_afresh(commit, [] if like.setup else [like.command], stage)
         return runs[0] if runs else replace(like, exit_code=0, output="")
 
     def _fault(self, run: CheckRun) -> str:
         return fault(run, self._before.get(run.command), tolerant=self._order.tolerates_red(run.command))
-
-    def _wait(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while time.monotonic() < until:
-            if self._halt():
-                raise Halted
-            time.sleep(0.1)
 
 
 def flaky_in(failed: CheckRun, passed: CheckRun) -> tuple[str, ...]:

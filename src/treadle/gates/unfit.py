@@ -1,14 +1,16 @@
-"""What never lands unasked. Secrets are cut out of a snapshot at once, since its commit may go to another machine."""
+"""Gate: what never lands unasked. Secrets are cut out of a snapshot at once, as it may go to another machine."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 
+from treadle.gates.candidate import Candidate
 from treadle.gates.damage import LARGEST_FILE, Damage, content_of, is_oversized
+from treadle.gates.rulings import Refusal, Ruling
 from treadle.git.objects import Change, Item
 from treadle.model.attempt import Order, Snapshot
 from treadle.process.secrets import is_placeholder
-from treadle.text import one_line
+from treadle.text import listed, one_line
 from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.tree import snapshot_of
 
@@ -19,6 +21,17 @@ _PRIVATE_KEY = re.compile(
 _CUT = b"[%s removed %%s]" % b"Treadle"  # in two parts, or this file would seem to hold one
 _WAS_CUT = re.compile(re.escape(_CUT).replace(b"%s", rb"([^\]\n]{1,200})"))
 _SHOWN = 20
+
+
+def judge(candidate: Candidate) -> Ruling:
+    order = candidate.order
+    if found := objections(candidate.pool, order, candidate.changes, approved=candidate.approved):
+        return Refusal("unfit", found)
+    ignored = [path for path in candidate.snapshot.ignored if not order.is_exempt(path)]
+    if ignored and not candidate.approved:
+        fix = "Add a rule with `!` to .gitignore for it and its folder, or move it. If it is generated, delete it"
+        return Refusal("unfit", f"the change uses {listed(ignored)}, which .gitignore keeps out of commits. {fix}")
+    return None
 
 
 def scrubbed(pool: WorkspacePool, order: Order, snapshot: Snapshot) -> Snapshot:

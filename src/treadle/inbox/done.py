@@ -13,7 +13,7 @@ from treadle.errors import TreadleError
 from treadle.gates.checks import HIDDEN_FAILED, Checker, check_commit, first_fault
 from treadle.inbox.approve import destination
 from treadle.inbox.lookup import require_state
-from treadle.model.attempt import CheckRun
+from treadle.model.attempt import CheckRun, Stage
 from treadle.model.task import History, TaskRecord
 from treadle.process.tool import never
 from treadle.project.base import find_base
@@ -101,7 +101,7 @@ def verify(context: Context, task: str) -> tuple[list[CheckRun], str]:
         )
         parent = context.repo.resolve(f"{resolved}^") if record.commit else resolved
         green = [run.command for run in attempt.verdict.on_tree if run.passed] if attempt and attempt.verdict else []
-        fault = check_commit(checker, record.task, resolved, "verify", parent, green)
+        fault = check_commit(checker, record.task, resolved, Stage.VERIFY, parent, green)
     runs = [run for run in checker.runs if run.stage != "base"]
     return runs, runs[-1].explained("fails") if fault == HIDDEN_FAILED else fault
 

@@ -3,6 +3,7 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -16,6 +17,9 @@ ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work"
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
 VerdictKind = Literal["pass", "fail", "hold", "unchanged"]
+FlagKind = Literal[
+    "untested", "unfinished", "tests_not_run", "tests_changed", "tests_removed", "deleted", "migration", "doubt"
+]
 TIMED_OUT = 124  # the exit code of a check that was stopped
 Tokens = Annotated[int, Meta(ge=0, le=10**15)]
 
@@ -103,12 +107,34 @@ class Call(Struct, frozen=True, omit_defaults=True):
     usage: Usage = Usage()
 
 
+class Stage(StrEnum):
+    """Which files a check ran on, and why. The values are stored."""
+
+    NONE = ""
+    BASE = "base"
+    CANDIDATE = "candidate"
+    REWRITTEN = "rewritten"  # the candidate, as a check such as a formatter left it
+    ALONE = "alone"  # a few of its tests
+    AGAIN = "again"  # a repeat, to tell a fault from bad luck
+    FLAKED = "flaked"  # a failure that was found to be bad luck
+    BASE_TESTS = "base-tests"  # the candidate, with the base's tests and harness
+    OLD_SOURCE = "old-source"  # the base, with the candidate's
+    CHANGED_TESTS = "changed-tests"  # only those, on the candidate
+    HIDDEN = "hidden"
+    HIDDEN_ON_OLD_SOURCE = "hidden, old-source"
+    RESULT = "result"  # the base, with an answer to judge
+    UNCHANGED = "unchanged"  # the base, after work that changed nothing
+    CHECKPOINT = "checkpoint"
+    MERGED = "merged"  # a pull request, with its base
+    VERIFY = "verify"
+
+
 class CheckRun(Struct, frozen=True, omit_defaults=True):
     command: str
     exit_code: int
     output: str = ""  # trimmed; the log has more
     seconds: float = 0.0
-    stage: str = ""  # which tree it ran on
+    stage: Stage = Stage.NONE
     log: str = ""
     tests: dict[str, TestStatus] | None = None  # from its JUnit report
     setup: bool = False  # a set-up command, which failed before any check could run
@@ -211,6 +237,11 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.loop.test_changes
 
     @property
+    def asker(self) -> str:
+        """Who may recall this order's verdicts. Checks may read the task and the result, and hooks the commit below."""
+        return f"{self.id} {self.base}"
+
+    @property
     def kept_ref(self) -> str:
         return self.loop.kept_ref(f"attempts/{self.id}")
 
@@ -234,6 +265,13 @@ class Work(Struct, frozen=True, omit_defaults=True):
     result_error: str = ""
 
 
+class Flag(Struct, frozen=True):
+    """Something that a person would want to know before merging. It stops nothing from landing."""
+
+    kind: FlagKind
+    detail: str
+
+
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """What the gates say. `unchanged`: there is no change, and every check passes without one."""
 
@@ -248,6 +286,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     expectations: str = ""  # the diff of old tests, where the reviewer is to judge it
     witnesses: tuple[str, ...] = ()  # tests or checks that fail without the work
     failed_tests: tuple[str, ...] = ()  # the first of those for which it was refused
+    flags: tuple[Flag, ...] = ()
 
     @property
     def lands_unproved(self) -> bool:
@@ -263,8 +302,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     @property
     def on_tree(self) -> tuple[CheckRun, ...]:
         """The runs on the tree that would land."""
-        rewritten = tuple(run for run in self.checks if run.stage == "rewritten")
-        return rewritten or tuple(run for run in self.checks if run.stage == "candidate")
+        rewritten = tuple(run for run in self.checks if run.stage == Stage.REWRITTEN)
+        return rewritten or tuple(run for run in self.checks if run.stage == Stage.CANDIDATE)
 
 
 class Outcome(Struct, frozen=True):

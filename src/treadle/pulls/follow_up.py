@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from treadle.forges.base import Pull, Queue, Refused, Review, Status
 from treadle.gates.checks import Checker, check_commit
+from treadle.model.attempt import Stage
 from treadle.model.task import Reason, Task, TaskRecord
 from treadle.project.slots import Slots
 from treadle.pulls import carried_attempts
@@ -169,7 +170,7 @@ class FollowUp:
         """Check a tree that no attempt made. If it fails, the task goes back to the agent."""
         task, result = record.task, self._ledger.attempts.result_of(record.history.work)
         checker = Checker.outside_an_attempt(self._slots.spare(), "pulls", self._halt, task.id, result)
-        if problem := check_commit(checker, task, commit, "merged", base):
+        if problem := check_commit(checker, task, commit, Stage.MERGED, base):
             rework = Rework(f"its checks fail together with {self._pulls.base}", problem, ci=True)
             self._send_back(record, followed, pull, rework, [])
         return not problem

@@ -11,7 +11,7 @@ from treadle import patterns
 from treadle.errors import TreadleError
 from treadle.gates.checks import Checker
 from treadle.git.worktree import Worktree
-from treadle.model.attempt import TIMED_OUT, CheckRun
+from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.model.loop import Loop, stands_alone
 from treadle.project.context import Context, Project
 from treadle.starter.detect import Suite
@@ -92,7 +92,7 @@ class Trial:
         assert head
         with Slot.take(Context(self._project, loop).pool) as slot:
             checker: Checker = Checker.outside_an_attempt(slot, "base", lambda: self._show(checker))
-            run = next(iter(checker.run(head, checks, "base")), CheckRun("", 0))
+            run = next(iter(checker.run(head, checks, Stage.BASE)), CheckRun("", 0))
         if run.passed:
             self._console.tell(f"It passes, with {counted(len(run.tests), 'test')}." if run.tests else "It passes.")
             return Tried(way, tuple(copy))
