@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from treadle.lint import shell
+from treadle import shell
 from treadle.lint.facts import PASSING_ON, Command, Fact, File, SideEffects, file_at, flow_of, script_of, stir_of
 from treadle.lint.search import Search
-from treadle.lint.shell import Shell, Word
+from treadle.shell import Shell, Word
 
 _MOST_WAYS = 256
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from treadle.lint.search import Search, search_in
-from treadle.lint.shell import Block, Pipe, Shell, Simple
+from treadle.shell import Block, Pipe, Shell, Simple
 
 PASSING_ON = ("cat", "sort", "uniq", "head", "tail", "tee", "cut", "tr")  # at the end of a pipe, they hide a failure
 _LOOKING = ("test", "[", "[[", "grep", "egrep", "fgrep", "rg", "cat", "head", "tail", "wc", "ls", "cmp", "diff", "tr")

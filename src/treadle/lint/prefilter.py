@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from treadle.lint.contract import Contract
-from treadle.lint.problem import LONGEST_CHECK
+from treadle.shell.tree import LONGEST_CHECK
 from treadle.text import words_of
 
 _SEARCH = re.compile(r"grep|\brg\b")

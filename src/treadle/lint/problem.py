@@ -4,7 +4,6 @@ from typing import Literal, NamedTuple
 
 from treadle.text import code_span, one_line
 
-LONGEST_CHECK = 20_000  # characters. A longer one is not analysed, which bounds the time that any rule takes
 Level = Literal["error", "warning"]
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from getopt import GetoptError, gnu_getopt
 from typing import Literal
 
-from treadle.lint.shell import Word
+from treadle.shell import Word
 
 Tool = Literal["grep", "git grep", "rg"]
 

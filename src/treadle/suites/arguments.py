@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
-from treadle.suites.shell import unquoted
+from treadle.shell.steps import unquoted
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _NAMED_A_TEST = rf"([._-](test|spec)|(^|/)test(-[^/]*)?){_SCRIPT}"

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from treadle.suites.shell import unquoted
+from treadle.shell.steps import unquoted
 
 SCRIPT_PATH = 'PATH="$PWD/node_modules/.bin:$PATH"'
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")

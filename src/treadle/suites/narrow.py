@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 
+from treadle.shell.steps import Step, line_of, steps_of, unquoted
 from treadle.suites.arguments import NARROWERS, Wanted
 from treadle.suites.calls import SCRIPT_PATH, runner_call, script_call, scripts_in
-from treadle.suites.shell import Step, line_of, steps_of, unquoted
 
 # A complaint of one of these about the old source would pass for a failing test.
 _JUDGES = re.compile(

@@ -1,7 +1,7 @@
 """Changing a test command so that it gives each test's result. It still works where TREADLE_JUNIT is not set."""
 
+from treadle.shell.steps import line_of, steps_of
 from treadle.suites.calls import SCRIPT_PATH, ScriptCall, runner_call, script_call
-from treadle.suites.shell import line_of, steps_of
 
 _REPORT = '"${TREADLE_JUNIT:-/dev/null}"'
 _OPTIONS = {

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from treadle.lint.problem import LONGEST_CHECK
-
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
+LONGEST_CHECK = 20_000  # characters. A longer one is not analysed, which bounds the time that any rule takes
 _EXPRESSIONS = ("unary_expression", "binary_expression", "parenthesized_expression")
 
 
