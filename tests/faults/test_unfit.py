@@ -27,9 +27,6 @@ FILES = {"app.js": CODE, "label.txt": "注文を確定\n", "legacy.txt": f"a{LOS
         ("ln -s /etc/hosts link", "link out"),
         ("ln -s ../../x tests/link", "link out"),
         (put({"app.js": "rule(0)\n// ... rest of the code unchanged ...\n"}), "placeholder"),
-        (put({"app.js": "rule(0)\n  /* ...existing code... */\n"}), "placeholder"),
-        (put({"app.js": "rule(0)\n# the other methods remain the same\n"}), "placeholder"),
-        (put({"app.js": "rule(0)\n// 以下省略\n"}), "placeholder"),
         (put({"label.txt": f"注文を{LOST}定\n"}), "U+FFFD"),
         (put({"tests/words.txt": f"caf{LOST}\n"}), "U+FFFD"),
         ('echo "load($PWD/label.txt)" >> app.js', "no clone will have"),
@@ -104,3 +101,19 @@ def test_a_file_that_forges_refuse_reaches_no_ref(scene, monkeypatch, size, outc
 def test_secrets_are_known_in_any_copied_file_of_settings(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     assert "[masked]" in Mask(variables_in(tmp_path, [name])).text(f"{SECRET} hush-hush-hush")
+
+
+@pytest.mark.parametrize(
+    ("new", "is_lost"),
+    [
+        ("rule(0)\n// ... rest of the code unchanged ...\n", True),
+        ("rule(0)\n  /* ...existing code... */\n\nrule(19)\nmore()\n", True),
+        ("rule(0)\n# the other methods remain the same\npass\n", True),
+        ("rule(0)\n// 以下省略\n", True),
+        ("rule(0)\n# Other keys pass through unchanged.\nrules(1, 19)\n", False),
+        ("# Other keys pass through unchanged.\nrule(0)\nrule(1)\n", False),
+        ("rule(0)\n// The other rules moved to the server.\n", False),
+    ],
+)
+def test_a_comment_is_a_placeholder_only_where_nothing_else_stands_for_the_lost_lines(new, is_lost):
+    assert bool(damage.placeholder_in(CODE.encode(), new.encode())) == is_lost

@@ -16,11 +16,8 @@ _MOST_NAMES, _MOST_FILES = 3, 5
 
 
 def narrowed_to(objects: Objects, tree: str, command: str, files: Sequence[str]) -> str | None:
-    def read(path: str) -> bytes:
-        item = objects.item(tree, path)
-        return objects.read(item) if item and item.is_file else b""
-
-    return narrowed(command, files, read) if files else None
+    """Cut a check down to the tests in these files. None where its runner does not allow that."""
+    return narrowed(command, files, lambda path: objects.content(objects.item(tree, path))) if files else None
 
 
 def fails_alone(order: Order, checker: Checker, commit: str, before: CheckRun, names: Sequence[str]) -> CheckRun | None:

@@ -4,6 +4,8 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -16,10 +18,11 @@ from treadle.workspace.copies import env_variables
 
 LARGEST_FILE = 100 * 2**20  # GitHub refuses more, and then every later push of that history
 _LINK = "120000"
-_LEFTOVER = re.compile(r"(^|/)(nohup\.out|\.[^/]+\.sw[op])$|\.rej$")
-_BACKUP = re.compile(r"(?<!Cargo\.toml)\.orig$|\.bak$|~$")
-_PRIVATE_ENV = re.compile(r"(^|/)\.env(\.\w+)?\.local$|(^|/)\.env$")
-_OTHER_ENV = re.compile(r"(?i)(^|/)(?!.*(?:example|sample|template|dist|test|ci\b))(\.env[.-][^/]+|[^/]+\.env)$")
+_LEFTOVERS = ("nohup.out", ".*.sw[op]", "*.rej")
+_BACKUP_ENDINGS = (".orig", ".bak", "~")
+_PRIVATE_ENV = (".env", ".env.local", ".env.*.local")
+_OTHER_ENV = (".env.*", ".env-*", "*.env")
+_SHARED_ENV = ("*example*", "*sample*", "*template*", "*dist*", "*test*", "*ci", "*ci[.-]*")
 _CONFLICT = re.compile(rb"(?m)^(?:<{7}|>{7}) .*")
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
 _GARBLED = re.compile(rb"(?m)^.*?(?:(?<!['\"`])\xef\xbf\xbd|\xef\xbf\xbd(?!['\"`])).*")  # alone in quotes, it is meant
@@ -34,6 +37,8 @@ _ELIDED = re.compile(
     r"|\W*(?:中略|省略|以下略)\W*$).*"
 )
 _FEWEST_LOST_LINES = 3
+_NO_CODE = ("", "pass", "...")
+_COMMENT_STARTS = ("#", "//", "/*", "*", "<!--", "--", ";")
 
 
 class Damage:
@@ -60,24 +65,28 @@ class Damage:
         path = change.path
         if is_oversized(self._objects, change):
             yield f"is larger than {LARGEST_FILE // 2**20} MB, which forges refuse"
-        original = _BACKUP.sub("", path)
-        if not change.old and (_LEFTOVER.search(path) or (original != path and self._has(original))):
+        if not change.old and self._is_leftover(path):
             yield "is a leftover of a tool"
         new = self._text(change.new)
-        if not change.old and (_PRIVATE_ENV.search(path) or (_OTHER_ENV.search(path) and _has_secrets(new))):
+        if not change.old and _is_private_env(path, new):
             yield "holds one machine's settings and secrets. Ignore it, and commit a `.env.example` without them"
         old = self._text(change.old)
         if (b"<<<<<<<" in new or b">>>>>>>" in new) and self._added(_CONFLICT, old, new):
             yield "has conflict markers"
         if _REPLACEMENT in new and not _tests_decoding(path, old, new) and (lines := self._added(_GARBLED, old, new)):
             yield f"has U+FFFD where a character was lost: {one_line(lines[0].decode(errors='replace'), 80)}"
-        if old.count(b"\n") - new.count(b"\n") >= _FEWEST_LOST_LINES:
-            fresh = set(new.split(b"\n")) - set(old.split(b"\n"))
-            if found := _ELIDED.search(b"\n".join(sorted(fresh)).decode(errors="replace")):
-                yield f"has lost code to a placeholder. Put the code back in the place of: {one_line(found[0], 80)}"
+        if placeholder := placeholder_in(old, new):
+            yield f"has lost code to a placeholder. Put the code back in the place of: {one_line(placeholder, 80)}"
         if not path.endswith(".md") and self._places.search(new):
             for place in filter(os.path.exists, self._added(self._places, old, new)):
                 yield f"names {os.fsdecode(place)}, which no clone will have. Use a relative path"
+
+    def _is_leftover(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        if name == "Cargo.toml.orig":  # cargo puts one in each vendored crate
+            return False
+        originals = (path.removesuffix(ending) for ending in _BACKUP_ENDINGS if path.endswith(ending))
+        return _is_like(name, _LEFTOVERS) or any(map(self._has, originals))
 
     def _added(self, pattern: re.Pattern[bytes], old: bytes, new: bytes) -> list[bytes]:
         """The matches that are new, if there are more than before. Text that was only moved is not."""
@@ -99,8 +108,22 @@ class Damage:
         return b"" if b"\0" in content[:8000] else content
 
 
+def placeholder_in(old: bytes, new: bytes) -> str:
+    """Find a comment such as "rest unchanged" that is all that stands where several lines were."""
+    if old.count(b"\n") - new.count(b"\n") < _FEWEST_LOST_LINES:
+        return ""
+    was, now = (text.decode(errors="replace").splitlines() for text in (old, new))
+    suspects = {line for line in set(now) - set(was) if _ELIDED.match(line)}
+    for _, start, end, new_start, new_end in SequenceMatcher(None, was, now).get_opcodes() if suspects else ():
+        gained = [line for line in now[new_start:new_end] if line.strip() not in _NO_CODE]
+        only_comments = all(line in suspects or line.lstrip().startswith(_COMMENT_STARTS) for line in gained)
+        if end - start >= _FEWEST_LOST_LINES and only_comments and not suspects.isdisjoint(gained):
+            return next(line for line in gained if line in suspects)
+    return ""
+
+
 def content_of(objects: Objects, item: Item | None) -> bytes:
-    return objects.read(item) if item and item.is_file and objects.size(item) <= LARGEST_FILE else b""
+    return objects.content(item) if objects.size(item) <= LARGEST_FILE else b""
 
 
 def is_oversized(objects: Objects, change: Change) -> bool:
@@ -111,6 +134,17 @@ def _tests_decoding(path: str, old: bytes, new: bytes) -> bool:
     """A test may hold U+FFFD on purpose, so long as it has lost no other character beyond ASCII."""
     was, now = (len(text.replace(_REPLACEMENT, b"").translate(None, bytes(range(128)))) for text in (old, new))
     return patterns.matcher(layouts.TESTS)(path) and now >= was
+
+
+def _is_private_env(path: str, content: bytes) -> bool:
+    name = posixpath.basename(path)
+    if _is_like(name, _PRIVATE_ENV):
+        return True
+    return _is_like(name.lower(), _OTHER_ENV) and not _is_like(name.lower(), _SHARED_ENV) and _has_secrets(content)
+
+
+def _is_like(name: str, globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
 
 
 def _has_secrets(content: bytes) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from treadle import patterns
 from treadle.gates import tests_in_file
 from treadle.gates.known_failures import without_dropped_marks
-from treadle.gates.scripts import scripts_run_by
+from treadle.gates.scripts import Scripts, scripts_run_by
 from treadle.gates.sections import has_sections, with_modules_of, with_sections_of
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
@@ -37,7 +37,8 @@ def test_parts(objects: Objects, order: Order, changes: Sequence[Change]) -> lis
     scripts = scripts_run_by(objects, order.base, _commands_of(order.loop))
     judges = set(filter(_JUDGE.search, scripts))  # these count even where the base lacks them
     # A task's own check may run the very program that it asks for, so only scripts that say what they are count.
-    own = set(filter(_JUDGE.search, scripts_run_by(objects, order.base, order.task.check)))
+    tasks = Scripts(objects, order.base, order.task.check)
+    own = {path for path, _, _ in changes if _JUDGE.search(path) and (path in tasks.run or tasks.may_run(path))}
     named = {posixpath.normpath(word.partition("::")[0]) for check in order.checks for word in words_of(check)}
     new_paths = _new_rust_tests(objects, changes)
     parts = []

@@ -1,7 +1,6 @@
 """Gate: a part of a task lands without the checks that only the whole can pass, so it leaves alone what they run."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -23,7 +22,7 @@ def judge(candidate: Candidate) -> Ruling:
 
 
 def changed_final_check_files(objects: Objects, order: Order, changes: Sequence[Change]) -> list[str]:
-    """The harness, and old tests that those checks may run. The last part may change them, under every gate."""
+    """List the changed harness, and old tests that those checks may run. Only the last part may change them."""
     final = order.task.final_check
     if not final:
         return []
@@ -37,8 +36,14 @@ def changed_final_check_files(objects: Objects, order: Order, changes: Sequence[
 
 
 def _may_run(objects: Objects, base: str, check: str, test: str) -> bool:
-    """A check that names files, and runs no script, runs only those."""
+    """Whether a check may run this test. One that names files, and runs no script, runs only those."""
     words = [posixpath.normpath(word.partition("::")[0]) for word in words_of(check)[1:] if word[:1] not in ("-", "")]
-    paths = [word for word in words if re.fullmatch(r"\w[\w./-]*(/[\w.-]+|\.[a-z]{1,4})", word)]
+    paths = [word for word in words if word[0].isalnum() and _is_path(word)]
     is_narrow = paths and not any(objects.item(base, script) for script in scripts_run_by(objects, base, [check]))
     return not is_narrow or any(f"/{word}/" in f"/{test}/" for word in words)
+
+
+def _is_path(word: str) -> bool:
+    """Whether a word is one path, with a folder or a suffix. A glob or a pattern may stand for any."""
+    is_plain = all(letter.isalnum() or letter in "_./-" for letter in word)
+    return is_plain and ("/" in word or posixpath.splitext(word)[1][1:].isalpha())

@@ -8,6 +8,7 @@ from treadle.gates import (
     flaky,
     green,
     hidden,
+    named_files,
     old_tests,
     parts,
     proof,
@@ -37,6 +38,7 @@ GATES: tuple[Callable[[Candidate], Ruling], ...] = (
     green.judge,  # the first that runs anything; those after it have `candidate.runs`
     flaky.judge,
     old_tests.judge,
+    named_files.judge,
     protected.judge,
     proof.judge,
     hidden.judge,

@@ -68,6 +68,10 @@ class Objects:
     def read(self, item: Item | None) -> bytes:
         return self._store.read(item.oid) if item else b""
 
+    def content(self, item: Item | None) -> bytes:
+        """The bytes of a file. A link, a folder, a submodule and a missing item have none."""
+        return self.read(item) if item and item.is_file else b""
+
     def size(self, item: Item | None) -> int:
         return self._store.size(item.oid) if item and item.mode != SUBMODULE else 0
 

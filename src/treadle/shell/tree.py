@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TYPE_CHECKING
 
+from treadle.shell.grammar import syntax_of, text_of, unquoted
+
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
 LONGEST_CHECK = 20_000  # characters. A longer one is not analysed, which bounds the time that any rule takes
 _EXPRESSIONS = ("unary_expression", "binary_expression", "parenthesized_expression")
@@ -77,16 +78,8 @@ Shell = Simple | Assign | Pipe | Not | Chain | Block | If | Unknown
 def parse(check: str) -> Shell:
     if len(check) > LONGEST_CHECK:
         return Unknown()
-    root = _parser().parse(check.encode(errors="replace")).root_node
-    return Unknown() if root.has_error else _block(root.children)
-
-
-@cache
-def _parser() -> "Parser":
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    return Parser(Language(tree_sitter_bash.language()))
+    root = syntax_of(check)
+    return _block(root.children) if root else Unknown()
 
 
 def _block(nodes: Sequence["Node"], *, subshell: bool = False) -> Shell:
@@ -133,17 +126,26 @@ def _tokens(node: "Node") -> Iterator[Shell | str]:
 
 def _redirected(command: Shell | str, redirects: Sequence["Node"]) -> Shell:
     for redirect in redirects:
-        found = re.fullmatch(r"([12]?)>>?\s*(&[12]|[^\s&]+)", _text(redirect))
-        if not found or isinstance(command, str):
+        output = _output_of(redirect)
+        if not output or isinstance(command, str):
             return Unknown()
-        writes = not found[2].startswith(("&", "/dev/"))
+        stream, target = output
+        writes = not target.startswith(("&", "/dev/"))
         if isinstance(command, Simple):
-            command = replace(command, silenced=command.silenced or found[1] != "2", writes=command.writes or writes)
+            command = replace(command, silenced=command.silenced or stream != "2", writes=command.writes or writes)
         elif writes:
             return Unknown()
         else:
             command = Block((Block(()), command))  # no longer a lone search, whose output is known
     return Unknown() if isinstance(command, str) else command
+
+
+def _output_of(redirect: "Node") -> tuple[str, str] | None:
+    """The stream and the target of a plain `>` or `>>`, as in `2>&1`. None for any other redirection."""
+    stream, arrow, target = text_of(redirect).partition(">")
+    target = target.removeprefix(">").strip()
+    is_plain = target in ("&1", "&2") or ("&" not in target and len(target.split()) == 1)
+    return (stream, target) if arrow and stream in ("", "1", "2") and is_plain else None
 
 
 def _command(node: "Node") -> Shell:
@@ -155,7 +157,7 @@ def _command(node: "Node") -> Shell:
             return Simple(tuple(_test_words(node)))
         case "variable_assignment":
             value = node.child_by_field_name("value")
-            return Assign(_text(node.children[0]), _word(value) if value else Word(""))
+            return Assign(text_of(node.children[0]), _word(value) if value else Word(""))
         case "subshell" | "compound_statement" if node.children[0].type in ("(", "{"):
             return _block(node.children, subshell=node.type == "subshell")
         case "if_statement":
@@ -179,20 +181,20 @@ def _test_words(node: "Node") -> Iterator[Word]:
         if child.type in _EXPRESSIONS:
             yield from _test_words(child)
         else:
-            yield _word(child) if child.is_named and child.type != "test_operator" else Word(_text(child))
+            yield _word(child) if child.is_named and child.type != "test_operator" else Word(text_of(child))
 
 
 def _word(node: "Node") -> Word:
-    text, parts = _text(node), node.named_children
+    text, parts = text_of(node), node.named_children
     match node.type:
-        case "word" | "number" if not re.search(r"^~|[{}]", text):
-            glob = bool(re.search(r"(?<!\\)[*?\[]", text))
-            return Word(re.sub(r"\\(.)", r"\1", text), glob, end=node.end_byte)
+        case "word" | "number" if not (text.startswith("~") or "{" in text or "}" in text):
+            glob = any(text.count(sign) > text.count(f"\\{sign}") for sign in "*?[")
+            return Word(unquoted(text), glob, end=node.end_byte)
         case "raw_string":
             return Word(text[1:-1], end=node.end_byte)
         case "string" if all(part.type == "string_content" for part in parts):
             return Word(re.sub(r'\\([$`"\\])', r"\1", text[1:-1].replace("\\\n", "")), end=node.end_byte)
-        case "string" if len(parts) == 1 and text[1:-1] == _text(parts[0]).strip():
+        case "string" if len(parts) == 1 and text[1:-1] == text_of(parts[0]).strip():
             return _word(parts[0])
         case "concatenation":
             words = [_word(child) for child in node.children]
@@ -200,10 +202,8 @@ def _word(node: "Node") -> Word:
                 return Word("".join(w.text or "" for w in words), any(w.glob for w in words), end=node.end_byte)
         case "command_substitution":
             return Word(inner=_block(node.children, subshell=True))
-        case "simple_expansion" | "expansion" if found := re.fullmatch(r"\$\{?(\w+|\?)\}?", text):
-            return Word(variable=found[1])
+        case "simple_expansion" | "expansion" if len(parts) == 1:
+            name = text_of(parts[0])
+            if text in (f"${name}", f"${{{name}}}") and (parts[0].type == "variable_name" or name == "?"):
+                return Word(variable=name)
     return Word()
-
-
-def _text(node: "Node") -> str:
-    return (node.text or b"").decode(errors="replace")

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
-from treadle.shell.steps import unquoted
+from treadle.shell.grammar import unquoted
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _NAMED_A_TEST = rf"([._-](test|spec)|(^|/)test(-[^/]*)?){_SCRIPT}"

@@ -1,20 +1,12 @@
 """Which test runner, or which script of package.json, a command calls."""
 
 import json
-import re
 from typing import NamedTuple
 
-from treadle.shell.steps import unquoted
+from treadle.shell.grammar import unquoted
+from treadle.shell.launchers import is_assignment, launch_of, name_of
 
 SCRIPT_PATH = 'PATH="$PWD/node_modules/.bin:$PATH"'
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_LAUNCHER = re.compile(
-    r"(uv|poetry|pdm|hatch|pipenv|coverage) run|(bundle|npm|pnpm|yarn) exec|(pnpm|yarn)$"
-    r"|(python[\d.]*|node|npx|bunx|env|cross-env|timeout|xvfb-run|c8|nyc)( |$)"
-)
-# Each of these makes the runner start in another folder.
-_ELSEWHERE = re.compile(r"(--(directory|dir|cwd|prefix|filter|workspaces?|recursive|package)|-[CFw])(=|$)")
-_NAMES_A_PACKAGE = ("--with", "--extra", "--group", "-p")
 _BY_PROGRAM = {
     **{name: name for name in ("pytest", "unittest", "vitest", "jest", "mocha", "rspec", "mvn", "gradle")},
     "py.test": "pytest",
@@ -39,24 +31,19 @@ class ScriptCall(NamedTuple):
 
 
 def runner_call(words: list[str]) -> Call | None:
-    start = _past_variables(words)
+    """Find the test runner that these words start. None for one that starts in another folder, or is not known."""
     plain = [unquoted(word) for word in words]
-    names = [word.rpartition("/")[2] for word in plain]
-    for at in range(start, len(words)):
-        name, end = names[at], at + 1
-        if at > start and plain[at - 1] in _NAMES_A_PACKAGE:
-            continue
+    launch = launch_of(plain)
+    if launch.is_elsewhere or launch.kind in ("shell_code", "other_code", "parsed"):
+        return None
+    for at in launch.places:
+        name, end = name_of(plain[at]), at + 1
         if name in ("go", "cargo", "rails", "rake") and plain[end : end + 1] == ["test"]:
-            runner, end = name, end + 1
-        elif name in ("node", "tsx") and "--test" in plain[end:]:
-            runner = "node"
-        elif name in _BY_PROGRAM:
-            runner = _BY_PROGRAM[name]
-        else:
-            continue
-        launched = at == start or _LAUNCHER.match(" ".join(names[start:at]))
-        if launched and not any(map(_ELSEWHERE.match, plain[start:at])):
-            return Call(runner, words[:end], words[end:])
+            return Call(name, words[: end + 1], words[end + 1 :])
+        if name in ("node", "tsx") and "--test" in plain[end:]:
+            return Call("node", words[:end], words[end:])
+        if name in _BY_PROGRAM:
+            return Call(_BY_PROGRAM[name], words[:end], words[end:])
     return None
 
 
@@ -87,4 +74,4 @@ def scripts_in(manifest: bytes) -> dict[str, str]:
 
 
 def _past_variables(words: list[str]) -> int:
-    return next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
+    return next((at for at, word in enumerate(words) if not is_assignment(word)), len(words))

@@ -1,19 +1,20 @@
 """Running only some of a suite's files."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Callable, Sequence
 
-from treadle.shell.steps import Step, line_of, steps_of, unquoted
+from treadle.shell.grammar import unquoted
+from treadle.shell.launchers import launch_of, name_of
+from treadle.shell.steps import ShellStep, line_of, steps_of
 from treadle.suites.arguments import NARROWERS, Wanted
 from treadle.suites.calls import SCRIPT_PATH, runner_call, script_call, scripts_in
 
 # A complaint of one of these about the old source would pass for a failing test.
-_JUDGES = re.compile(
-    r"(\S+ (run |exec |-m )?)?(\S*/)?(\S*lint\S*|(test:)?type-?(check|s)|ruff|mypy|pyright|flake8|black|prettier|biome"
-    r"|xo|standard|tsd|rubocop|vet|clippy|fmt|(vue-)?tsc .*--noEmit)( |$)"
-)
+_LINTERS = {
+    *("ruff", "mypy", "pyright", "flake8", "black", "prettier", "biome", "xo", "standard", "tsd", "rubocop"),
+    *("typecheck", "type-check", "types", "vet", "clippy", "fmt"),
+}
 _SETS_UP = ("cd", "export", ".", "source", "set", "unset")
 
 
@@ -26,12 +27,12 @@ def _line(line: str, wanted: Wanted, within: tuple[str, ...]) -> str | None:
     """`within` are the scripts that led here."""
     steps = steps_of(line)
     chain = all(step.joint == "&&" for step in steps[:-1])
-    kept: list[Step] = []
+    kept: list[ShellStep] = []
     end = 0
     for step in steps:
         if step.words[0] == "cd":
             folder = posixpath.normpath(unquoted(step.words[-1]))
-            if len(step.words) != 2 or re.search(r"^[/~-]|\.\.|\$", folder):
+            if len(step.words) != 2 or folder.startswith(("/", "~", "-")) or ".." in folder or "$" in folder:
                 return None
             wanted = wanted.under(folder)
         if words := _step(step.words, wanted, within):
@@ -67,10 +68,21 @@ def _needless(words: list[str], wanted: Wanted) -> bool:
     scripts = scripts_in(wanted.read("package.json"))
     if script := script_call(words, scripts):
         inner = steps_of(scripts[script.name])
-        if inner and all(runner_call(step.words) or _JUDGES.match(" ".join(step.words)) for step in inner):
+        if inner and all(runner_call(step.words) or _is_linter(step.words) for step in inner):
             return True
     call = runner_call(words)
-    return bool(_JUDGES.match(" ".join(words)) or (call and call.runner not in ("mvn", "gradle")))  # those build too
+    return _is_linter(words) or bool(call and call.runner not in ("mvn", "gradle"))  # those build too
+
+
+def _is_linter(words: list[str]) -> bool:
+    """Whether the program, or the target that it is given, as in `go vet` or `npm run lint`, only judges the source."""
+    plain = [unquoted(word) for word in words]
+    places = launch_of(plain).places
+    called = [word for word in plain[places[-1] :] if word != "run"][:2] if places else []
+    names = [name_of(word).removeprefix("test:") for word in called]
+    if "tsc" in names or "vue-tsc" in names:
+        return "--noEmit" in plain
+    return any("lint" in name or name in _LINTERS for name in names)
 
 
 def _uncovered(head: list[str]) -> list[str]:
