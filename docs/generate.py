@@ -9,13 +9,14 @@ from treadle.cli.parser import COMMANDS, Option, declared
 from treadle.config.reference import KEYS, LIMITS
 from treadle.model import stops
 from treadle.model.reasons import MEANINGS
+from treadle.sources.conditions.forms import ENDINGS, FORMS, OPENINGS
 
 _GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def regenerated(page: str) -> str:
     parts = {"keys": lambda: _table("key", KEYS), "limits": lambda: _table("limit", LIMITS), "commands": _commands}
-    parts |= {"reasons": _reasons, "stops": _stops}
+    parts |= {"reasons": _reasons, "stops": _stops, "forms": _forms}
     return _GENERATED.sub(lambda found: f"{found[1]}{parts[found[2]]()}\n{found[3]}", page)
 
 
@@ -36,6 +37,15 @@ def _stops() -> str:
     found = {name: stops.of(name) for name in (*stops.STOPS, *stops.RUN_LIMITS)}
     rows = (f"| `{name}` | {stop.exit_code} | {stop.words} | {stop.advice} |" for name, stop in found.items())
     return "\n".join(["| `stopped` | exit | Treadle says | what to do |", "|---|---|---|---|", *rows])
+
+
+def _forms() -> str:
+    rows = ["| Result | Wordings | Check |", "|---|---|---|"]
+    for form in FORMS:
+        wordings = "<br>".join(f"`{wording}`" for wording in form.wordings)
+        rows.append(f"| {form.result} | {wordings} | {form.check.replace('|', chr(92) + '|')} |")
+    openings, endings = (", ".join(f"`{word}`" for word in words) for words in (OPENINGS, ENDINGS))
+    return "\n".join([*rows, "", f"A wording may follow {openings}; and end in {endings}."])
 
 
 def _commands() -> str:

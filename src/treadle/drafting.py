@@ -9,7 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from treadle import patterns
+from treadle.backlog import translations
 from treadle.engine.consult import consult
+from treadle.engine.translate import translate
 from treadle.errors import TreadleError
 from treadle.inbox.lookup import require_state
 from treadle.ledger.facts import Fact
@@ -20,6 +22,8 @@ from treadle.lint.problem import Problem
 from treadle.lint.whole_loop import linting, open_tasks
 from treadle.model.attempt import Result
 from treadle.model.task import STUCK, Task, TaskRecord
+from treadle.process.tool import never
+from treadle.project.budget import Budget
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.prompts.draft import draft_sections
@@ -33,10 +37,12 @@ class Proposal(msgspec.Struct, frozen=True):
     scope: tuple[str, ...] = ()
     check: tuple[str, ...] = ()
     summary: str = ""
+    is_translation: bool = False  # it only adds the checks that the task's own words stand for
 
     @property
     def fields(self) -> dict[str, tuple[str, ...]]:
-        return {"scope": self.scope, "check": self.check}
+        """Give what is to be written into the task file."""
+        return {"check": self.check} if self.is_translation else {"scope": self.scope, "check": self.check}
 
 
 class Draft(NamedTuple):
@@ -52,7 +58,7 @@ class Draft(NamedTuple):
 
 
 def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[str], None]) -> Draft:
-    """With `write`, the proposal that was last shown is taken if there is one: a person accepts what they read."""
+    """Propose a contract. With `write`, take the one that was last shown, if any: a person accepts what they read."""
     task, facts, key = record.task, context.ledger.facts, Fact.DRAFT.of(record.task.id)
     require_state(record, "draft", ["pending", *STUCK])
     if not context.loop.edit:
@@ -63,7 +69,15 @@ def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[
         facts.set(key, None)
         raise TreadleError(f"`{task.id}` has changed since its draft was shown", "draft it again, and read the result")
     with linting(context) as (linter, slots):
-        made = _judged(shown, linter, earlier) if shown else _ask(context, task, linter, slots, earlier, tell)
+        if not shown and translations.to_be_asked(context.ledger, task):
+            tell("Asking the agent what the task's conditions mean.")
+            task = translate(context, task, linter.evidence, slots.spare(), Budget(context, 0), never)
+            for fault in translations.faults_in(context.ledger, task):
+                tell(fault)
+        if proposal := shown or _from_translation(task):
+            made = _judged(proposal, linter, earlier)
+        else:
+            made = _ask(context, task, linter, slots, earlier, tell)
     facts.set(key, made.proposal if made.is_usable else None)
     if not made.is_usable:
         return made
@@ -75,6 +89,14 @@ def draft(context: Context, record: TaskRecord, *, write: bool, tell: Callable[[
         facts.set(key, None)
         context.ledger.journal.add("drafted", "a person accepted a scope and checks that an agent proposed", task.id)
     return made._replace(patch=patch(task.file, before, after), written=write)
+
+
+def _from_translation(task: Task) -> Proposal | None:
+    """Propose that the checks which an agent has read in the task's words become the task's own."""
+    if not (added := [check for check in task.translated_checks if check not in task.check]):
+        return None
+    summary = "These checks are what the agent read in the task's conditions."
+    return Proposal(task, task.scope, (*task.check, *added), summary, is_translation=True)
 
 
 def _ask(
@@ -100,6 +122,8 @@ def _proposal(task: Task, result: Result) -> Proposal:
 
 def _judged(proposal: Proposal, linter: Linter, earlier: Earlier) -> Draft:
     task, values = proposal.task, (*proposal.scope, *proposal.check)
+    if proposal.is_translation:  # the commands are the person's own
+        return Draft(proposal, linter.of_task(replace(task, check=proposal.check), earlier))
     if not (proposal.scope and proposal.check and all(values)):
         fault = "`data.scope` and `data.check` must each be a list of one or more strings"
     elif not all(value.isprintable() and len(value) <= 2000 for value in values):

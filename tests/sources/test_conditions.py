@@ -1,10 +1,12 @@
 """Conditions that are written in words."""
 
+import re
 import subprocess
 
 import pytest
 from support.task_files import TaskFiles
 
+from treadle.sources.conditions.forms import FORMS, expected_in
 from treadle.sources.contract import contract_in
 
 SEARCH = "grep -rn legacy_auth lib"
@@ -37,7 +39,6 @@ def holds(markdown, folder, content):
         f"- \x1b[1m`{SEARCH}` returns nothing\x1b[0m".replace(" ", "\u00a0"),
         f"- `{SEARCH}`（ヒットなし）",
         f"- `{SEARCH}` が1件もヒットしないこと",
-        f"- 旧方式への参照が残っていないこと（`{SEARCH}`）",
         f"1. `{SEARCH}` が失敗する",
         f"- `{SEARCH}` の終了コードが1",
         f"- `{SEARCH}`\n  - 期待結果: 0件",
@@ -49,21 +50,19 @@ def holds(markdown, folder, content):
         f"```sh\n{SEARCH}\n# => no matches\ntrue\n```",
         f"```console\n$ {SEARCH}\n(no output)\n```",
         f"```\n{SEARCH}\n```\n\nExpected: no output",
-        f"| 確認 | 期待 |\n|---|---|\n| `{SEARCH}` | 0件 |",
+        f"| `{SEARCH}` | 0件 |",
+        f"All of these must pass:\n- `{SEARCH}` returns nothing",
+        f"```sh\n{SEARCH}\n# 0件\n\ntrue\n```",
         f"- [ ] #2 `{SEARCH}` finds no matches",
         f"- `{SEARCH}` should come back empty.",
-        f"- `{SEARCH}` doesn't match anything",
         f"- `{SEARCH}` (should be empty)",
         f"- Running `{SEARCH}`\n  prints nothing",
-        f"- No references remain: `{SEARCH}`",
         f"- `{SEARCH}` exits non-zero",
         f"- `{SEARCH}` must **fail**",
         f"- `{SEARCH} | wc -l` prints `0`",
         f"- `{SEARCH} | head` returns nothing",
-        f"- `! {SEARCH}` が通る（0件）",
         "- `grep -c legacy_auth lib/auth.rb` が 0",
         "- `cd lib && grep -r legacy_auth .` returns zero results",
-        f"- `sh -c true` passes and `{SEARCH}` has no hits",
     ],
 )
 def test_a_search_that_must_find_nothing(tmp_path, condition):
@@ -119,16 +118,91 @@ def test_labels_however_they_are_decorated(label, line):
 
 
 @pytest.mark.parametrize(
-    "line",
+    "condition",
     [
-        "npm test passes when sources are touched",
-        "`npm test` が実行できる",
-        "`npm test` が通る。結果は PR に貼る",
-        "`Order` is typed, and npm test passes",
+        "- `npm test` が実行できる",
+        "- `npm test` works",
+        "- `npm test` クリーン",
+        "- `npm test` で回帰なし",
+        "- `npm test` → 0件",
+        "- `npm test` exits 0",
+        "- Quality\n  - `npm test` passes",
+        "Keep it simple.\n- `npm test`",
+        "以下がすべて通ること:\n- `npm test`",
+        "```sh\n# the whole suite\nnpm test\n```",
     ],
 )
-def test_words_that_change_nothing_about_a_check(line):
-    assert read(f"## Definition of done\n- {line}") == ({"check": ["npm test"]}, [])
+def test_forms_in_which_a_test_only_has_to_pass(condition):
+    assert read(f"## Definition of done\n{condition}") == ({"check": ["npm test"]}, [])
+
+
+@pytest.mark.parametrize("form", FORMS, ids=lambda form: form.wordings[0])
+def test_each_row_of_the_table_gives_its_own_result(form):
+    for wording in form.wordings:
+        words = re.sub(r"[(\[]([^/)\]]*)[^)\]]*[)\]]", r"\1", wording).replace("N", "7").replace("TEXT", "`7`")
+        assert expected_in(words)[:2] == (form.result, re.sub("N|TEXT", "7", form.value)), words
+
+
+@pytest.mark.parametrize(
+    ("condition", "line"),
+    [
+        ("- `make test` fails, then passes", 2),
+        ("- `make test` 失敗 → 成功", 2),
+        ("- `make test` (fails) (passes)", 2),
+        ("- `make test` が失敗してから通る", 2),
+        ("- `make test` fails\n  - then it passes", 2),
+        ("- `make test` fails\n  - passes", 2),
+        ("- `make test` fails\n- After the fix it passes", 2),
+        ("- Before the fix:\n  - `make test` fails", 3),
+        ("### Today\n- `make test` fails", 3),
+        ("Vorher:\n- `make test`", 3),
+        ("修正前は次のとおり。\n\n- `make test` が失敗する", 4),
+        ("```sh\nmake test  # fails, then passes\n```", 2),
+        ("```sh\nmake a\n# fails\nmake b\n```", 2),
+        ("```sh\nmake a\n```\nfails\n```sh\ntrue\n```", 2),
+        ("`./report.sh`\n\nExpected:\n\n```text\n3 rows\n```", 2),
+        (f"- `{SEARCH}` != 0", 2),
+        (f"- `{SEARCH}` >= 1", 2),
+        (f"- `{SEARCH}` が1〜3件", 2),
+        (f"- `{SEARCH}` no errors", 2),
+        ("- `make test` läuft durch", 2),
+    ],
+)
+def test_a_result_is_never_picked_out_of_other_words(condition, line):
+    assert read(f"## Acceptance criteria\n{condition}\n") == ({}, [line])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"旧方式への参照が残っていないこと（`{SEARCH}`）",
+        f"`{SEARCH}` doesn't match anything",
+        f"No references remain: `{SEARCH}`",
+        f"`! {SEARCH}` が通る（0件）",
+        f"`sh -c true` passes and `{SEARCH}` has no hits",
+        "npm test passes when sources are touched",
+        "`npm test` が通る。結果は PR に貼る",
+        "`Order` is typed, and npm test passes",
+        "`pytest` is listed among the development dependencies",
+        "make test fixtures smaller",
+        "`npm test` 全パス + 既存の画面を壊さない",
+        "`npm test` が通る（依存は増やさないこと）",
+        "`npm test` passes; no new dependency",
+        "`npm test` runs without missing-module errors",
+        "`ci/all.sh`（全部）",
+        "npm run lint --prefix web passes",
+        "pytest -x tests/api -k refunds が通ること",
+        'pytest -k "tax and not slow" -n 2 exits 0.',
+    ],
+)
+def test_free_wording_is_left_to_the_agent(line):
+    (condition,) = contract_in(f"## 完了条件\n- {line}", "task.md").conditions
+    assert (condition.read_as, condition.passage) == ("unclear", line)
+
+
+def test_a_hidden_check_is_never_left_to_the_agent():
+    (condition,) = contract_in("## Hidden checks\n- `sh secret.sh` is content", "task.md").conditions
+    assert (condition.read_as, condition.passage) == ("unclear", "")
 
 
 @pytest.mark.parametrize(
@@ -166,10 +240,8 @@ def test_a_command_that_is_not_understood_is_named_and_never_guessed(condition):
         "`test_login` passes",
         "`import legacy_auth` が残っていない",
         "`lib/auth.rb`",
-        "`pytest` is listed among the development dependencies",
         "`--dry-run` prints nothing",
         "make sure that the tests pass",
-        "make test fixtures smaller",
     ],
 )
 def test_code_that_is_no_command_stops_nothing(line):
@@ -227,7 +299,7 @@ def test_an_unclear_line_stops_its_task_alone_until_it_is_rewritten(sample):
     todo += "- [ ] plain\n  - 完了条件: `test -s plain.txt` が通る\n"
     sample.start_with(todo, check=None)
     sample.treadle("run", code=3)
-    assert sample.calls() == ["plain"] and "TODO.md:2: this condition" in sample.treadle("inbox").stdout
+    assert sample.calls() == ["conditions", "plain"] and "TODO.md:2: this condition" in sample.treadle("inbox").stdout
     assert "→ not understood" in sample.treadle("lint", "--quick", code=1).stdout
     assert "が通る\n    → check: test -s plain.txt" in sample.treadle("show", "plain").stdout
     sample.write({"TODO.md": todo.replace("`grep -r x .` がテスト以外で0件", "`test -s vague.txt`")})
@@ -242,21 +314,6 @@ def test_forbidden_files_stay_as_they_are(sample):
     sample.treadle("run", code=3)
     assert sample.outcomes() == {"rude": "failed:out_of_scope", "polite": "done"}
     assert "`db/` must stay" in sample.prompts()[0]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "`npm test` クリーン",
-        "`npm test` で回帰なし",
-        "`npm test` 全パス + 既存の画面を壊さない",
-        "`npm test` が通る（依存は増やさないこと）",
-        "`npm test` passes; no new dependency",
-        "`npm test` runs without missing-module errors",
-    ],
-)
-def test_other_demands_on_a_tests_line_stop_nothing(line):
-    assert read(f"## 受け入れ条件\n- {line}") == ({"check": ["npm test"]}, [])
 
 
 @pytest.mark.parametrize(
@@ -306,7 +363,7 @@ def test_files_and_data_never_become_a_check_or_a_limit(markdown):
 @pytest.mark.parametrize(
     ("markdown", "fields"),
     [
-        ("## 完了条件\n- `shopcheck`\n- `ci/all.sh`（全部）", {"check": ["shopcheck", "ci/all.sh"]}),
+        ("## 完了条件\n- `shopcheck`\n- `ci/all.sh`", {"check": ["shopcheck", "ci/all.sh"]}),
         ("- check: `tools/verify.py`\n- Check: `./verify.py`", {"check": ["tools/verify.py", "./verify.py"]}),
         ("- check: `make a` (quick), `make b`", {"check": ["make a", "make b"]}),
         ("- check: `grep -r a .` (no matches), `grep -r b .`", {"check": ["! grep -r a .", "grep -r b ."]}),
@@ -342,9 +399,8 @@ def test_a_key_names_the_file_that_begins_with_it(tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        "npm run lint --prefix web",
-        "pytest -x tests/api -k refunds",
-        'pytest -k "tax and not slow" -n 2',
+        "npm run lint",
+        "pytest -x tests/api",
         "pytest --cov=shop/cart tests/test_cart.py::test_total",
         "npm test -- --run",
         "yarn test:unit",

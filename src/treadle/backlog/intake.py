@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from treadle.backlog.at_base import TaskPlace
 from treadle.backlog.editions import edition_of, follow_edition
 from treadle.backlog.graph import waits_of
+from treadle.backlog.translations import translated
 from treadle.errors import TreadleError
 from treadle.ledger import Ledger
 from treadle.ledger.facts import Fact
@@ -23,6 +24,7 @@ from treadle.sources.sweeps import Sweep, schema
 
 DELIVERED: tuple[State, ...] = ("done", "in_review")
 _MOST_WARNINGS = 20
+_READERS_VERSION = 2  # raised when the same file may be read otherwise, so that ledgers read it again
 
 
 def is_current(context: Context, stamp: str, *, to_run: bool) -> bool:
@@ -61,6 +63,9 @@ def take_in(
             entries, warnings = followed, [*doubts, *warnings]
         listed = {entry.task.id: entry.task for entry in entries}
         editions = {task: edition_of(listed[task]) for task in listed} if isinstance(context.source, Sweep) else {}
+        if any(entry.task.conditions for entry in entries):
+            entries = [replace(entry, task=translated(ledger, entry.task)) for entry in entries]
+            listed = {entry.task.id: entry.task for entry in entries}
         listing = ledger.listing
         known = listing.known()
         absent = {task: was for task, was in known.items() if task not in listed}
@@ -83,7 +88,8 @@ def take_in(
 
 
 def require_check(loop: Loop, task: Task, line: int = 0) -> None:
-    if loop.edit and not loop.check and not task.check and not task.unclear:
+    has_words = any(line.read_as == "unclear" or line.by_agent for line in task.conditions)  # lint holds such a task
+    if loop.edit and not (loop.check or task.check or has_words):
         raise TreadleError(
             f"nothing would verify `{task.id}`: neither it nor the loop has a `check`",
             f"add a line such as `check: make test` to {loop.file}, or give each task a check",
@@ -101,7 +107,7 @@ def reopen_contracts(ledger: Ledger, now: Mapping[str, Task] | None = None) -> N
 
 def _with_settings(loop: Loop, stamp: str) -> str:
     settings = [loop.check, loop.edit, loop.ordered, loop.instructions, loop.planner, loop.reviewer, loop.schema_text]
-    return f"{stamp} {zlib.crc32(msgspec.json.encode([*settings, loop.commit]))}"
+    return f"{stamp} {zlib.crc32(msgspec.json.encode([*settings, loop.commit, _READERS_VERSION]))}"
 
 
 def _within_limit(entry: Entry, loop: Loop) -> Entry:

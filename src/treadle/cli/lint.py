@@ -102,7 +102,15 @@ def draft_command(arguments: Namespace) -> int:
     if arguments.json:
         problems = [problem.as_json() for problem in made.problems]
         outcome = {"problems": problems, "patch": made.patch, "by_hand": made.by_hand, "written": made.written}
-        say_json({"task": record.task.id, **proposal.fields, "summary": proposal.summary, **outcome})
+        say_json(
+            {
+                "task": record.task.id,
+                "scope": proposal.scope,
+                "check": proposal.check,
+                "summary": proposal.summary,
+                **outcome,
+            }
+        )
     else:
         say(*filter(None, [proposal.summary]), "")
         if made.patch:

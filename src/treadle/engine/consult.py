@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from treadle.agents.base import Watcher
 from treadle.attempt import perform
 from treadle.engine.opening import require_agents
-from treadle.errors import TreadleError
+from treadle.errors import Halted, TreadleError
 from treadle.git.detached import remove
 from treadle.model.attempt import Order, Result, Usage
 from treadle.model.loop import AgentSpec
@@ -25,6 +25,10 @@ from treadle.workspace.slot import Slot
 T = TypeVar("T")
 
 
+class NoAnswer(TreadleError):
+    """The agent was reached, and gave nothing that can be used."""
+
+
 def consult(
     context: Context,
     slot: Slot,
@@ -36,13 +40,16 @@ def consult(
     rounds: int,
     tell: Callable[[str], None] = lambda _: None,
     agent: AgentSpec | None = None,
+    budget: Budget | None = None,
+    halt: Callable[[], bool] = never,
 ) -> T:
-    """The last answer, on a checkout of `commit`. The prompt's `sections` end with the one on the result.
+    """Give the last answer, on a checkout of `commit`. The prompt's `sections` end with the one on the result.
 
     `judge` gives what it makes of a result, with the faults to send back; or raises ValueError if it makes nothing.
+    `budget` is that of the run that asks, if one does.
     """
     require_agents(context)
-    spending, again = _Spending(context), ""
+    spending, again = _Spending(context, budget or Budget(context, 0), halt), ""
     answers: list[T] = []
     faults: Sequence[str] = ()
     for _ in range(rounds):
@@ -52,7 +59,7 @@ def consult(
         result, problem = _call(context, order, slot, sections, again, spending)
         if result.status == "needs_human":
             question = one_line(result.question or result.summary, 1000)
-            raise TreadleError(f"the agent asks: {question}", "answer that in the text that you gave it, and try again")
+            raise NoAnswer(f"the agent asks: {question}", "answer that in the text that you gave it, and try again")
         try:
             if problem:
                 raise ValueError(problem)
@@ -65,16 +72,17 @@ def consult(
         data, why = fenced(json_line(result.data), "json"), fenced("\n".join(faults))
         again = f"## Your previous result did not count\nIts `data` was:\n{data}\nIt cannot be used:\n{why}"
     if not answers:
-        raise TreadleError(f"the agent's answer cannot be used: {faults[0]}", "try again")
+        raise NoAnswer(f"the agent's answer cannot be used: {faults[0]}", "try again")
     return answers[-1]
 
 
 class _Spending(Watcher):
     """The calls for one question share the limits of one run."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, budget: Budget, halt: Callable[[], bool]) -> None:
+        self.budget, self.halt = budget, halt
         self._limits = context.loop.limits
-        self._dollars = Budget(context, 0).dollars_left()
+        self._dollars = budget.dollars_left()
         self.calls: list[Usage] = []
 
     def spent(self, usage: Usage) -> None:
@@ -84,6 +92,8 @@ class _Spending(Watcher):
         return None if self._dollars is None else self._dollars - sum(call.cost_usd or 0 for call in self.calls)
 
     def should_stop(self) -> bool:
+        if self.halt():
+            return True
         left, most = self.left(), self._limits.tokens
         return (left is not None and left <= 0) or bool(most and sum(call.tokens or 0 for call in self.calls) >= most)
 
@@ -96,10 +106,12 @@ def _call(
     again: str,
     spending: _Spending,
 ) -> tuple[Result, str]:
-    """The result, and what is wrong with its form."""
+    """Call the agent, and give its result with what is wrong with its form."""
+    if spending.halt():
+        raise Halted
     if spending.should_stop():
         raise TreadleError("the loop's limit on cost or tokens has been reached", "raise it, or try again later")
-    slot.prepare(order, never)
+    slot.prepare(order, spending.halt)
     slot.release()
     attachments = Attachments(slot.result_file)
     *before, last = sections(attachments)
@@ -113,14 +125,16 @@ def _call(
         work = perform.run_agent(order, prompt, slot, slot, spending, warn)
         spending.spent(work.call.usage)
     finally:  # a call that is interrupted has cost something too
-        if cost := spending.calls[-1].cost_usd:
-            Budget(context, 0).charge(cost)
-    call = work.call
+        spending.budget.charge(spending.calls[-1])
+    call, cost = work.call, work.call.usage.cost_usd
     context.ledger.journal.add("consulted", order.task.id + ("" if cost is None else f" ({dollars(cost)})"))
+    if spending.halt():
+        raise Halted
     if call.trouble:
         raise TreadleError(call.trouble.message, call.trouble.fix or "try again later")
     if not work.result:
         problem = call.error or (work.result_error if call.ending == "exit" else "it reached a limit")
-        raise TreadleError(f"the agent gave no answer: {problem}", f"its output is in {folder}")
+        failure = TreadleError if call.error or call.ending == "halted" else NoAnswer
+        raise failure(f"the agent gave no answer: {problem}", f"its output is in {folder}")
     remove(folder)
     return work.result, work.result_error

@@ -38,7 +38,7 @@ class Dispatcher:
         self._context, self._slots = delivery.context, delivery.slots
         self._new_worker, self._control = new_worker, control
         self._budget = budget
-        self._flow = TaskFlow(delivery, budget, lambda: bool(control.stopped))
+        self._flow = TaskFlow(delivery, budget, lambda: bool(control.stopped), calls=True)
         self._roster = AgentRoster(self._context)
         self._seats = Seats()
         self._only: Sequence[str] = ()

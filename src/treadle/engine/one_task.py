@@ -24,11 +24,14 @@ if TYPE_CHECKING:  # `next` only chooses and briefs, so the agents and the gates
 
 
 class TaskFlow:
-    def __init__(self, delivery: Delivery, budget: Budget, stopping: Callable[[], bool] = lambda: False) -> None:
+    def __init__(
+        self, delivery: Delivery, budget: Budget, stopping: Callable[[], bool] = lambda: False, *, calls: bool = False
+    ) -> None:
+        """`calls`: Treadle calls the agents itself, as `run` does and `next` does not."""
         self.context, self.delivery, self.budget = delivery.context, delivery, budget
         self.chooser = Chooser(delivery, stopping)
         self.orders = OrderMaker(self.context, here=delivery.here)
-        self._vetter = Vetter(self.context, delivery.halt, checkpoints=not delivery.previewing)
+        self._vetter = Vetter(self.context, delivery.halt, budget if calls else None, previewing=delivery.previewing)
 
     def next_order(self, beside: Collection[Task] = (), only: Sequence[str] = ()) -> Start | Resume | Settled | Blocked:
         """Choose and brief, on the one thread that chooses. `beside` are the tasks under way."""

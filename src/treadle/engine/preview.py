@@ -20,7 +20,7 @@ _MOST_TASKS = 50
 def first_choice(context: Context, driver: Driver, *, here: bool, only: Sequence[str] = ()) -> Start | Blocked:
     with ExitStack() as stack:
         delivery = Preview(context, Slots(context, stack), never, here=here)
-        flow = TaskFlow(delivery, Budget(context, open_run(context, driver).id))
+        flow = TaskFlow(delivery, Budget(context, open_run(context, driver).id), calls=driver == "run")
         while not isinstance(choice := flow.next_order(only=only), Start | Blocked):
             if isinstance(choice, Resume):  # saved work needs no prompt
                 context.ledger.transitions.skip(context.ledger.tasks[choice.order.task.id], "skipped", "")

@@ -6,12 +6,16 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from treadle import patterns
+from treadle.backlog import translations
 from treadle.engine.splits import why_unwanted
+from treadle.errors import TreadleError
 from treadle.git.worktree import Worktree
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
 from treadle.model.attempt import Stage
-from treadle.model.task import TaskRecord
+from treadle.lint.problem import Problem
+from treadle.model.task import Task, TaskRecord
+from treadle.project.budget import Budget
 from treadle.project.context import Context
 from treadle.suites import layouts
 from treadle.text import listed, words_of
@@ -21,35 +25,66 @@ if TYPE_CHECKING:
 
 
 class Vetter:
-    def __init__(self, context: Context, halt: Callable[[], bool], *, checkpoints: bool) -> None:
+    def __init__(self, context: Context, halt: Callable[[], bool], budget: Budget | None, *, previewing: bool) -> None:
+        """`budget` pays for asking the agent about unclear conditions. With none, it is not asked."""
         self._context = context
         self._halt = halt
-        self._checkpoints = checkpoints
+        self._budget = budget
+        self._previewing = previewing
         self._evidence: Evidence | None = None
 
     def settle_without_call(self, record: TaskRecord, base: str, slot: Callable[[], "Slot"]) -> bool:
-        """True if the task needs no call, and has been moved on. `slot` gives a workspace, should one be needed."""
+        """Settle what needs no worker. True if the task has changed, and the choice is to be made again.
+
+        `slot` gives a workspace, should one be needed.
+        """
+        ledger, task = self._context.ledger, record.task
         if why := why_unwanted(self._context, record):
-            self._context.ledger.transitions.skip(record, "skipped", why, detail=why)
+            ledger.transitions.skip(record, "skipped", why, detail=why)
             return True
-        is_checkpoint = self._checkpoints and record.task.checkpoint and not record.attempts
+        may_be_asked = self._budget and not record.history.lint_overruled
+        if may_be_asked and task.unclear and translations.translated(ledger, task) != task:
+            translations.bring_up_to_date(ledger, task.id)  # another task had the same line
+            return True
+        will_be_asked = bool(may_be_asked and translations.to_be_asked(ledger, task))
+        if will_be_asked and not self._previewing:
+            self._translate(record, base, slot)
+            return True
+        is_checkpoint = task.checkpoint and not (self._previewing or record.attempts or task.unclear)
         if is_checkpoint and self._checkpoint_passes(record, base, slot()):
             return True
-        return not record.history.lint_overruled and self._is_impossible(record, base, slot)
-
-    def _is_impossible(self, record: TaskRecord, base: str, slot: Callable[[], "Slot"]) -> bool:
-        context, tasks = self._context, self._context.ledger.tasks
-        if not self._evidence or self._evidence.commit != base:
-            self._evidence = Evidence(context.repo, base, slot, self._halt)
-        self._evidence.forget_workspace()
-        beside = [other.task for other in tasks.in_state("running")]
-        errors: Sequence[object] = Linter(context.loop, context.source, self._evidence).errors(record.task, beside)
-        errors = errors or self._uncommitted_tests(record, base)
-        if not errors:
+        if record.history.lint_overruled:
             return False
-        detail = context.pool.mask.text("\n".join(map(str, errors)))
-        context.ledger.transitions.ask(record, "contract", detail)
-        return True
+        problems = self._errors(task, base, slot)
+        errors = [str(one) for one in problems if not (will_be_asked and one.rule == "condition-unclear")]
+        if errors := errors or self._uncommitted_tests(record, base):
+            self._hold(record, [*errors, *translations.faults_in(ledger, task)])
+        return bool(errors)
+
+    def _translate(self, record: TaskRecord, base: str, slot: Callable[[], "Slot"]) -> None:
+        from treadle.engine.translate import translate
+
+        assert self._budget
+        try:
+            translate(self._context, record.task, self._evidence_on(base, slot), slot(), self._budget, self._halt)
+        except TreadleError as error:
+            errors = map(str, self._errors(record.task, base, slot))
+            self._hold(record, [*errors, f"the agent could not be asked, and the next run tries again: {error}"])
+
+    def _evidence_on(self, base: str, slot: Callable[[], "Slot"]) -> Evidence:
+        if not self._evidence or self._evidence.commit != base:
+            self._evidence = Evidence(self._context.repo, base, slot, self._halt)
+        self._evidence.forget_workspace()
+        return self._evidence
+
+    def _errors(self, task: Task, base: str, slot: Callable[[], "Slot"]) -> list[Problem]:
+        context = self._context
+        beside = [other.task for other in context.ledger.tasks.in_state("running")]
+        return Linter(context.loop, context.source, self._evidence_on(base, slot)).errors(task, beside)
+
+    def _hold(self, record: TaskRecord, errors: Sequence[str]) -> None:
+        detail = self._context.pool.mask.text("\n".join(errors))
+        self._context.ledger.transitions.ask(record, "contract", detail)
 
     def _uncommitted_tests(self, record: TaskRecord, base: str) -> list[str]:
         """The agent would write a test of its own under the name of the one that the person meant."""

@@ -89,6 +89,10 @@ class Listing(Table):
         )
         return [TaskSummary(*row) for row in rows]
 
+    def revise(self, task: Task) -> None:
+        """Change how a listed task is read, and nothing else about it."""
+        self._db.rows("UPDATE tasks SET task = ? WHERE loop = ? AND id = ?", to_json(task), self._loop, task.id)
+
     def mark_stale(self, task: str) -> None:
         self._db.rows("UPDATE tasks SET stale = 1 WHERE loop = ? AND id = ?", self._loop, task)
 

@@ -92,6 +92,12 @@ class Runs(Table):
     def add_seconds(self, run: int, seconds: float) -> None:
         self._db.rows("UPDATE runs SET seconds = seconds + ? WHERE id = ?", seconds, run)
 
+    def add_spending(self, run: int, cost_usd: float | None, tokens: int | None) -> None:
+        """Add what a call cost that belongs to no attempt. None is a figure that is not known."""
+        sql = """UPDATE runs SET cost_usd = coalesce(coalesce(cost_usd, 0) + ?, cost_usd),
+            tokens = coalesce(coalesce(tokens, 0) + ?, tokens) WHERE id = ?"""
+        self._db.rows(sql, cost_usd, tokens, run)
+
     def count_task(self, *, failed: bool) -> None:
         sql = "UPDATE runs SET failures = iif(?, failures + 1, 0) WHERE loop = ? AND ended IS NULL"
         self._db.rows(sql, failed, self._loop)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from treadle.lint import scopes
 from treadle.lint.contract import Contract, Earlier
 from treadle.lint.evidence import Evidence
@@ -22,12 +24,14 @@ class Linter:
         self._permissions = Permissions(evidence.repo.root, loop)
 
     def errors(self, task: Task, beside: Iterable[Task] = ()) -> list[Problem]:
-        """For a task that is about to start. It runs searches, but no check."""
-        loop = self._loop
+        """Find the errors of a task that is about to start. It runs searches, but no check."""
+        loop, unverified = self._loop, [*_only_translated(task, self._loop)]
+        task = _with_translated_checks(task)
         contract = self._contract(task, Earlier(loop, beside))
         # Unless the loop may start red, its own checks are known to pass on the base.
         doubtful = contract.checks if loop.allow_red else task.check
         problems = [
+            *unverified,
             *_unclear(task),
             *_unknown_agent(contract),
             *_unparsable(contract, task.check),
@@ -38,7 +42,7 @@ class Linter:
         return [problem for problem in dict.fromkeys(problems) if problem.is_error]
 
     def of_loop(self) -> list[Problem]:
-        """What is wrong for every task alike."""
+        """Find what is wrong for every task alike."""
         loop = self._loop
         contract = self._contract(Task("", "", scope=loop.scope), Earlier(loop))
         problems = [*_unparsable(contract, loop.check), *_faulty(contract, loop.check)]
@@ -51,11 +55,13 @@ class Linter:
         return [problem._replace(task=None) for problem in dict.fromkeys(problems)]
 
     def of_task(self, task: Task, earlier: Earlier, *, trying: bool = True) -> list[Problem]:
-        """Errors and warnings. `trying` also runs the task's checks on the base."""
+        """Find errors and warnings. `trying` also runs the task's checks on the base."""
         from treadle.lint.checks import run_on_base
 
+        problems = [*_only_translated(task, self._loop), *_unclear(task)]
+        task = _with_translated_checks(task)
         contract = self._contract(task, earlier)
-        problems = [*_unclear(task), *_unknown_agent(contract)]
+        problems += _unknown_agent(contract)
         problems += [*_unparsable(contract, task.check), *_faulty(contract, task.check)]
         if self._loop.edit:
             problems += [*_unverified(contract), *scopes.denied(contract), *_contradictions(contract, contract.checks)]
@@ -66,6 +72,30 @@ class Linter:
 
     def _contract(self, task: Task, earlier: Earlier) -> Contract:
         return Contract(task, self._loop, self._source, self.evidence, self._permissions, earlier)
+
+
+def _with_translated_checks(task: Task) -> Task:
+    """Count the checks that were built from an agent's reading as the task's own, so that they are linted."""
+    return replace(task, check=(*task.check, *task.translated_checks)) if task.translated_checks else task
+
+
+def _only_translated(task: Task, loop: Loop) -> Iterator[Problem]:
+    """Refuse a task whose work would be let through by an agent's reading and nothing else."""
+    if not loop.edit or loop.check or task.check or task.unclear:
+        return
+    if not task.added_check and any(line.by_agent for line in task.conditions):
+        yield _no_check(task, loop)
+    elif task.translated_checks and loop.level == 3:
+        message = "at level 3 its work would reach the base with no check but one that an agent has read"
+        yield Problem(
+            task.id, "no-check", "error", message, f"accept that check with `treadle draft {task.id} --write`"
+        )
+
+
+def _no_check(task: Task, loop: Loop) -> Problem:
+    message = "nothing would verify this task: neither it nor the loop has a check"
+    fix = f"add a `check` to the task or to {loop.file or 'the loop'}; `treadle draft` proposes one"
+    return Problem(task.id, "no-check", "error", message, fix)
 
 
 def _unclear(task: Task) -> Iterator[Problem]:
@@ -84,9 +114,7 @@ def _unknown_agent(contract: Contract) -> Iterator[Problem]:
 
 def _unverified(contract: Contract) -> Iterator[Problem]:
     if not contract.checks and not contract.task.unclear:
-        message = "nothing would verify this task: neither it nor the loop has a check"
-        fix = f"add a `check` to the task or to {contract.loop.file or 'the loop'}; `treadle draft` proposes one"
-        yield Problem(contract.task.id, "no-check", "error", message, fix)
+        yield _no_check(contract.task, contract.loop)
 
 
 def _unparsable(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:

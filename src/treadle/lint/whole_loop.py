@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from treadle.backlog.sync import sync
+from treadle.backlog.translations import to_be_asked
 from treadle.lint.contract import Earlier
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
@@ -60,6 +61,8 @@ def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
     earlier = Earlier(context.loop)
     for task in tasks:
         found = linter.of_task(task, earlier, trying=trying)
+        if task.unclear and context.loop.agent and to_be_asked(context.ledger, task):
+            found = [_left_to_the_agent(problem) for problem in found]
         problems += [problem._replace(level="warning") for problem in found] if task.id in overruled else found
         earlier.add(task, possible=not any(problem.is_error for problem in found))
     if failed := linter.evidence.failed_setup:
@@ -69,6 +72,13 @@ def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
         )
     position = {task.id: number for number, task in enumerate(tasks)}
     return Survey(tasks, sorted(problems, key=lambda problem: position.get(problem.task or "", -1)))
+
+
+def _left_to_the_agent(problem: Problem) -> Problem:
+    if problem.rule != "condition-unclear":
+        return problem
+    fix = f"`run` and `draft` ask the agent what it means, in one call. To spare that, or for `next`: {problem.fix}"
+    return problem._replace(level="warning", fix=fix)
 
 
 def _in_the_source(context: Context, open_ids: set[str]) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """A task, as a source gives it and as the ledger remembers it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -58,12 +59,20 @@ class Condition(Struct, frozen=True, omit_defaults=True):
     values: tuple[str, ...] = ()
     fix: str = ""
     is_limit: bool = False  # it is about files, whether or not it was understood
+    passage: str = ""  # of a line that an agent may be asked about: its text, with the lines that bear on it
+    commands: tuple[str, ...] = ()  # those that are known to stand in such a line
+    by_agent: bool = False  # an agent has said what it means
+
+    def to_be_asked(self, passage: str, commands: Iterable[str]) -> "Condition":
+        """Add what an agent needs to translate this line."""
+        return replace(self, passage=passage, commands=tuple(dict.fromkeys(filter(None, commands))))
 
     @property
     def meaning(self) -> str:
-        if self.values:
-            return "; ".join(f"{self.read_as}: {value}" for value in self.values)
-        return "not understood" if self.read_as == "unclear" else "prose, which no check enforces"
+        if self.read_as == "unclear":
+            return "not understood"
+        meaning = "; ".join(f"{self.read_as}: {value}" for value in self.values) or "prose, which no check enforces"
+        return f"{meaning} (as the agent read it)" if self.by_agent else meaning
 
 
 class Part(Struct, frozen=True, omit_defaults=True):
@@ -100,6 +109,11 @@ class Task(Struct, frozen=True, omit_defaults=True):
     @property
     def unclear(self) -> list[Condition]:
         return [condition for condition in self.conditions if condition.read_as == "unclear"]
+
+    @property
+    def translated_checks(self) -> tuple[str, ...]:
+        """Those of `added_check` that stand for lines of its own text."""
+        return tuple(dict.fromkeys(check for line in self.conditions if line.by_agent for check in line.values))
 
 
 class Entry(Struct, frozen=True):

@@ -6,7 +6,7 @@ from treadle.config.user import user_limits
 from treadle.errors import TreadleError
 from treadle.ledger import cost_since
 from treadle.ledger.facts import Fact
-from treadle.model.attempt import Work
+from treadle.model.attempt import Usage, Work
 from treadle.project.context import Context
 from treadle.project.spending import UserSpending
 
@@ -37,7 +37,7 @@ class Budget:
             return "failures"
         if limits.tasks and run.tasks >= limits.tasks and not self._ledger.attempts.started_in(self.run, task):
             return "tasks"
-        return self.spent() or ("calls" if run.calls >= limits.calls else None)
+        return self.spent() or ("calls" if run.calls + self._consultations() >= limits.calls else None)
 
     def as_halted(self, work: Work) -> Work:
         """A client that was given the budget stops itself with an error, which is no fault of the task's."""
@@ -46,12 +46,17 @@ class Budget:
     def dollars_left(self) -> float | None:
         return min(self._dollars_left().values(), default=None)
 
-    def charge(self, dollars: float) -> None:
-        """For a call that belongs to no attempt."""
+    def charge(self, usage: Usage) -> None:
+        """Record a call that belongs to no attempt."""
+        facts = self._ledger.facts
         with self._ledger.transaction():
-            calls = self._ledger.facts.get(Fact.CONSULTED, list[tuple[float, float]]) or []
-            recent = [call for call in calls if call[0] >= self._now() - _DAY]
-            self._ledger.facts.set(Fact.CONSULTED, [*recent, (self._now(), dollars)])
+            if usage.cost_usd:
+                calls = facts.get(Fact.CONSULTED, list[tuple[float, float]]) or []
+                recent = [call for call in calls if call[0] >= self._now() - _DAY]
+                facts.set(Fact.CONSULTED, [*recent, (self._now(), usage.cost_usd)])
+            if self.run:
+                facts.set(Fact.CONSULTED_IN_RUN, (self.run, self._consultations() + 1))
+                self._ledger.runs.add_spending(self.run, usage.cost_usd, usage.tokens)
 
     def unmeasurable(self, work: Work) -> TreadleError | None:
         """A limit that cannot be measured would never stop anything."""
@@ -72,6 +77,10 @@ class Budget:
                     file=self._loop.file,
                 )
         return None
+
+    def _consultations(self) -> int:
+        run, number = self._ledger.facts.get(Fact.CONSULTED_IN_RUN, tuple[int, int]) or (0, 0)
+        return number if run == self.run else 0
 
     def _dollars_left(self) -> dict[str, float]:
         left = {}

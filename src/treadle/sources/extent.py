@@ -141,9 +141,9 @@ def _is_under(head: Line, label: Label, last: Line, line: Line, own: Label | Non
         return True
     if label.key != "check":
         return last is head and label.is_worded and not _is_set_off(line)
-    from treadle.sources.conditions.results import expected_in
+    from treadle.sources.conditions.forms import expected_in
 
-    if "`" not in line.text and expected_in(line.text).kinds:
+    if "`" not in line.text and expected_in(line.text):
         return True
     if _is_set_off(line) or (line.text.endswith((":", "：")) and "`" not in line.text):
         return False

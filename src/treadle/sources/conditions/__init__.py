@@ -1,1 +1,1 @@
-"""Conditions that are written in words. What holds a command is understood, or is said to be unclear; never guessed."""
+"""Conditions that are written in words. A line that holds a command has one of the known forms, or is unclear."""
