@@ -12,8 +12,8 @@ from treadle.errors import TreadleError
 from treadle.git.worktree import Worktree
 from treadle.lint.evidence import Evidence
 from treadle.lint.linter import Linter
-from treadle.model.attempt import Stage
 from treadle.lint.problem import Problem
+from treadle.model.attempt import Stage
 from treadle.model.task import Task, TaskRecord
 from treadle.project.budget import Budget
 from treadle.project.context import Context

@@ -4,7 +4,7 @@ import posixpath
 import re
 from itertools import dropwhile, pairwise, takewhile
 
-from treadle.text import words_of
+from treadle import shell
 
 _RUNNERS = {
     *("pytest", "tox", "nox", "mypy", "pyright", "ruff", "flake8", "pylint", "tsc", "eslint", "jest", "vitest"),
@@ -115,16 +115,13 @@ def is_verifier(command: str) -> bool:
 
 
 def pipeline_of(command: str) -> list[list[str]]:
-    """Give the words of each stage of a pipeline. A list of commands has none."""
-    stages: list[list[str]] = [[]]
-    for word in words_of(command):
-        if word in (";", "&&", "||", "&"):
-            return []
-        if word == "|":
-            stages.append([])
-        else:
-            stages[-1].append(word)
-    return stages if all(stages) else []
+    """Give the words of each stage, where the command is one pipeline of simple commands. Any other has none."""
+    parsed = shell.parse(command)
+    if not isinstance(parsed, shell.Block) or len(parsed.items) != 1:
+        return []
+    stages = parsed.items[0].stages if isinstance(parsed.items[0], shell.Pipe) else parsed.items
+    simple = [stage for stage in stages if isinstance(stage, shell.Simple)]
+    return [[word.text or "?" for word in stage.words] for stage in simple] if len(simple) == len(stages) else []
 
 
 def is_search(command: str) -> bool:
