@@ -3,6 +3,8 @@
 import subprocess
 from importlib.util import find_spec
 
+from support.sample import wait_for
+
 SHELL_LOOP = "while treadle next > prompt.md; do {} < prompt.md; treadle ingest; done"
 NAMED_FILE = """echo x > "$(sed -n 's/^# Task \\([^:]*\\):.*/\\1/p' "$PROMPT").txt" """
 
@@ -53,6 +55,15 @@ def test_peek_starts_nothing(sample):
     peeked = sample.treadle("next", "--peek").stdout
     assert "treadle next" in sample.treadle("ingest", code=2).stderr
     assert sample.treadle("next").stdout == peeked
+
+
+def test_peek_does_not_call_a_running_task_finished(sample):
+    sample.start_with(["one"], "await go; touch one.txt")
+    run = sample.spawn("run")
+    wait_for(sample.calls)
+    assert sample.json("next", "--peek", code=1)["stopped"] == "running"
+    (sample.notes / "go").touch()
+    assert run.wait() == 0
 
 
 def test_failed_edits_stay_for_the_retry_and_move_to_a_ref_when_abandoned(sample):

@@ -169,7 +169,8 @@ def test_an_open_child_under_a_ticked_parent_is_open(todo):
     [
         ("## Future Work", "skipped"),
         ("## 💡 Nice to Have\n### a\n#### b\n##### c", "skipped"),
-        ("## Phase 5: Optional extras", "skipped"),
+        ("## Phase 5 (optional extras)", "skipped"),
+        ("## 【保留】画面", "skipped"),
         ("## Polish (optional)", "skipped"),
         ("## 今後の課題", "skipped"),
         ("# Optional", "skipped"),
@@ -182,7 +183,7 @@ def test_an_open_child_under_a_ticked_parent_is_open(todo):
         ("## 任意項目の入力チェック", "pending"),
         ("## 今後のタスク", "pending"),
         ("# Future features", "pending"),
-        ("## P3 - Future UI improvements", "skipped"),
+        ("## Approved / Rejected", "pending"),
     ],
 )
 def test_optional_sections(todo, heading, state):

@@ -178,3 +178,31 @@ def test_a_file_of_sections_that_ends_with_its_commands(tmp_path, label):
 @pytest.mark.parametrize(("said", "state"), [("fixed in v1.2", "done"), ("done in part", "pending")])
 def test_a_status_may_say_where_it_was_done(tmp_path, said, state):
     assert TaskFiles(tmp_path, "tasks/", {"a.md": f"# A\n\nStatus: {said}\n"}).states == {"a": state}
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "---\nid: B\ncheck: ! grep x\n---\n",
+        "---\nid: B\nstatus: mulling\n---\n",
+        "---\nid: B\npriority: soon\n---\n",
+        "---\nid: B\n---\n```\n",
+        "---\nid: B\n---\n# 画面\n".encode("shift_jis"),
+    ],
+)
+def test_a_bad_file_stops_only_itself_and_what_comes_after_it(folder, bad):
+    tasks = folder({"a.md": "# A\n", "b.md": bad, "c.md": "# C\n- after: `B`\n", "done/d.md": "```\n"})
+    assert tasks.states == {"a": "pending", "B": "needs_human", "c": "pending", "d": "done"}
+    assert tasks.waits == {"c": ["B"]} and tasks.reading.warnings[0].startswith("tasks/b.md:")
+
+
+def test_bad_files_wait_until_they_are_mended(sample):
+    sample.loop(tasks="tasks", agent=sample.agent('echo x > "$TREADLE_TASK.txt"'), check="true")
+    sample.commit({"tasks/a.md": "# A\n- check: `make\n", "tasks/b.md": "# B\n- after: `z`\n", "tasks/c.md": "# C\n"})
+    sample.treadle("run", code=3)
+    inbox = sample.treadle("inbox").stdout
+    assert sample.calls() == ["c"] and "tasks/a.md:2" in inbox and "`z`" in inbox
+    sample.treadle("lint", code=1)
+    sample.commit({"tasks/a.md": "# A\n", "tasks/b.md": "# B\n"})
+    sample.treadle("run")
+    assert sample.landed() == ["c", "a", "b"]

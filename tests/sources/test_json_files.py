@@ -215,3 +215,17 @@ def test_beads_inside_each_other(tmp_path):
     text = lines(bead("a", links=[("parent-child", "b")]), bead("b", links=[("parent-child", "a")]))
     with pytest.raises(TreadleError, match="inside each other"):
         TaskFiles(tmp_path, BEADS, text).source.read()
+
+
+@pytest.mark.parametrize("wrapped", [lambda features: features, lambda features: {"name": "x", "features": features}])
+def test_a_feature_list_has_its_steps_and_is_ticked_by_its_flag(tmp_path, wrapped):
+    feature = {
+        "category": "ui",
+        "description": "A cart can be emptied",
+        "steps": ["Add a pot", "Press"],
+        "passes": False,
+    }
+    file = TaskFiles(tmp_path, "feature_list.json", wrapped([feature]))
+    ((name, task),) = file.tasks.items()
+    assert (task.title, task.body) == ("A cart can be emptied", "steps:\n- Add a pot\n- Press")
+    assert file.ticked(name) == file.text().replace("false", "true")

@@ -100,7 +100,7 @@ def test_conditions_below_an_item_are_its_own(todo):
         ("- 見送り\n  - [ ] A", "skipped", "見送り"),
         ("- [ ] ~~A~~ (the bank said no)", "skipped", "struck"),
         ("- [ ] 【保留】A", "skipped", "保留"),
-        ("- [ ] A — won't fix", "skipped", "won't fix"),
+        ("- [ ] A (won't fix)", "skipped", "won't fix"),
         ("- [ ] A (blocked: no key yet)", "needs_human", "no key yet"),
         ("- [ ] A\n  - **Blocked**: no key yet", "needs_human", "no key yet"),
         ("- [BLOCKED] A", "needs_human", "BLOCKED"),
@@ -121,6 +121,106 @@ def test_conditions_below_an_item_are_its_own(todo):
 def test_what_is_called_off_or_blocked_says_why(todo, text, state, why):
     (entry,) = todo(text).reading.entries
     assert entry.state == state and why in entry.why and bool(entry.why) == bool(why)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- [ ] Allow the order transition pending → cancelled",
+        "- [ ] A — won't fix",
+        "- [ ] 横断検索 - 将来の機能として保留",
+        "- [ ] 一覧 ※保留",
+        "- [ ] Rejected: show the reason",
+        "- [ ] Optional: themes",
+        "- [ ] A (done)",
+        "- [ ] ~~A~~ not needed",
+        "### Task 1: A — done",
+        "## Phase 5: Optional extras\n- [ ] A",
+        "## P3 - Future UI improvements\n- [ ] A",
+        "## Phase 1 — 完了 2026-06-13\n- [ ] A",
+    ],
+)
+def test_words_that_only_resemble_a_mark_call_nothing_off_and_get_a_warning(todo, text):
+    file = todo(text)
+    (warning,) = file.reading.warnings
+    assert list(file.states.values()) == ["pending"] and warning.startswith("TODO.md:1: ") and "no mark" in warning
+
+
+@pytest.mark.parametrize("title", ["Cart: show what is done", "Fix a → b", "Cancelled orders: a tab", "A - B"])
+def test_a_plain_title_gets_no_warning(todo, title):
+    assert todo(f"## {title}\n- [ ] {title}").reading.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("- [ ] A\n## 今週のタスク\n- B\n", 3),
+        ("## - [ ] A\n## Notes\n- [ ] B\n", 3),
+        ("## Task 1: A\n- [ ] x\n## Milestones\n- [ ] B\n", 4),
+    ],
+)
+def test_a_list_that_is_not_read_as_tasks_is_named(todo, text, line):
+    file = todo(text)
+    assert len(file.states) == 1 and [warning.split()[0] for warning in file.reading.warnings] == [f"TODO.md:{line}:"]
+
+
+def test_lint_and_every_run_name_what_is_skipped_or_not_read(sample):
+    sample.start_with("- [ ] Add a tab for okapis (rejected)\n  - id: tab\n- [?] Zebras\n- [ ] footer\n")
+    sample.treadle("tasks")
+    for command in ("lint", "run", "run", "next"):
+        done = sample.treadle(command, code=None)
+        said = done.stdout + done.stderr
+        assert "TODO.md:1: skipped (rejected): tab: Add a tab for okapis" in said and "TODO.md:3: this is not" in said
+    sample.treadle("retry", "tab")
+    assert "skipped (" not in sample.treadle("run").stderr and sample.landed() == ["footer", "tab"]
+
+
+def test_sections_that_hold_no_task_reach_every_prompt(todo):
+    stories = "".join(f"## Story {n}\n{'Once upon a time. ' * 200}\n" for n in range(5))
+    work = "## Work\nIn order.\n- [ ] Fee\n## More\nLater on.\n- [ ] Tip\n## Hidden checks\n- `sh secret.sh`\n"
+    rules = "## Hard constraints\nWhole pence.\n- Do not modify `db/`.\n"
+    fee, tip = todo(f"# Billing\n## Contexte\nEn euros.\n{stories}{work}{rules}").reading.entries
+    assert all(words in fee.context for words in ("Whole pence", "En euros", "In order", "more sections"))
+    assert "Later on" not in fee.context and "secret" not in fee.context and len(fee.context) < 7000
+    assert fee.task.forbid == tip.task.forbid == ("db/",)
+
+
+def test_one_task_of_a_plan_is_not_quoted_to_another(todo):
+    first, _ = todo("## Rules\nPence.\n## Task 1: A\nx\n## Task 2: B\nOnly B.\n### Notes\nB too.\n").reading.entries
+    assert first.context == "## Rules\nPence."
+
+
+@pytest.mark.parametrize(
+    ("text", "waits"),
+    [
+        ("## Phase 1\n- [ ] a\n- [ ] b\n## Phase 2\n- [ ] c\n- [ ] d\n", {"c": ["a", "b"], "d": ["a", "b"]}),
+        ("## フェーズ１\n- [ ] a\n## フェーズ２\n- [x] b\n## フェーズ１０\n- [ ] c\n## Bugs\n- [ ] d\n", {"c": ["a"]}),
+        ("## Phase 2\n- [ ] a\n## Phase 1\n- [ ] b\n- [ ] c (optional)\n", {"a": ["b"]}),
+        ("## Cart\n### Step 1\n- [ ] a\n### Step 2\n- [ ] b\n## Mail\n### Step 1\n- [ ] c\n", {"b": ["a"]}),
+        ("## Cart\n- [ ] a\n## Mail\n- [ ] b\n", {}),
+    ],
+)
+def test_a_phase_waits_for_the_one_before(todo, text, waits):
+    file = todo(text)
+    assert (file.waits, file.reading.warnings) == (waits, [])
+
+
+def test_phases_give_way_to_an_after_that_goes_against_them(todo):
+    file = todo("## Phase 1\n- [ ] a\n  - after: b\n## Phase 2\n- [ ] b\n")
+    assert file.waits == {"a": ["b"]} and file.reading.warnings[0].startswith("TODO.md:2: the phases are not")
+
+
+def test_the_waits_between_long_phases_grow_with_their_length_alone(todo):
+    phases = "".join(f"## Phase {p}\n" + "".join(f"- [ ] t{p}x{n}\n" for n in range(300)) for p in (1, 2))
+    waits = todo(phases).waits
+    assert len(waits) == 300 and sum(map(len, waits.values())) == 599
+
+
+@pytest.mark.parametrize(("ordered", "landed"), [(None, []), (False, ["b"])])
+def test_a_later_phase_is_not_built_on_one_that_waits(sample, ordered, landed):
+    sample.start_with("## Phase 1\n- [ ] [Manual] a\n## Phase 2\n- [ ] b\n", ordered=ordered)
+    sample.treadle("run", code=3)
+    assert sample.landed() == landed
 
 
 @pytest.mark.parametrize(

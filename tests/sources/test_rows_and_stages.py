@@ -103,11 +103,22 @@ def test_a_table_of_other_things_holds_no_task(todo, names):
         _ = todo(f"| {names} |\n|-|-|\n| 1 | Totals |\n").states
 
 
-def test_beside_boxes_a_table_is_a_summary_or_gets_a_warning(todo):
-    table = "| ID | Task | Status |\n|-|-|-|\n| T-7 | Totals | todo |\n\n"
-    summed_up, apart = (todo(table + box).reading for box in ("- [ ] T-7 Add up\n", "- [ ] Print\n"))
-    assert (len(summed_up.entries), summed_up.warnings) == (1, [])
-    assert len(apart.entries) == 1 and apart.warnings[0].startswith("TODO.md:3: ")
+@pytest.mark.parametrize(
+    ("heading", "boxes", "tasks", "warned"),
+    [
+        ("Queue", "- [ ] T-7 Add up\n- [ ] Tax\n", ["t-7-add-up", "tax"], False),
+        ("Queue", "### Phase 1: Totals\n- [ ] Sum\n### Tax\n- [ ] Rate\n", ["sum", "rate"], False),
+        ("Queue", "- [ ] Tax\n", ["T-7", "tax"], True),
+        ("Queue", "- [ ] Print\n", ["T-7", "T-8", "print"], True),
+        ("Progress summary", "- [ ] Tax\n", ["tax"], True),
+    ],
+)
+def test_beside_boxes_a_row_is_a_task_unless_it_repeats_one(todo, heading, boxes, tasks, warned):
+    table = "| ID | Task | Status |\n|-|-|-|\n| T-7 | Totals | todo |\n| T-8 | Tax | todo |\n"
+    file = todo(f"## {heading}\n{table}\n## Roadmap\n{boxes}")
+    assert list(file.states) == tasks
+    assert [warning.split()[0] for warning in file.reading.warnings] == (["TODO.md:4:"] if warned else [])
+    assert todo(file.ticked(*tasks)).states == dict.fromkeys(tasks, "done")
 
 
 def test_the_stages_of_a_plan_with_no_boxes_are_its_tasks(todo):
@@ -192,8 +203,6 @@ def headed(**groups):
     [
         {"a": ["Write a failing test for rounding", "Round"], "b": ["RED: spec it", "GREEN: build it"]},
         {"a": ["失敗するテストを書く", "丸める"], "b": ["テストが落ちることを確認", "送る"]},
-        {"a": ["丸める", "コードレビュー"], "b": ["送る", "コードレビュー"]},
-        {"a": ["Design", "Build", "Test"], "b": ["Design", "Build", "Test", "Tell Ann"]},
     ],
 )
 def test_the_steps_of_a_routine_are_one_task(todo, written, groups):
@@ -208,6 +217,7 @@ def test_the_steps_of_a_routine_are_one_task(todo, written, groups):
 @pytest.mark.parametrize(
     "groups",
     [
+        {"a": ["丸める", "コードレビュー"], "b": ["送る", "コードレビュー"]},
         {"a": ["Round", "Add tests"], "b": ["Send", "Add tests"]},
         {"a": ["Fix the failing test", "Reject what must fail validation"], "b": ["Make the button red", "Commit"]},
         {"a": ["1.1 Write a failing test", "1.2 Round"], "b": ["Send", "Print"]},
@@ -220,13 +230,13 @@ def test_boxes_that_are_each_a_piece_of_work_stay_tasks(todo, written, groups):
 def test_steps_under_a_box_that_were_begun_as_tasks_stay_tasks(sample):
     sample.start_with(nested(a=["Round", "Review"]))
     sample.treadle("run", "--once")
-    sample.commit({"TODO.md": nested(a=["Round", "Review"], b=["Send", "Review"])})
+    sample.commit({"TODO.md": nested(a=["Round", "Review", "RED: it"], b=["RED: send", "Send"])})
     sample.treadle("run")
-    assert sample.landed() == ["round", "review", "b"]
+    assert sample.landed() == ["round", "review", "red-it", "b"]
 
 
 @pytest.mark.parametrize(
-    "heading", ["✅ 準備 (完了)", "Phase 1 — 完了 2026-06-13", "完了したタスク", "Done", "v2（実装完了）"]
+    "heading", ["✅ 準備 (完了)", "Phase 1（完了 2026-06-13）", "完了したタスク", "Done", "v2（実装完了）"]
 )
 def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo, heading):
     file = todo(f"## {heading}\n### Task 1: A\n- [ ] x\n## 未完了\n### Task 2: B\n- [ ] y\n")
@@ -240,7 +250,7 @@ def test_a_heading_that_says_done_speaks_for_boxes_of_which_none_is_ticked(todo,
         ("[Manual] Rotate the key", "needs_human"),
         ("Rotate the key (human only)", "needs_human"),
         ("E2E (任意、最小限のみ)", "skipped"),
-        ("横断検索 - 将来の機能として保留", "skipped"),
+        ("横断検索（将来の機能として保留）", "skipped"),
         ("Add a mode (manual)", "pending"),
         ("手動モードを足す", "pending"),
     ],

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from treadle.errors import TreadleError, nearest
 from treadle.model.task import Entry
+from treadle.sources.base import with_phases
 
 _LONGEST_CYCLE_SHOWN = 12
 
@@ -12,7 +13,10 @@ _LONGEST_CYCLE_SHOWN = 12
 def waits_of(
     entries: Sequence[Entry], unlisted: Collection[str], queued_waits: Mapping[str, Sequence[str]], *, ordered: bool
 ) -> dict[str, list[str]]:
-    """Raises TreadleError for an unknown `after` or a cycle. `unlisted` are queued or finished tasks."""
+    """Work out what each task waits for. `unlisted` are queued or finished tasks.
+
+    Raises TreadleError for an unknown `after` or a cycle.
+    """
     by_id = {entry.task.id: entry for entry in entries}
     waits = {entry.task.id: list(entry.task.after) for entry in entries if entry.task.after}
     for task, after in waits.items():
@@ -29,13 +33,15 @@ def waits_of(
     declared = bool(waits)
     if ordered:
         _chain(entries, waits)
+    else:
+        with_phases(entries, waits)
     if declared:
         _refuse_cycle(waits, by_id, ordered)
     return waits
 
 
 def _chain(entries: Sequence[Entry], waits: dict[str, list[str]]) -> None:
-    """Each open task waits for the one before it; neighbours that may run side by side wait for the same ones."""
+    """Make each open task wait for the one before it. Neighbours that may run side by side wait for the same ones."""
     earlier: list[str] = []
     group: list[str] = []
     was_beside = False

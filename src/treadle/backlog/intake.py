@@ -16,10 +16,10 @@ from treadle.ledger.facts import Fact
 from treadle.ledger.journal import EventKind
 from treadle.ledger.listing import ListedTask
 from treadle.model.loop import Loop
-from treadle.model.task import Entry, State, Task
+from treadle.model.task import Condition, Entry, State, Task
 from treadle.project.context import Context
 from treadle.prompts.template import commit_message, instructions_for, role_instructions
-from treadle.sources.base import Reading
+from treadle.sources.base import Reading, has_a_file_for_each_task
 from treadle.sources.sweeps import Sweep, schema
 
 DELIVERED: tuple[State, ...] = ("done", "in_review")
@@ -28,7 +28,7 @@ _READERS_VERSION = 2  # raised when the same file may be read otherwise, so that
 
 
 def is_current(context: Context, stamp: str, *, to_run: bool) -> bool:
-    """Whether the ledger has the listing with this stamp."""
+    """Tell whether the ledger has the listing with this stamp."""
     stamp = _with_settings(context.loop, stamp)
     good = (f"{stamp} runnable", "" if to_run else stamp)
     return context.project.has_ledger and context.ledger.facts.get(Fact.SOURCE_STAMP, str) in good
@@ -49,8 +49,10 @@ def take_in(
         schema.require_valid(loop)
     ordered = reading.ordered if loop.ordered is None else loop.ordered
     entries = [_within_limit(entry, loop) for entry in reading.entries]
+    if loop.ordered is False:
+        entries = [replace(entry, phase=()) for entry in entries]
     if not context.project.has_ledger:  # so that bad input leaves no ledger behind
-        waits_of(entries, (), {}, ordered=ordered)
+        waits_of(_with_own_faults(context, entries, ()), (), {}, ordered=ordered)
         _require_runnable(loop, entries if to_run else (), {})
     ledger, warnings, settled = context.ledger, list(reading.warnings), True
     with ledger.transaction():
@@ -65,12 +67,13 @@ def take_in(
         editions = {task: edition_of(listed[task]) for task in listed} if isinstance(context.source, Sweep) else {}
         if any(entry.task.conditions for entry in entries):
             entries = [replace(entry, task=translated(ledger, entry.task)) for entry in entries]
-            listed = {entry.task.id: entry.task for entry in entries}
         listing = ledger.listing
         known = listing.known()
         absent = {task: was for task, was in known.items() if task not in listed}
         kept = {task for task, was in absent.items() if was.state in keep and not (was.gone or was.queued)}
         unlisted = kept | {task for task, was in absent.items() if was.queued or was.state in DELIVERED}
+        entries = _with_own_faults(context, entries, unlisted)
+        listed = {entry.task.id: entry.task for entry in entries}
         waits = waits_of(entries, unlisted, listing.queued_waits(), ordered=ordered)
         _require_runnable(loop, entries if to_run else (), known)
         reopen_contracts(ledger, listed)
@@ -83,8 +86,14 @@ def take_in(
                 settled &= follow_edition(context, entry, known[entry.task.id])
         stamp = _with_settings(loop, stamp)
         ledger.facts.set(Fact.SOURCE_STAMP, None if not settled else f"{stamp} runnable" if to_run else stamp)
+        ledger.facts.set(Fact.SOURCE_WARNINGS, at_most(reading.warnings) or None)
+    return at_most(warnings)
+
+
+def at_most(warnings: Sequence[str]) -> list[str]:
+    """Cut a list of warnings to what a person would read."""
     more = len(warnings) - _MOST_WARNINGS
-    return [*warnings[:_MOST_WARNINGS], *([f"and {more:,} more like these"] if more > 0 else [])]
+    return [*warnings[:_MOST_WARNINGS], f"and {more:,} more like these"] if more > 0 else list(warnings)
 
 
 def require_check(loop: Loop, task: Task, line: int = 0) -> None:
@@ -110,6 +119,24 @@ def _with_settings(loop: Loop, stamp: str) -> str:
     return f"{stamp} {zlib.crc32(msgspec.json.encode([*settings, loop.commit, _READERS_VERSION]))}"
 
 
+def _with_own_faults(context: Context, entries: list[Entry], unlisted: Collection[str]) -> list[Entry]:
+    """In a folder of tasks, let an unknown id in one file's `after` stop only that task."""
+    if not has_a_file_for_each_task(context.source):
+        return entries
+    ids = {entry.task.id for entry in entries}.union(unlisted)
+
+    def held(entry: Entry) -> Entry:
+        task = entry.task
+        if not (unknown := [name for name in task.after if name not in ids]):
+            return entry
+        fix = "give the earlier task that `id`, or correct `after`"
+        line = Condition(entry.line, f"it comes after `{unknown[0]}`, but no task has that id", "unclear", fix=fix)
+        after = tuple(name for name in task.after if name in ids)
+        return replace(entry, task=replace(task, after=after, conditions=(*task.conditions, line)))
+
+    return list(map(held, entries))
+
+
 def _within_limit(entry: Entry, loop: Loop) -> Entry:
     spent = entry.state == "pending" and entry.attempts >= loop.limits.attempts
     return replace(entry, state="failed") if spent else entry
@@ -131,7 +158,7 @@ def _require_runnable(loop: Loop, entries: Sequence[Entry], known: Mapping[str, 
 
 
 def _finish_late_parents(ledger: Ledger, entries: Sequence[Entry], known: Mapping[str, ListedTask]) -> None:
-    """A task that is first listed above tasks which the ledger has done only sums them up."""
+    """Finish a task that is first listed above tasks which the ledger has done: it only sums them up."""
     for entry in (entry for entry in entries if entry.parts and entry.state == "pending"):
         states = {known[task].state if task in known else None for task in entry.parts}
         if entry.task.id not in known and states <= {"done", "skipped"}:

@@ -37,14 +37,16 @@ def next_command(arguments: Namespace) -> int:
             say_exactly(handed.prompt)
         return 0
     assert stopped
-    return _explain_stop(context, stopped)
+    return _explain_stop(context, stopped, warnings)
 
 
-def _explain_stop(context: Context, stopped: str) -> int:
+def _explain_stop(context: Context, stopped: str, said: list[str]) -> int:
+    from treadle.backlog.passed_over import passed_over
     from treadle.reports import wording
     from treadle.reports.status import status_of
     from treadle.reports.waiting import waiting_in
 
+    warn(passed_over(context, said))
     status = status_of(context)
     aside(f"Stopped: {stops.of(stopped).words}. Tasks: {wording.counts_line(status)}.")
     if waits := [*wording.what_waits(context, waiting_in(context.project, status.loop, wording.SHOWN))]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from treadle.backlog.passed_over import passed_over
 from treadle.backlog.sync import sync
 from treadle.cli.display import Display, progress_stream
 from treadle.cli.limits import LIMITS, with_limits
@@ -109,6 +110,7 @@ def follow(runner: Runner, *, json: bool = False, afar: Path | None = None) -> s
             with speaking(loop.language):
                 say("", *wording.summary_lines(context, summary_of(context, wording.SHOWN), brief=True))
         raise
+    warn(passed_over(context, runner.warnings))
     if json:
         say_json(status_of(context))
         return stopped
@@ -136,7 +138,8 @@ def _dry_run(context: Context, only: list[str], arguments: Namespace) -> int:
     context.repo.require_usable()
     context.here = arguments.here
     require_agents(context, here=arguments.here)
-    warn(sync(context, to_run=True))
+    warnings = sync(context, to_run=True)
+    warn([*warnings, *passed_over(context, warnings)])
     status, pool, records, prompt = status_of(context), context.pool, [], None
     choice = first_choice(context, "run", here=arguments.here, only=only)
     status = replace(status, counts=context.ledger.tasks.counts())

@@ -33,12 +33,12 @@ class Document(NamedTuple):
 
 
 def split(text: str, file: str) -> Document | None:
-    """None where the text has no front matter."""
+    """Split a text into its front matter and its body, if it has front matter."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     found = FRONT.match(text)
     if not found:
         return None
-    root = _Reader(found[1], file, text.count("\n", 0, found.start(1)) + 1).read()
+    root = read_yaml(found[1], file, text.count("\n", 0, found.start(1)) + 1)
     if not isinstance(root.value, dict):
         raise TreadleError(
             "the front matter is not a set of keys",
@@ -47,6 +47,11 @@ def split(text: str, file: str) -> Document | None:
             line=root.line,
         )
     return Document(root.value, text[found.end() :], text.count("\n", 0, found.end()) + 1)
+
+
+def read_yaml(text: str, file: str, first_line: int = 1) -> Node:
+    """Read YAML, with every scalar left as text. A no-break space, as pasting brings it, counts as a space."""
+    return _Reader(text.replace("\u00a0", " "), file, first_line).read()
 
 
 class _Reader:
@@ -63,6 +68,7 @@ class _Reader:
                 if isinstance(event, yaml.NodeEvent):
                     root = self._node(event, 1)
         except yaml.MarkedYAMLError as error:
+            self._refuse_a_line_with_no_key(error.problem_mark.line if error.problem_mark else 0)
             # A key with no colon is only noticed on the next line.
             mark = error.context_mark if "simple key" in (error.context or "") else error.problem_mark
             raise self._error(f"this is not valid YAML: {error.problem}", _QUOTE, mark) from None
@@ -70,6 +76,14 @@ class _Reader:
             line = self._first_line + self._text.count("\n", 0, error.position)
             raise TreadleError("there is a control character here", "remove it", file=self._file, line=line) from None
         return root
+
+    def _refuse_a_line_with_no_key(self, noticed_at: int) -> None:
+        """Name a line such as `tasks:TODO.md`. YAML takes it for text that runs on, and blames the next."""
+        for number, line in enumerate(self._text.split("\n")[: noticed_at + 1]):
+            key, colon, value = line.replace("：", ":").partition(":")
+            if colon and key.strip("\u3000").isidentifier() and not f"{line} ".startswith(f"{key.strip()}: "):
+                fix = f"write `{key.strip()}: {value.strip()[:80]}`, with an ASCII colon and ASCII spaces"
+                raise TreadleError("this line is no `key: value`", fix, file=self._file, line=self._first_line + number)
 
     def _node(self, event: Any, depth: int) -> Node:
         mark = event.start_mark

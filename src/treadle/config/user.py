@@ -30,13 +30,10 @@ def limits_file() -> Path:
 def user_limits() -> UserLimits:
     if not os.path.exists(file := limits_file()):
         return UserLimits()
-    import yaml
+    from treadle.config.frontmatter import read_yaml
 
     fix, values = "write lines such as `daily_cost: 20` and `agents: 4`", {}
-    try:
-        given = yaml.load(read_text(file, str(file)), yaml.BaseLoader) or {}
-    except yaml.YAMLError as error:
-        raise TreadleError(f"this is not YAML: {error}", fix, file=str(file)) from None
+    given = read_yaml(read_text(file, str(file)), str(file)).plain() or {}
     for key, raw in given.items() if isinstance(given, dict) else [(str(given), "")]:
         if key not in _KINDS:
             raise TreadleError(f"unknown key `{key:.80}`", fix, file=str(file))

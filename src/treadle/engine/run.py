@@ -38,7 +38,7 @@ class Runner:
             self.protection = Sandbox(None, "herdr's agent runs outside any").describe()
         if (executor := context.loop.executor) and not here:
             self.protection = f"attempts go to the workers of {executor.temporal}, queue {executor.queue}"
-        self._warnings = sync(context, to_run=True)
+        self.warnings = sync(context, to_run=True)
         self.context = context
         self.control = StopControl(context.ledger)
         self.run_id = 0
@@ -76,7 +76,7 @@ class Runner:
             self._refuse_open_prompt()
             self.run_id = open_run(context, "run").id
             alerts.run_started(context)
-            for warning in self._warnings:
+            for warning in self.warnings:
                 ledger.journal.add("warning", warning)
             with alerts.ping.renewing(context), control.watching(self.run_id, on_pulse):
                 try:

@@ -29,6 +29,7 @@ class Fact(StrEnum):
     TRANSLATION = "translation"  # of a digest of a condition's text: the checks that it stands for
     PROPOSED_RULES = "proposed rules"
     SOURCE_STAMP = "source"
+    SOURCE_WARNINGS = "source warnings"  # of the last reading
     READ_AT = "read at"  # the checkout's commit when the task file was last read
     CALLED_OFF = "called off"  # tasks under way that their file has ticked or set aside
     AGENT = "agent"  # of a task: the one that `do` was given

@@ -74,6 +74,12 @@ class Listing(Table):
         after = tuple((title, state) for at, title, state in near if at > position)
         return Surroundings(line, section, context, before, after)
 
+    def passed_over(self) -> list[tuple[str, int, str, str, str]]:
+        """Give the file, line, id, title and reason of each task that is skipped because its source says so."""
+        sql = """SELECT coalesce(task ->> 'file', ''), line, id, task ->> 'title', detail FROM tasks INDEXED BY by_state
+            WHERE loop = ? AND state = 'skipped' AND listed_as = 'skipped' AND NOT gone ORDER BY position"""
+        return [tuple(row) for row in self._db.rows(sql, self._loop)]
+
     def landed(self) -> list[str]:
         rows = self._db.rows("SELECT landed FROM tasks WHERE loop = ? AND landed IS NOT NULL", self._loop)
         return [commit for (commit,) in rows]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from treadle.backlog.passed_over import skipped_by_source
 from treadle.backlog.sync import sync
 from treadle.backlog.translations import to_be_asked
 from treadle.lint.contract import Earlier
@@ -16,6 +17,7 @@ from treadle.process.tool import never
 from treadle.project.base import start_commit
 from treadle.project.context import Context, Project
 from treadle.project.slots import Slots
+from treadle.sources.base import MAX_TASKS
 from treadle.sources.sweeps import Sweep
 from treadle.text import gist
 
@@ -29,7 +31,7 @@ class Survey(NamedTuple):
 
 @contextmanager
 def linting(context: Context) -> Iterator[tuple[Linter, Slots]]:
-    """A linter for the commit that the next run would start from."""
+    """Give a linter for the commit that the next run would start from."""
     context.repo.require_usable()
     with ExitStack() as stack:
         slots = Slots(context, stack)
@@ -40,10 +42,18 @@ def linting(context: Context) -> Iterator[tuple[Linter, Slots]]:
 
 
 def open_tasks(context: Context) -> tuple[list[Task], set[str]]:
-    """In the order that they would run if each passed; and those that a person has approved as they are."""
+    """Give them in the order that they would run if each passed, with the ids of those that a person has approved."""
+    return _in_order(_scratch_copy(context))
+
+
+def _scratch_copy(context: Context) -> Context:
     scratch = Context(Project(context.repo.root, scratch=True), context.loop)
     scratch.source = context.source  # which may remember what a forge answered
     sync(scratch)
+    return scratch
+
+
+def _in_order(scratch: Context) -> tuple[list[Task], set[str]]:
     tasks, transitions = scratch.ledger.tasks, scratch.ledger.transitions
     for state in ("running", *STUCK, "in_review"):
         for stuck in tasks.in_state(state):
@@ -56,12 +66,17 @@ def open_tasks(context: Context) -> tuple[list[Task], set[str]]:
 
 
 def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
-    tasks, overruled = open_tasks(context)
+    """Lint the loop, its source and each open task."""
+    scratch = _scratch_copy(context)
+    skipped = skipped_by_source(scratch, MAX_TASKS)
+    tasks, overruled = _in_order(scratch)
     problems = [*linter.of_loop(), *_in_the_source(context, {task.id for task in tasks})]
+    fix = "to have one done, take its mark out, or run `treadle retry TASK`"
+    problems += [Problem(None, "task-file", "warning", line, fix) for line in skipped]
     earlier = Earlier(context.loop)
     for task in tasks:
         found = linter.of_task(task, earlier, trying=trying)
-        if task.unclear and context.loop.agent and to_be_asked(context.ledger, task):
+        if task.unclear and context.loop.agent and to_be_asked(scratch.ledger, task):
             found = [_left_to_the_agent(problem) for problem in found]
         problems += [problem._replace(level="warning") for problem in found] if task.id in overruled else found
         earlier.add(task, possible=not any(problem.is_error for problem in found))

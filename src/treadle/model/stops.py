@@ -19,6 +19,7 @@ _RESUME = "`treadle run` resumes."
 STOPS = {
     "done": Stop(0, "normal", "every task is finished", "`treadle summary`, and then `treadle merge`."),
     "waiting": Stop(0, "normal", "what is left waits on `when`", "Run again later, or give the loop a `schedule`."),
+    "running": Stop(0, "normal", "what is left has been started", "Only `next --peek` says so. See `treadle status`."),
     "once": Stop(0, "normal", "its one task is done", "`treadle run` goes on."),
     "needs_human": Stop(3, "normal", "what is left needs you", "`treadle inbox`."),
     "open_prs": Stop(
@@ -68,7 +69,9 @@ def of(stopped: str) -> Stop:
 
 
 def when_idle(counts: Mapping[State, int]) -> str:
-    """Why no task can start."""
+    """Say why no task can start."""
+    if counts["running"]:
+        return "running"
     if any(counts[state] for state in (*STUCK, "in_review")):
         return "needs_human"
     return "waiting" if counts["pending"] else "done"

@@ -129,6 +129,7 @@ class Entry(Struct, frozen=True):
     section: str = ""  # the headings above it
     context: str = ""  # the text round it that bears on it
     parts: tuple[str, ...] = ()  # the tasks below it
+    phase: tuple[int, ...] = ()  # which series of phases it stands in, and then its phase's number
 
 
 class Surroundings(Struct, frozen=True, omit_defaults=True):

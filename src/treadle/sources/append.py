@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from treadle.errors import TreadleError
 from treadle.model.task import Entry, Task
 from treadle.sources import document, markdown
-from treadle.sources.base import Reading, ReadOnly, Source
+from treadle.sources.base import NoTasks, Reading, ReadOnly, Source
 from treadle.sources.edits import with_lines
 from treadle.sources.file import Format, TaskFile
 from treadle.sources.folder import TaskFolder
@@ -28,19 +28,21 @@ class Appended(NamedTuple):
 
 
 def is_blank(source: Source) -> bool:
-    """Whether it is a file or a folder that is missing, or has no task yet. Any other fault of it is raised."""
+    """Tell whether it is a file or a folder that is missing, or has no task yet. Any other fault of it is raised."""
     if not isinstance(source, TaskFile | TaskFolder):
         return False
     try:
         return not (source.at.path.exists() and source.read().entries)
-    except TreadleError as error:
-        if re.match("there is no (checklist|Markdown file)", error.message) or not source.at.path.stat().st_size:
-            return True
-        raise
+    except NoTasks:
+        return True
+    except TreadleError:
+        if source.at.path.stat().st_size:
+            raise
+        return True
 
 
 def appended(source: Source, tasks: Sequence[Task], heading: str, ordered: bool | None) -> Appended:
-    """Nothing is written. Raises ValueError for a task that would be read as something else."""
+    """Make the files' new content, and write nothing. Raises ValueError for a task that would be misread."""
     if isinstance(source, TaskFolder):
         return _to_folder(source, tasks)
     if isinstance(source, TaskFile):
@@ -55,11 +57,11 @@ def _to_file(source: TaskFile, tasks: Sequence[Task], heading: str, ordered: boo
     text = read_text(at.path, at.name) if at.path.exists() else ""
     before = Reading([], []) if is_blank(source) else form.read(text, at.name)
     starts = [text]
-    if form is cast(
-        Format, markdown
-    ):  # its last section may be one of finished or shelved tasks, or on another subject
-        headed = with_lines(text, [*[""] * bool(text.strip()), f"## {heading}", ""])
-        starts = [headed, text] if re.search(r"(?m)^## ", text) and not before.ordered else [text, headed]
+    # Its last section may be one of finished or shelved tasks, or on another subject.
+    if form is cast(Format, markdown):
+        gap = [""] if text.strip() else []
+        headed = with_lines(text, [*gap, f"## {heading}", ""])
+        starts = [headed, text] if "\n## " in f"\n{text}" and not before.ordered else [text, headed]
     try:
         after, made = _after(form, starts[0], at.name, before, tasks, ordered)
     except ValueError:
@@ -110,7 +112,10 @@ def _to_folder(source: TaskFolder, tasks: Sequence[Task]) -> Appended:
 
 
 def _as_meant(entry: Entry, meant: Task, number: int) -> Task:
-    """A line of its body might otherwise become a `when`, which runs outside the sandbox, or lift a gate."""
+    """Give the task as it was read back, or raise ValueError if that is not as it was meant.
+
+    A line of its body might otherwise become a `when`, which runs outside the sandbox, or lift a gate.
+    """
     task = entry.task
     if entry.state != "pending":
         raise _misread(number, f"it would be read as {entry.state}")

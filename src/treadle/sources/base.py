@@ -1,16 +1,22 @@
 """What every source of tasks provides."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from treadle.errors import TreadleError
 from treadle.model.task import Entry
 
 MAX_TASKS = 500_000
+_MOST_WAITS = 10_000  # between two phases
 
 
 class ReadOnly(TreadleError):
     """The file is another tool's copy, and is never written."""
+
+
+class NoTasks(TreadleError):
+    """The file or the folder can be read, and holds no task."""
 
 
 class Reading(NamedTuple):
@@ -43,9 +49,30 @@ class Source(Protocol):
         """One version of a task file with these tasks marked done, and no other byte changed."""
 
 
+def with_phases(entries: Sequence[Entry], waits: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Add to `waits` that each open task of a phase waits for the open tasks of the phase before, and give them."""
+    phases: dict[tuple[int, ...], list[str]] = {}
+    for entry in entries:
+        if entry.phase and entry.state not in ("done", "skipped"):
+            phases.setdefault(entry.phase, []).append(entry.task.id)
+    for earlier, later in pairwise(sorted(phases)):
+        if earlier[0] != later[0]:
+            continue
+        awaited = phases[earlier]
+        for task in phases[later]:
+            waits.setdefault(task, []).extend(awaited)
+            if len(phases[earlier]) * len(phases[later]) > _MOST_WAITS:
+                awaited = phases[later][:1]  # the others wait through the first
+    return waits
+
+
 def is_on_forge(source: Source) -> bool:
-    """Whether its tasks are issues, of which only the open ones are listed."""
+    """Tell whether its tasks are issues, of which only the open ones are listed."""
     return getattr(source, "on_forge", False)
+
+
+def has_a_file_for_each_task(source: Source) -> bool:
+    return getattr(source, "file_for_each_task", False)
 
 
 class NoSource:

@@ -16,6 +16,7 @@ _FILES = (
     *("specs/*/tasks.md", ".specify/specs/*/tasks.md", ".kiro/specs/*/tasks.md", "openspec/changes/*/tasks.md"),
     *(f"{folder}prd.json" for folder in ("", "scripts/ralph/", "ralph/", ".ralph/", "tasks/")),
     *(f"{folder}{name}" for folder in ("", ".ralph/") for name in ("fix_plan.md", "@fix_plan.md")),
+    "feature_list.json",
     *(".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".beads/issues.jsonl"),
     *(f"{name}.{kind}" for name in ("tasks", "todo", "backlog") for kind in ("json", "jsonl", "csv", "tsv")),
     *("backlog.md", "plan.md", "implementation_plan.md", "tasks/todo.md", "docs/todo.md", "docs/tasks.md"),
@@ -24,15 +25,17 @@ _FOLDERS = ("backlog/tasks", ".backlog/tasks", "tasks", "todo", "todos")
 
 
 def find_task_files(root: Path, folder: str = "") -> tuple[list[str], list[TreadleError]]:
-    """Those that have an open task, likeliest first; and what is wrong with those that cannot be read."""
+    """Find those that have an open task, likeliest first; and what is wrong with those that cannot be read."""
     files = [path for pattern in _FILES for path in _matching(root, folder, pattern) if (root / path).is_file()]
     folders = [f"{path}/" for name in _FOLDERS for path in _matching(root, folder, name) if (root / path).is_dir()]
     found, unreadable = [], []
     for path in (*files, *folders):
         try:
-            found += [path] * _has_open_task(root, path)
+            if _has_open_task(root, path):
+                found.append(path)
         except TreadleError as error:
-            unreadable += [error] * (path in files or error.line > 0)  # tasks/ often holds code
+            if path in files or error.line > 0:  # tasks/ often holds code
+                unreadable.append(error)
     return found, unreadable
 
 

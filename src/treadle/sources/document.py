@@ -24,9 +24,10 @@ _KEY = re.compile(
     r"(?P<value>[^\r\n]*(?:(?:[\r\n]+#[^\r\n]*)*[\r\n]+(?:[ \t]+\S|[-\]])[^\r\n]*)*)(?:\r\n|\r|\n)"
 )
 # Every file of a folder may begin with such a heading, so it names no task.
-_SECTION = re.compile(
-    r"(?:task |タスクの?)?(?:summary|overview|description|context|background|goal|objective|status|problem|requirements"
-    r"|prerequisites|概要|背景|目的|内容|前提(?:条件)?|要件|仕様|やること|問題|課題)"
+_SECTIONS = (
+    *("summary", "overview", "description", "context", "background", "goal", "objective", "status", "problem"),
+    *("requirements", "prerequisites", "概要", "背景", "目的", "内容", "前提", "前提条件", "要件", "仕様", "やること"),
+    *("問題", "課題"),
 )
 _LABEL = r"\*\*[^*:：]{1,20}(?:[:：]\*\*|\*\*[:：])"
 _NEXT_LABEL = re.compile(rf"\s[·•|｜/／]\s(?={_LABEL})")
@@ -51,14 +52,14 @@ def read(text: str, file: str) -> Document:
         heading
         and canonical(heading[2]) not in KEYS
         and not key_of(heading[2])
-        and not _SECTION.fullmatch(undecorated(heading[2]))
+        and undecorated(heading[2]).removeprefix("task ").removeprefix("タスク").removeprefix("の") not in _SECTIONS
         and (len(heading[1]) == 1 or "title" not in given)
     ):
         given.setdefault("title", heading[2].rstrip("# "))
         lines = [line for line in lines if line is not first]
     contract = Contract(lines, file)
     written, stem = contract.fields(), PurePosixPath(file).stem
-    fields = {"id": stem if re.fullmatch(r"[\w.-]+", stem) else slug(stem), "title": stem, **written, **given}
+    fields = {"id": _id_from(stem), "title": stem, **written, **given}
     for key in (*LISTS, DEPENDS):
         if key in given and key in written:
             fields[key] = [*(given[key] if isinstance(given[key], list) else [given[key]]), *written[key]]
@@ -78,8 +79,16 @@ def read(text: str, file: str) -> Document:
     return Document(fields, contract.warnings, contract.conditions)
 
 
+def id_in_spite_of_faults(text: str, file: str) -> str:
+    """Give the id of a file that cannot be read whole: that on a line of its front matter, or else its name's."""
+    key = _front_keys(text.removeprefix("\ufeff")).get("id")
+    scalar = _SCALAR.fullmatch(key["value"]) if key else None
+    word = scalar["word"].strip() if scalar else ""
+    return word if word.isprintable() and 0 < len(word) <= 200 else _id_from(PurePosixPath(file).stem)[:200]
+
+
 def tick(text: str, file: str) -> str:
-    """The status is changed where it stands. A file that has none gets one in its front matter."""
+    """Change the status where it stands. A file that has none gets one in its front matter."""
     keys = _front_keys(text)
     key = next((key for key in ("status", *FLAGS) if key in keys), None)
     if key and (scalar := _SCALAR.fullmatch(text, *keys[key].span("value"))):
@@ -95,7 +104,7 @@ def tick(text: str, file: str) -> str:
 
 
 def amend(text: str, file: str, amendment: Amendment) -> str:
-    """A key in the front matter stays there. New keys go in the text, which other tools do not rewrite."""
+    """Rewrite keys. One in the front matter stays there; new ones go in the text, which other tools leave alone."""
     keys = _front_keys(text)
     edits: list[Edit] = []
     for key, values in amendment.items():
@@ -111,23 +120,26 @@ def amend(text: str, file: str, amendment: Amendment) -> str:
     )
 
 
+def _id_from(stem: str) -> str:
+    return stem if all(character.isalnum() or character in "_.-" for character in stem) else slug(stem)
+
+
 def _body(text: str, file: str) -> list[Line]:
     front = frontmatter.FRONT.match(text)
     return list(lines_of(text, file, front.end() if front else 0))
 
 
 def _apart(lines: list[Line]) -> list[Line]:
-    """With a line such as `**Priority:** high · **Status:** done` as one line for each field."""
+    """Split a line such as `**Priority:** high · **Status:** done` into one line for each field."""
     apart = []
     for line in lines:
-        joints = list(_NEXT_LABEL.finditer(line.text)) if not line.fence and re.match(_LABEL, line.text) else []
+        joints = list(_NEXT_LABEL.finditer(line.text)) if not line.fence and line.text.startswith("**") else []
         starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(line.text)]
-        pieces = zip(starts, ends, strict=True)
-        apart += (
-            [replace(line, text=line.text[a:b].rstrip(), offset=line.offset + a) for a, b in pieces]
-            if joints
-            else [line]
-        )
+        if not joints:
+            apart.append(line)
+            continue
+        for start, end in zip(starts, ends, strict=True):
+            apart.append(replace(line, text=line.text[start:end].rstrip(), offset=line.offset + start))
     return apart
 
 

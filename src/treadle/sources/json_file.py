@@ -73,7 +73,7 @@ class JsonFile:
         return _Listing(nodes, places, is_ralph)
 
     def _place_of_list(self, value: dict[str, Any], file: str) -> Place:
-        key = json_tasks.key_in(value, *ralph.LISTS, "tasks")
+        key = json_tasks.key_in(value, *ralph.LISTS, "tasks", "features")
         if key and isinstance(value[key], list):
             return (key,)
         return task_master.place_of_list(value, self._state, file)

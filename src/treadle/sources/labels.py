@@ -36,56 +36,46 @@ _CALLED_OFF: dict[State, str] = {
     r"|取り?下げ|取り?やめ|対応不要",
     "needs_human": r"blocked|waiting|ブロック中|(?:確認|回答|返答|承認|判断|仕様)待ち",
 }
-_KIND_OF_THING = "(?:tasks?|items?|work|ideas|fornow|の?(?:タスク|項目|事項|こと|もの|リスト))?"
-# "Optional chaining" and "今後のタスク" are work to be done, so the word stands alone or before such a noun.
-_FOR_LATER = re.compile(
-    r"(?:(?:phase|フェーズ)\d+)?(?:nicetohave.*|someday.*|(?:optional|future(?!proof))"
-    r"(?:.*(?:work$|scope|polish|roadmap|future|optional|task|item|step|idea|extra|goal|plan|feature|enhancement|phase"
-    r"|improvement|extension|addition|consideration|direction|optimi[sz]ation|iteration|release|version|development).*)?"
-    r"|(?:任意|将来)的?[なにの]?(?:タスク|作業|対応|実装)?"
-    r"|(?:任意|将来|今後)的?[なにの]?(?:課題|検討|事項|拡張|改善|機能|追加|展望|構想|計画|候補|アイデア|[案点性])*)"
-)
-_IN_HAND = re.compile(r"inprogress|todo|active|open|inscope|やること|進行中|対応中|未着手|再開")
-_NUMBERING = re.compile(r"^[\W_]*(?:\d[\d.]{0,9}|[a-z][.)])?")
+_THINGS = "(?:tasks?|items?|work|ideas|fornow|の?(?:タスク|項目|事項|こと|もの|リスト))?"
+_DECORATION = re.compile(r"^[\W_]*(?:(?<=:)[a-z_]+: [\W_]*)?(?:\d[\d.]{0,9}|[a-z][.)])?")  # :emoji:, and a number
+_BETWEEN_NAMES = str.maketrans("/|・", "(((")
 
 
 @lru_cache(maxsize=1024)
 def key_of(label: str) -> str:
-    """The key that a label stands for in other words, such as `check` for "Acceptance criteria"; else nothing."""
-    return next((key for name in _names(label) for key, words in _KEYS.items() if re.fullmatch(words, name)), "")
+    """Give the key that a label stands for in other words, such as `check` for "Acceptance criteria", or nothing."""
+    names = map(letters_of, _parts(label))
+    return next((key for name in names for key, words in _KEYS.items() if re.fullmatch(words, name)), "")
 
 
 @lru_cache(maxsize=1024)
 def called_off(label: str) -> State | None:
-    """The state of what is marked with this label, if the label says that it is not to be worked on."""
-    names = _names(label)
-    if "(" not in unicodedata.normalize("NFKC", label) and any(map(_IN_HAND.fullmatch, names)):
-        return None  # as in "In progress / Blocked"
-    for name in names:
-        for state, words in _CALLED_OFF.items():
-            if re.fullmatch(f"(?:{words}){_KIND_OF_THING}", name):
-                return state
-    return None
+    """Give the state that a label stands for, if it says nothing but that its work is not to be done now.
 
-
-@lru_cache(maxsize=1024)
-def is_for_later(label: str) -> bool:
-    """Whether it says no more than that what it marks is optional."""
-    pieces = re.split(r"[:：(（]| [-–—] ", label)
-    return any(_FOR_LATER.fullmatch(name) for piece in pieces for name in _names(piece)[:1])
+    A remark in brackets may follow. "Blocked / Waiting" says so, and "In progress / Blocked" does not.
+    """
+    before_remark = label.replace("（", "(").partition("(")[0]
+    states = [_state_of(letters_of(name)) for name in _parts(before_remark)]
+    return states[0] if states and all(states) else None
 
 
 def undecorated(label: str) -> str:
-    """Without its number, its emoji and its remark in brackets."""
+    """Give the label without its number, its emoji and its remark in brackets."""
     return next(iter(_parts(label)), "")
+
+
+def letters_of(text: str) -> str:
+    """Give the text in lower case and normal width, without its spaces and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).lower()))
+
+
+def _state_of(name: str) -> State | None:
+    return next((state for state, words in _CALLED_OFF.items() if re.fullmatch(f"(?:{words}){_THINGS}", name)), None)
 
 
 def _parts(label: str) -> list[str]:
     if len(label) > _LONGEST:
         return []
-    text = _NUMBERING.sub("", re.sub(r":[a-z_]+:(?= )", "", unicodedata.normalize("NFKC", label).lower()))
-    return [re.sub(r"^[\W_]+|[\W_]+$", "", part) for part in re.split(r"[(/|・]", text)]
-
-
-def _names(label: str) -> list[str]:
-    return [re.sub(r"[\W_]", "", part) for part in _parts(label)]
+    text = _DECORATION.sub("", unicodedata.normalize("NFKC", label).lower())
+    parts = text.translate(_BETWEEN_NAMES).split("(")
+    return [part.strip("".join(sign for sign in part if not sign.isalnum())) for part in parts]

@@ -8,27 +8,22 @@ from typing import Any
 
 from treadle.errors import TreadleError
 from treadle.model.task import Entry, Task
-from treadle.sources import kiro, spec_kit
+from treadle.sources import kiro, marks, spec_kit
 from treadle.sources.arrows import links_in, with_links
-from treadle.sources.base import Ids, Reading
+from treadle.sources.base import Ids, NoTasks, Reading
 from treadle.sources.contract import Contract
 from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at, with_lines
 from treadle.sources.labels import DEPENDS, called_off
 from treadle.sources.lines import BULLET, text_of
+from treadle.sources.marks import Standing
 from treadle.sources.nesting import Node, can_be_ordered, leaves_of, names_among, reading_of
 from treadle.sources.outline import DONE_MARKS, Item, Outline
 from treadle.sources.passages import Passages
 from treadle.sources.records import LISTS, Record, state_named
 from treadle.sources.rewriting import amended, lines_of_task
 from treadle.sources.rows import Row
-from treadle.sources.state_words import (
-    Standing,
-    is_marked_done,
-    is_said_to_be_done,
-    is_tagged_done,
-    marked_in,
-    status_in,
-)
+from treadle.sources.stages import in_phases
+from treadle.sources.state_words import status_in
 from treadle.sources.ticking import Ticks, ticked
 from treadle.sources.units import units_of
 
@@ -38,7 +33,7 @@ _OWN_ID = re.compile(
     r"|(?P<number>\d+(?:[.．]\d+)+[a-z]?(?=[.．]?\s)|\d+(?=\\?[.．]\s))\\?[.．]?)\s)\s*(?=\S)"
 )
 _NUMBERED = re.compile(
-    r"(?P<lead>#+ +(?:\[.\] +)?[^\W\d]{0,12}[ -]?|[-*+] +\[.\]\*? +(?:\*\*)?\[?[A-Z]{0,5}-?)"
+    r"(?P<lead>#+ +(?:(?P<heading_box>\[.\]) +)?[^\W\d]{0,12}[ -]?|[-*+] +(?P<box>\[.\]\*?) +(?:\*\*)?\[?[A-Z]{0,5}-?)"
     r"(?P<number>\d{1,9})(?:\.\d+)*[a-z]?(?P<end>\]?[.:：．]?(?:\*\*)?[.:]? *(?:[-–—] )?)"
 )
 _OPEN, _DONE = Standing("pending"), Standing("done")
@@ -50,6 +45,8 @@ def read(text: str, file: str) -> Reading:
     entries = reading.entries
     if not is_spec and (links := links_in(checklist.outline)):
         entries = with_links(entries, links, names_among(checklist.nodes, file), checklist.outline)
+    if not (is_spec or checklist.units.is_plan):
+        entries = in_phases(entries, checklist.outline)
     entries = checklist.passages.with_conditions(entries)
     ordered = is_spec or (checklist.units.is_plan and can_be_ordered(entries))
     warnings = [*checklist.warnings, *reading.warnings]
@@ -78,7 +75,7 @@ def amend(text: str, file: str, task: str, amendment: Amendment) -> str:
 
 
 def append(text: str, file: str, task: Task) -> str:
-    """A numbered list goes on counting, and a plan of headings gets a heading."""
+    """Add a task. A numbered list goes on counting, and a plan of headings gets a heading."""
     items: list[Item] = []
     with suppress(TreadleError):  # it has no task yet
         items = [node.at for node in _Checklist(text, file).nodes]
@@ -92,7 +89,7 @@ def append(text: str, file: str, task: Task) -> str:
         found, last = max(numbered, key=lambda pair: int(pair[0]["number"]))
         number = str(int(found["number"]) + 1).zfill(len(found["number"]))
         end = found["end"] if found["end"].strip() or found["lead"][-1] != " " else ". "
-        lead = re.sub(r"\[.\]\*?", "[ ]", found["lead"], count=1) + number + end
+        lead = found["lead"].replace(found["box"] or found["heading_box"] or "[ ]", "[ ]", 1) + number + end
         lead = lead if lead.count("**") != 1 else lead.replace("**", "")
     elif last and last.line.text[:2] in ("* ", "+ "):
         lead = f"{last.line.text[0]} [ ] "
@@ -103,8 +100,8 @@ def append(text: str, file: str, task: Task) -> str:
 
 
 def _has_steps(item: Item) -> bool:
-    """In a plan of phases, a box would be the only task."""
-    return bool(re.match(r"task-|T", item.own_id))
+    """Tell whether it is a numbered task. In a plan of phases, a box would be the only task."""
+    return item.own_id.startswith(("task-", "T"))
 
 
 def _tickable(text: str, file: str) -> tuple[list[Node], Ticks]:
@@ -122,12 +119,12 @@ class _Checklist:
         if not (items := self.units.items):
             fix = "write each task on a line of its own, as in `- [ ] Fix the login page`"
             line = int(outline.warnings[0].removeprefix(file).split(":")[1]) if outline.warnings else 1
-            raise TreadleError("there is no checklist in this file", fix, file=file, line=line)
+            raise NoTasks("there is no checklist in this file", fix, file=file, line=line)
         self.passages = Passages(outline, items, file)
         named = {item: (item.own_id, item.title) if item.own_id else _id_and_title(item.title) for item in items}
         own_ids = [own_id for item, (own_id, _) in named.items() if not item.parent]
         self.is_spec_kit, self.is_kiro = spec_kit.recognises(own_ids, file), kiro.recognises(own_ids, text, file)
-        self._finished = {section for section in outline.sections if is_said_to_be_done(section.title)}
+        self._finished = {section for section in outline.sections if marks.is_said_to_be_done(section.title)}
         ticked_boxes = (box for box in outline.items if self._finished and self._standing_of_box(box) == _DONE)
         self._kept_by_box = {section for box in ticked_boxes for section in box.section.chain}
         nodes: dict[Item, Node] = {}
@@ -143,6 +140,7 @@ class _Checklist:
                 numbered.append((own_id, node))
         self.nodes = list(nodes.values())
         self._warn_of_finished_headings(outline)
+        self._warn_of_what_resembles_a_mark()
         if self.is_spec_kit:
             self.warnings += spec_kit.arrange(self.nodes)
         boxes = [*self.units.criteria, *(step for item in items for step in item.steps)]
@@ -156,8 +154,8 @@ class _Checklist:
         if self._standing_under_finished(item) != _OPEN:  # one tick would open all the others
             return []
         steps = (step for step in item.steps if self._standing_of_step(step) == _OPEN)
-        marks = dict.fromkeys(box.mark for box in (item, *steps))
-        return [*((mark, "x") for mark in marks if mark), *(item.row.ticks() if isinstance(item.row, Row) else ())]
+        boxes = dict.fromkeys(box.mark for box in (item, *steps))
+        return [*((box, "x") for box in boxes if box), *(item.row.ticks() if isinstance(item.row, Row) else ())]
 
     def step_entries(self) -> dict[str, list[Entry]]:
         if not self.steps:
@@ -170,7 +168,7 @@ class _Checklist:
         return entries
 
     def _warn_of_finished_headings(self, outline: Outline) -> None:
-        """Among ticked boxes, an open one is what is left over, or was opened again."""
+        """Warn of an open box under a heading that says done: it is what is left over, or was opened again."""
         finished = set(self._finished)
         for node in self.nodes if finished else ():
             above = [section for section in node.at.section.chain if section in finished]
@@ -179,14 +177,24 @@ class _Checklist:
                 message = f"this heading says done, but the task on line {node.at.line.number} is open and will be run"
                 outline.warn(above[-1].line, f"{message}; tick what is finished")
 
+    def _warn_of_what_resembles_a_mark(self) -> None:
+        """Warn where a task will be run although its author may have meant to call it off."""
+        fix = "if it is not to be, tick it, or end the line with a mark such as `(cancelled)` or `(optional)`"
+        open_items: list[Item] = [node.at for node in self.nodes if node.state() == "pending"]
+        for item in open_items:
+            if words := marks.what_resembles_a_mark(item.title):
+                self.outline.warn(item.line, f"{words} is no mark, so this task is run; {fix}")
+        sections = dict.fromkeys(item.section for item in open_items)
+        for section in dict.fromkeys(above for own in sections for above in own.chain):
+            words = marks.what_resembles_a_mark(section.title, is_heading=section.level > 1)
+            if section.line and words:
+                self.outline.warn(section.line, f"{words} is no mark, so the work under this heading is run; {fix}")
+
     def _node(self, item: Item, own_id: str, title: str) -> Node:
         headings, context, under = self.passages.of_section(item.section)
         standing = self._standing(item, title, under)
-        if (
-            item.mark
-            and item.mark.end - item.mark.start > 1
-            and re.search(r"\w\w|済", word := self._text[slice(*item.mark)])
-        ):
+        word = self._text[slice(*item.mark)] if item.mark else ""
+        if len(word.strip()) > 1 and word.strip()[:2].isalpha():
             self.warnings.append(f"{self._file}:{item.line.number}: the box `[{word}]` is read as {standing.state}")
         if self.is_spec_kit:
             title = spec_kit.without_marks(title)
@@ -232,18 +240,18 @@ class _Checklist:
             status = status_in(item.details)
             if states - {"skipped"} == {"done"} or (status and state_named(self._text[slice(*status)]) == "done"):
                 return _DONE
-        if (item.own_id and not isinstance(item, Row) and is_marked_done(item.line.text)) or is_tagged_done(title):
+        if (item.own_id and not isinstance(item, Row) and marks.is_marked_done(item.line.text)) or marks.is_tagged_done(
+            title
+        ):
             return _DONE
         if item.own_id and "~~" in item.line.text[: item.line.text.find(title)]:
             return Standing("skipped", "struck through")
-        if item.own_id and re.search(r"(?i)\(optional\b[^)]*\)$", title):
-            return Standing("skipped", "optional")
-        if item.lead and (state := called_off(item.lead.text)):
+        if item.lead and (state := marks.on_heading(item.lead.text)):
             under = Standing(state, f"under “{item.lead.text.strip('-*_:： ')}”")
-        return marked_in(title, item.details) or under or self._standing_under_finished(item)
+        return marks.on_task(title, item.details) or under or self._standing_under_finished(item)
 
     def _standing_under_finished(self, item: Item) -> Standing:
-        """Some authors mark a heading as done, and tick nothing under it."""
+        """Skip what stands under a heading that says done, where its author ticks nothing under it."""
         has_own_word = isinstance(item, Row) and item.status and item.status.text
         for section in item.section.chain if self._finished and not has_own_word else ():
             if section in self._finished and section not in self._kept_by_box:
@@ -252,7 +260,7 @@ class _Checklist:
 
     def _standing_of_step(self, step: Item) -> Standing:
         boxed = self._standing_of_box(step)
-        return (marked_in(step.title, ()) or boxed) if boxed == _OPEN else boxed
+        return (marks.on_task(step.title, ()) or boxed) if boxed == _OPEN else boxed
 
     def _standing_of_box(self, item: Item) -> Standing:
         mark = self._text[slice(*item.mark)].strip().removesuffix("\ufe0f") if item.mark else ""

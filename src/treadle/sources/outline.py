@@ -31,8 +31,6 @@ _HEADING_BOX = re.compile(rf"(?P<level>#{{1,6}})[{SPACE}]+(?:{MARKER})?(?!\[(?:{
 _ODD_BOX = re.compile(rf"{MARKER}\[(?:[^\w\s]{{1,2}}|[oOvV_]|\s{{3,}})\]\s")
 # An open box in a place where none is read, a box that is drawn, or a word where a box should be.
 _STRAY_BOX = re.compile(rf"(?:[>|*_]+\s*)*(?:{MARKER}[*_]*)*(?:\[ \]|[☐□⬜])\s*\S|{MARKER}\[[^\W\d][\w !?]{{1,14}}\]\s")
-_LEGEND = re.compile(r"\s*[=＝]\s")  # "- [x] = done"
-_RULE = re.compile(r"-{3,}|={3,}|\*{3,}|_{3,}")
 _TEXT_LANGUAGES = ("", "md", "markdown", "mdx", "text", "txt", "plaintext", "diff")
 _NO_BOX = "this is not read as a task; write its box as `[ ]` or `[x]`"
 _LOOK_BACK = 10  # lines
@@ -49,7 +47,7 @@ class Section:
 
     @property
     def chain(self) -> list["Section"]:
-        """From the file as a whole down to itself."""
+        """Give the sections from the file as a whole down to this one."""
         return [*self.parent.chain, self] if self.parent else [self]
 
 
@@ -103,7 +101,7 @@ class Outline:
             elif outside and (heading := HEADING.match(line.text)):
                 open_items.clear()
                 self._begin_section(len(heading[1]), heading[2], line)
-            elif outside and _RULE.fullmatch(line.text):
+            elif outside and _is_a_rule(line.text):
                 open_items.clear()
                 above = self._loose[-1] if self._loose else None
                 if above and above.text and not above.fence and above.end == line.start and line.text[0] in "=-":
@@ -117,7 +115,7 @@ class Outline:
 
     def _add_box(self, line: Line, box: re.Match[str]) -> None:
         self._close_items(line)
-        if not box["rest"].strip() or _LEGEND.match(box["rest"]):
+        if box["rest"].split()[:1] in ([], ["="], ["＝"]):  # "- [x] = done" is a legend
             return
         lead = self._lead_of(line)
         if self._loose:
@@ -153,7 +151,7 @@ class Outline:
         return None
 
     def _read_headings(self) -> None:
-        """Where tasks are headings, the boxes in lists are their acceptance notes."""
+        """Read a file whose tasks are headings. The boxes in its lists are their acceptance notes."""
         open_items = self._open
         for line in self.lines:
             heading = None if line.fence else HEADING.match(line.text)
@@ -163,12 +161,14 @@ class Outline:
                 self._settle_loose(before_item=False)
                 self._add_item(line, box, len(heading[1])).section = self._above(len(heading[1]), line)
             elif open_items:
-                if line.fence or not _RULE.fullmatch(line.text):
+                if line.fence or not _is_a_rule(line.text):
                     open_items[-1].details.append(line)
             elif heading:
                 self._begin_section(len(heading[1]), heading[2], line)
             else:
                 self._loose.append(line)
+                if (box := _box(_BOX, line)) and not box["mark"].strip():
+                    self.warn(line, "this is not read as a task, since the tasks of this file are headings with boxes")
 
     def _add_item(self, line: Line, box: re.Match[str], depth: int) -> Item:
         start, end = box.span("mark")
@@ -188,7 +188,7 @@ class Outline:
         self._lead = None
 
     def _above(self, level: int, line: Line) -> Section:
-        """The section that a heading of this level is in. Those that it is not in end there."""
+        """Find the section that a heading of this level is in. Those that it is not in end there."""
         section = self.sections[-1]
         while section.parent and (section.level >= level or section.end < line.number):
             section.end = min(section.end, line.number)
@@ -196,8 +196,9 @@ class Outline:
         return section
 
     def _settle_loose(self, *, before_item: bool) -> None:
-        """Text between two items belongs to the first, but for the next list's own introduction.
+        """Give the text since the last item to that item, or to the section.
 
+        Text between two items belongs to the first, but for the next list's own introduction.
         After the last item, only code and what leads up to it does.
         """
         loose, self._loose, section = self._loose, [], self.sections[-1]
@@ -205,13 +206,13 @@ class Outline:
         if self.items and self.items[-1].section is section and not self.has_heading_boxes:
             owned = max((number for number, line in enumerate(loose, 1) if line.fence), default=0)
             if before_item:
-                lead = self._lead if self._lead and re.search(r"[:：】*]$", self._lead.text) else None
+                lead = self._lead if self._lead and self._lead.text[-1] in ":：】*" else None
                 owned = max(owned, sum(not lead or line.number < lead.number for line in loose))
             self.items[-1].below = loose[:owned]
         section.prose += loose[owned:]
 
     def _look_into_code(self) -> None:
-        """A fence that is left open is closed by the next block's, and hides the tasks between."""
+        """Look for tasks that a fence hides. One that is left open is closed by the next block's."""
         opening, hidden = self.lines[0], None
         for line in (line for line in self.lines if line.fence):
             if line.fence == line.number:
@@ -231,6 +232,10 @@ class Outline:
         self.warnings.append(f"{self._file}:{line.number}: {message}")
 
 
+def _is_a_rule(text: str) -> bool:
+    return len(text) >= 3 and text[0] in "-=*_" and not text.strip(text[0])
+
+
 def _box(pattern: re.Pattern[str], line: Line) -> re.Match[str] | None:
     return None if line.fence else pattern.match(line.text)
 
@@ -244,7 +249,7 @@ def _is_stray_box(text: str, is_beside: bool) -> bool:
 
 
 def _introduces(line: Line, lead: Line | None) -> bool:
-    """A plain item of a list that has a label does not take the label's place."""
+    """Tell whether the line may introduce a list. A plain item under a label does not take the label's place."""
     return not (lead and BULLET.match(line.text) and not BULLET.match(lead.text) and lead.text[-1] in ":：*】")
 
 

@@ -1,7 +1,6 @@
 """From a mapping of fields, however it was written, to a task."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +10,7 @@ from treadle import patterns
 from treadle.errors import TreadleError
 from treadle.model.task import Condition, Entry, Prove, State, Task
 from treadle.sources.base import Ids
-from treadle.sources.labels import called_off
+from treadle.sources.labels import called_off, key_of
 from treadle.text import as_command, slug
 
 COMMANDS = ("check", "hidden_check")
@@ -24,6 +23,7 @@ FLAGS = ("passes", "done", "completed")  # true or false, where there is no `sta
 TITLES = ("title", "target", "task", "name", "summary", "タイトル", "件名", "タスク", "タスク名", "description", "内容")
 BODIES = ("description", "details", "内容", "説明", "詳細")
 DEPENDENCIES = ("dependencies", "depends_on", "dependson", "blocked_by", "依存")
+_STEPS = ("steps", "test_steps", "verification_steps", "手順")
 _ALIASES = {
     "checks": "check",
     "hidden_checks": "hidden_check",
@@ -36,9 +36,10 @@ _ALIASES = {
 }
 _WORDS: dict[State, str] = {
     "pending": "pending todo to_do open new ready approved backlog not_started running in_progress inprogress wip doing"
-    " started proposed planned assigned queued active reopened 未着手 未完了 未対応 進行中 対応中 作業中"
-    " partial 未 未実装 予定 着手 実装中 一部 一部完了",
-    "done": "done complete completed closed resolved fixed pass passed finished implemented merged landed shipped"
+    " started proposed planned assigned queued active reopened"
+    " 未着手 未完了 未対応 進行中 対応中 作業中"
+    " failing partial 未 未実装 予定 着手 実装中 一部 一部完了",
+    "done": "done complete completed closed resolved fixed pass passed passing finished implemented merged landed shipped"
     " 完了 済 済み 対応済 対応済み 実装済 実装済み 完了済み",
     "failed": "failed fail error 失敗",
     "needs_human": "needs_human blocked on_hold review in_review ready_for_review 保留 レビュー中",
@@ -49,24 +50,25 @@ _PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "medium": 2, "normal": 2, 
 _PROVE: dict[str, Prove] = {"true": True, "yes": True, "false": False, "no": False, "strict": "strict"}
 _OWN = frozenset((*KEYS, *PROGRESS))
 _TRUE = ("true", "yes", "y", "x", "1", "✓", "✔", "○", "済")
+_AS_COMMAS = str.maketrans(";、\n", ",,,")
 _slug = lru_cache(maxsize=20_000)(slug)  # every tick names every task again
 
 
 @lru_cache(maxsize=4096)
 def folded(word: str) -> str:
-    """A key or a status, whatever its case, its width and the joints between its words."""
+    """Give a key or a status in one spelling, whatever its case, its width and the joints between its words."""
     return unicodedata.normalize("NFKC", word).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 @lru_cache(maxsize=4096)
 def canonical(key: str) -> str:
-    """A key that Treadle knows, in whatever case it was written; any other key as it is."""
+    """Give a key that Treadle knows in its own spelling, and any other key as it is."""
     known = folded(key)
     return known if known in _OWN or known == "target" else _ALIASES.get(known, key)
 
 
 def plain(value: Any) -> str:
-    """A scalar as a person would type it. Some programs write the id 7 as 7.0."""
+    """Write a scalar as a person would type it. Some programs write the id 7 as 7.0."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
     return str(value).lower() if isinstance(value, bool) else str(value).strip()
@@ -77,7 +79,7 @@ def state_named(word: str) -> State | None:
 
 
 def done_like(status: str) -> str:
-    """The word for done, in the script and case of the status that it replaces."""
+    """Give the word for done, in the script and case of the status that it replaces."""
     if not unicodedata.normalize("NFKC", status).isascii():
         return "完了"
     return "DONE" if status.isupper() else "Done" if status.strip()[:1].isupper() else "done"
@@ -122,7 +124,7 @@ class Record:
         return Entry(task, self.line, state, self._attempts(), self._text("last_error"), why=why)
 
     def name(self) -> str:
-        """The id that the task asks for."""
+        """Give the id that the task asks for."""
         return self._text("id") or _slug(self._title())
 
     def state(self) -> State:
@@ -134,11 +136,11 @@ class Record:
         return state
 
     def dependencies(self) -> list[str]:
-        """What the task waits for in another tool's words, which may name things that are no tasks."""
+        """Give what the task waits for in another tool's words, which may name things that are no tasks."""
         if not self._others:
             return []
         value: Any = next((self._others[key] for key in DEPENDENCIES if key in self._others), [])
-        names = value if isinstance(value, list) else re.split("[,;、\n]", str(value))
+        names = value if isinstance(value, list) else str(value).translate(_AS_COMMAS).split(",")
         return [text for name in names if (text := plain(name))]
 
     def _title(self) -> str:
@@ -150,8 +152,14 @@ class Record:
         raise self._error("this task has no title", "give it a `title`")
 
     def _described(self, title: str) -> str:
+        """Make a body of the fields that describe the task, its steps and its criteria."""
         texts = (self._scalar(key, value) for key in BODIES if isinstance(value := self._others.get(key), str))
-        return "\n\n".join(text for text in texts if text and text != title)
+        parts = [text for text in texts if text and text != title]
+        for key, value in self._given.items():
+            if value and key not in _OWN and (folded(key) in _STEPS or key_of(key) == "check"):
+                lines = [f"- {item}" for item in value] if isinstance(value, list) else [str(value)]
+                parts.append("\n".join([f"{key}:", *lines]).replace("\0", ""))
+        return "\n\n".join(parts)
 
     def _text(self, key: str) -> str:
         return self._scalar(key, self._given[key]) if key in self._given else ""

@@ -1,9 +1,17 @@
-"""What is numbered in a plan that has no boxes: its phases, its steps, or the items of its lists."""
+"""What is numbered in a plan: its phases, its steps, or the items of its lists."""
 
 import re
 import unicodedata
+from bisect import bisect_left
+from graphlib import CycleError, TopologicalSorter
+from string import ascii_letters
 
+from msgspec.structs import replace
+
+from treadle.model.task import Entry
+from treadle.sources.base import with_phases
 from treadle.sources.labels import undecorated
+from treadle.sources.lines import BULLET
 from treadle.sources.outline import Item, Outline, Section
 
 _STAGE = re.compile(
@@ -18,14 +26,15 @@ _OF_TASKS = re.compile(
     r"(?i)(?:\b(?:tasks|task (?:list|breakdown)|to-?dos?(?: list)?|steps)"
     r"|(?:タスク|作業)(?:一覧|リスト|管理|分解)?|実装手順)$"
 )
-_OF_OTHER_THINGS = re.compile(
-    r"overview|summary|background|goals?|purpose|notes|risks|概要|目的|背景|方針|凡例|備考|注意事項"
+_OF_OTHER_THINGS = (
+    *("overview", "summary", "background", "goal", "goals", "purpose", "notes", "risks"),
+    *("概要", "目的", "背景", "方針", "凡例", "備考", "注意事項"),
 )
 _KINDS = {"フェーズ": "phase", "ステップ": "step", "マイルストーン": "milestone", "スプリント": "sprint"}
 
 
 def stages_in(outline: Outline) -> dict[Section, tuple[str, str]]:
-    """The id and the title of each, and of each part such as `2.1` in one. A single stage makes no plan."""
+    """Find the id and the title of each, and of each part such as `2.1` in one. A single stage makes no plan."""
     stages = _numbered_tasks(outline)
     for section in outline.sections:
         within = next((stages[above][0] for above in reversed(section.chain[:-1]) if above in stages), "")
@@ -42,8 +51,41 @@ def stages_in(outline: Outline) -> dict[Section, tuple[str, str]]:
     return stages if len(stages) > 1 else {}
 
 
+def in_phases(entries: list[Entry], outline: Outline) -> list[Entry]:
+    """Give each task under a heading such as `Phase 2` its phase, so that it waits for the phase before."""
+    phases: dict[Section, tuple[int, ...]] = {}
+    series: dict[tuple[Section | None, str], int] = {}  # each feature of a file may have phases of its own
+    for section in outline.sections:
+        if (found := _STAGE.fullmatch(section.title)) and phases.keys().isdisjoint(section.chain):
+            kind = (found["kind"] or "phase").lower()
+            number = unicodedata.normalize("NFKC", found["number"] or found["nth"]).replace("-", ".")
+            parts = (int(part.rstrip(ascii_letters)[:9]) for part in number.split("."))
+            phases[section] = (series.setdefault((section.parent, _KINDS.get(kind, kind)), len(series)), *parts)
+    placed = list(entries)
+    for section, phase in phases.items():
+        assert section.line
+        start, end = (bisect_left(entries, n, key=lambda entry: entry.line) for n in (section.line.number, section.end))
+        placed[start:end] = [replace(entry, phase=phase) for entry in entries[start:end]]
+    if len(phases) > 1 and (against := _against_the_phases(placed)):
+        message = f"the phases are not done in order, since `{against.task.id}` waits for a task that may come later"
+        outline.warn(next(line for line in outline.lines if line.number == against.line), message)
+        return entries
+    return placed
+
+
+def _against_the_phases(entries: list[Entry]) -> Entry | None:
+    """Find an open task whose own `after` would lead in a circle with the order of the phases."""
+    by_id = {entry.task.id: entry for entry in entries}
+    try:
+        waits = {entry.task.id: list(entry.task.after) for entry in entries}
+        TopologicalSorter(with_phases(entries, waits)).prepare()
+    except CycleError as error:
+        return next((by_id[name] for name in error.args[1] if by_id[name].task.after), None)
+    return None
+
+
 def warn_of_stages(outline: Outline) -> None:
-    """With every box outside them, the stages may be the work or only its summary."""
+    """Warn of stages that hold no box: they may be the work, or only its summary."""
     stages = stages_in(outline)
     if stages and all(stages.keys().isdisjoint(box.section.chain) for box in outline.items):
         first, box = min((stage.line for stage in stages if stage.line), key=lambda line: line.number), outline.items[0]
@@ -53,12 +95,22 @@ def warn_of_stages(outline: Outline) -> None:
         outline.warn(first, f"{problem}; if they are the work, give each a box")
 
 
+def warn_of_bare_lists(outline: Outline) -> None:
+    """Warn of a list with no boxes under a heading such as Tasks, in a file whose tasks are its boxes."""
+    with_boxes = {above for section in {box.section for box in outline.items} for above in section.chain}
+    for section in outline.sections:
+        if section not in with_boxes and is_of_tasks(section):
+            listed = (line for line in section.prose if not line.fence and BULLET.match(line.text))
+            if line := next(listed, None):
+                outline.warn(line, "the items of this list are not read as tasks; if they are, give each a box `[ ]`")
+
+
 def is_of_tasks(section: Section) -> bool:
     return bool(_OF_TASKS.search(undecorated(section.title)))
 
 
 def entries_in(outline: Outline) -> list[Item]:
-    """The items of plain lists that have an id such as `T13:`, or a number under a heading of tasks."""
+    """Find the items of plain lists that have an id such as `T13:`, or a number under a heading of tasks."""
     items: list[Item] = []
     for section in outline.sections:
         item, is_numbered = None, is_of_tasks(section)
@@ -76,12 +128,12 @@ def entries_in(outline: Outline) -> list[Item]:
 
 
 def _numbered_tasks(outline: Outline) -> dict[Section, tuple[str, str]]:
-    """`## 1. Totals` under a heading Tasks. Where one is "Overview" or the like, they are a document's chapters."""
+    """Find `## 1. Totals` and the like under a heading Tasks. Beside "Overview", they are a document's chapters."""
     found = {
         section: (numbered["number"], numbered["title"].strip("* "))
         for section in outline.sections
         if any(map(is_of_tasks, section.chain[:-1]))
         if (numbered := _NUMBERED.fullmatch(section.title))
     }
-    are_chapters = any(_OF_OTHER_THINGS.fullmatch(undecorated(title)) for _, title in found.values())
+    are_chapters = any(undecorated(title) in _OF_OTHER_THINGS for _, title in found.values())
     return {} if are_chapters else found

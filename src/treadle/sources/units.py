@@ -10,15 +10,19 @@ from treadle.sources.labels import DEPENDS, key_of, undecorated
 from treadle.sources.lines import Line
 from treadle.sources.outline import Item, Outline, Section
 from treadle.sources.routines import make_step, routine_sections, stands_alone, with_steps_folded
-from treadle.sources.rows import Row, rows_in, warn_of_rows
-from treadle.sources.stages import entries_in, is_of_tasks, stages_in, warn_of_stages
+from treadle.sources.rows import Row, rows_in
+from treadle.sources.side_tables import further_tasks
+from treadle.sources.stages import entries_in, is_of_tasks, stages_in, warn_of_bare_lists, warn_of_stages
 
 _TASK = re.compile(
     r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
     r"|(?P<code>T-?\d+(?:\.\d+)*))"
     r"(?![a-zA-Z\d]|\s*[-–〜~]\s*\d)[\s*\]】:：.．)）\-–—]*(?P<title>.*)"
 )
-_REVIEW = re.compile(r"(?:test(?:ing)?|quality|qa|verification) checklist|(?:品質|テスト|動作確認)チェックリスト")
+_REVIEWS = (
+    *("test checklist", "testing checklist", "quality checklist", "qa checklist", "verification checklist"),
+    *("品質チェックリスト", "テストチェックリスト", "動作確認チェックリスト"),
+)
 _SHORT = 20  # lines
 
 
@@ -37,14 +41,17 @@ def units_of(outline: Outline) -> Units:
         return units
     units = _with_boxes(outline, numbered, criteria)
     units = _with_their_rows(outline, units, rows) if rows and numbered else units
-    warn_of_rows(outline, rows, units.items)
+    if further := further_tasks(outline, rows, units.items):
+        _take_from_prose(outline, further)
+        units = units._replace(items=sorted([*units.items, *further], key=lambda item: item.line.number))
     if outline.items and not numbered:
         warn_of_stages(outline)
+        warn_of_bare_lists(outline)
     return units._replace(items=with_steps_folded(units.items))
 
 
 def _without_boxes(outline: Outline, rows: list[Row], criteria: set[Item]) -> Units | None:
-    """For a file whose boxes, if it has any, are all criteria."""
+    """Find the tasks of a file whose boxes, if it has any, are all criteria."""
     stages = stages_in(outline)
     if listed := list[Item](rows) or ([] if stages else entries_in(outline)):
         _take_from_prose(outline, listed)
@@ -78,7 +85,10 @@ def _with_boxes(outline: Outline, numbered: dict[Section, re.Match[str]], criter
     wholes |= {section for section in routines if numbered.keys().isdisjoint(section.chain)}
     wholes |= _with_only_criteria(inside, criteria, wholes)
     if numbered:  # what such a plan lists as its milestones is reached through its tasks
-        criteria |= {item for item in outline.items if any(map(_is_milestones, item.section.chain))}
+        milestones = [item for item in outline.items if any(map(_is_milestones, item.section.chain))]
+        criteria |= set(milestones)
+        if loose := next((box for box in milestones if numbered.keys().isdisjoint(box.section.chain)), None):
+            outline.warn(loose.line, "in a plan of numbered tasks, the boxes under Milestones are no tasks")
     if not wholes.isdisjoint(numbered):
         criteria |= _for_review(outline, inside, wholes)
     if not wholes and len(criteria) == len(outline.items):
@@ -105,21 +115,21 @@ def _with_boxes(outline: Outline, numbered: dict[Section, re.Match[str]], criter
     return units
 
 
-def is_about_the_others(section: Section) -> bool:
-    """Whether it holds conditions for the tasks beside it."""
+def is_criteria_section(section: Section) -> bool:
+    """Tell whether it holds conditions for the tasks beside it."""
     # A file's title may list its contents in brackets.
     return key_of(undecorated(section.title) if section.level == 1 else section.title) not in ("", DEPENDS)
 
 
 def lines_in(section: Section, outline: Outline) -> list[Line]:
-    """With its heading."""
+    """Give the lines of a section, with its heading."""
     first = section.line.number if section.line else 0
     start, end = (bisect_left(outline.lines, n, key=lambda line: line.number) for n in (first, section.end))
     return outline.lines[start:end]
 
 
 def _criteria(outline: Outline) -> set[Item]:
-    sections = {section for section in outline.sections if any(map(is_about_the_others, section.chain))}
+    sections = {section for section in outline.sections if any(map(is_criteria_section, section.chain))}
     found: set[Item] = set()
     for item in outline.items:
         if item.section in sections or item.parent in found or (item.lead and _is_labelled(item, item.lead)):
@@ -128,7 +138,7 @@ def _criteria(outline: Outline) -> set[Item]:
 
 
 def _with_criteria(outline: Outline, others: set[Section]) -> list[Section]:
-    """The innermost headings that have criteria, or are among the others."""
+    """Find the innermost headings that have criteria, or are among the others."""
     first = next((section.line for section in outline.sections if section.line), None)
     if not first or 2 * first.number > len(outline.lines) > _SHORT:
         return []  # in text that was pasted from a terminal, `#` begins a comment
@@ -148,8 +158,8 @@ def _with_criteria(outline: Outline, others: set[Section]) -> list[Section]:
 
 
 def _home_of(section: Section) -> Section:
-    """The section that the conditions in this one are about."""
-    return next(home for home in reversed(section.chain) if not any(map(is_about_the_others, home.chain)))
+    """Find the section that the conditions in this one are about."""
+    return next(home for home in reversed(section.chain) if not any(map(is_criteria_section, home.chain)))
 
 
 def _is_criteria(label: Label | None) -> bool:
@@ -157,14 +167,14 @@ def _is_criteria(label: Label | None) -> bool:
 
 
 def _take_from_prose(outline: Outline, tasks: Sequence[Item]) -> None:
-    """A task's prompt does not quote all the others."""
+    """Take these tasks' lines out of their sections' prose, so that no prompt quotes all the others."""
     taken = {line.number for task in tasks for line in (task.line, *task.details)}
     for section in dict.fromkeys(task.section for task in tasks):
         section.prose = [line for line in section.prose if line.number not in taken]
 
 
 def _with_their_rows(outline: Outline, units: Units, rows: list[Row]) -> Units:
-    """Where a table lists a plan's sections, it has their states and conditions, and perhaps further tasks."""
+    """Give a plan's sections their states and conditions from a table that lists them. It may have further tasks."""
     sections = {task.own_id.removeprefix("task-"): task for task in units.items if task.own_id}
     if 2 * sum(row.own_id in sections for row in rows) <= len(rows):
         return units
@@ -179,10 +189,10 @@ def _is_milestones(section: Section) -> bool:
 
 
 def _for_review(outline: Outline, inside: dict[Section, list[Item]], wholes: set[Section]) -> set[Item]:
-    """The boxes with which a plan's finished work is to be looked over."""
+    """Find the boxes with which a plan's finished work is to be looked over."""
     found: set[Item] = set()
     for section, boxes in inside.items():
-        is_review = section.level > 1 and _REVIEW.fullmatch(undecorated(section.title))
+        is_review = section.level > 1 and undecorated(section.title) in _REVIEWS
         are_free = (wholes.isdisjoint(box.section.chain) and not stands_alone(box) for box in boxes)
         if is_review and section.line and boxes and all(are_free):
             found.update(boxes)
@@ -197,7 +207,7 @@ def _is_labelled(item: Item, lead: Line) -> bool:
 
 
 def _only_groups(section: Section, heading: re.Match[str], boxes: list[Item], outline: Outline) -> bool:
-    """`T9` over `T9.1` and `T9.2`, with no conditions of its own, is no task itself."""
+    """Tell whether it is no task itself, as `T9` over `T9.1` and `T9.2` with no conditions of its own."""
     tops = [box for box in boxes if not box.parent]
     are_numbered = heading["code"] and tops and all(box.title.startswith(f"{heading['code']}.") for box in tops)
     if not are_numbered:
@@ -207,7 +217,7 @@ def _only_groups(section: Section, heading: re.Match[str], boxes: list[Item], ou
 
 
 def _with_only_criteria(inside: dict[Section, list[Item]], criteria: set[Item], wholes: set[Section]) -> set[Section]:
-    """A heading with criteria and no task under it, such as a user story, is itself the task."""
+    """Find the headings with criteria and no task under them. Each, such as a user story, is itself the task."""
     homes = {_home_of(box.section) for box in criteria}
     above = {section for home in (*homes, *wholes) for section in home.chain[:-1]}
     return {
