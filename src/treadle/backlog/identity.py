@@ -4,7 +4,6 @@ An id cannot say: one made from a title changes with a typo, and T001 begins eve
 """
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
@@ -13,6 +12,7 @@ from pathlib import Path
 from treadle.backlog.typos import is_typo_of
 from treadle.ledger.identities import Identity
 from treadle.model.task import Entry
+from treadle.sources.base import is_handed_out_for
 from treadle.text import MAX_FILE_BYTES, slug, tail_of
 
 _MOST_COMPARISONS = 250_000
@@ -150,5 +150,5 @@ class _Matching:
 
 
 def _is_made_up(name: str, title: str) -> bool:
-    """Whether this id was made from the title."""
-    return bool(re.fullmatch(r"(-\d+)?", name.removeprefix(slug(title))))
+    """Tell whether this id was made from the title."""
+    return is_handed_out_for(name, slug(title))

@@ -64,5 +64,5 @@ def _prepared(raw: Any, base: Any, description: str) -> Any:
     if "duration" in description and re.fullmatch(r"(\d+(\.\d+)? ?[dhms] ?)+", word):
         return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?([dhms])", word))
     if re.fullmatch(r"\$?[1-9]\d{0,2}([,_]\d{3})+", word) and base is int:
-        return re.sub(r"[,_]", "", word)
+        return word.replace(",", "").replace("_", "")
     return word.removeprefix("$") if "dollars" in description else word

@@ -25,7 +25,9 @@ def programs_missing(contract: Contract, checks: Sequence[str]) -> Iterator[Prob
         message = f"{quoted(check)} runs {quoted(name)}, which is not on PATH"
         message += "" if fact.holds else ", and takes that failure for success"
         # The set-up, an earlier command or the task itself may be what installs it.
-        named = re.search(r"(?i)install|インストール|導入", contract.text) and name in contract.text
+        named = (
+            any(word in contract.text.lower() for word in ("install", "インストール", "導入")) and name in contract.text
+        )
         certain = name in _PORTABLE or not (contract.loop.setup or fact.stir == SideEffects.ANYTHING or named)
         fix = _PORTABLE.get(name, "install it, correct its name, or install it in the loop's `setup`")
         yield Problem(contract.task.id, "check-cannot-run", level(certain), message, fix)

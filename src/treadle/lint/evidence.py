@@ -7,7 +7,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from treadle import patterns
@@ -51,7 +51,11 @@ class Evidence:
 
     @cached_property
     def folders(self) -> set[str]:
-        return {path[: slash.start()] for path in self.files for slash in re.finditer("/", path)}
+        return {
+            str(folder)
+            for inner in set(map(posixpath.dirname, self.files)) - {""}
+            for folder in (inner, *PurePosixPath(inner).parents[:-1])
+        }
 
     def matching(self, pattern: str) -> Iterator[str]:
         """The tracked files that one pattern of a scope matches."""

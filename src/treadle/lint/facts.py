@@ -102,19 +102,13 @@ def _piped(flow: Flow, stage: Simple) -> Flow | None:
 def stir_of(command: Simple) -> SideEffects:
     texts = [word.text or "?" for word in command.words]
     line = " ".join(texts)
+    if texts[0] in _LOOKING and not command.writes and "?" not in texts:
+        return SideEffects.NOTHING
     if command.writes or any(word.inner for word in command.words) or _REWRITING.search(line):
-        return (
-            SideEffects.NOTHING
-            if texts[0] in _LOOKING and not command.writes and "?" not in texts
-            else SideEffects.ANYTHING
-        )
-    return (
-        SideEffects.NOTHING
-        if texts[0] in _LOOKING
-        else SideEffects.NEW_FILES
-        if _TESTING.search(line)
-        else SideEffects.ANYTHING
-    )
+        return SideEffects.ANYTHING
+    if texts[0] in _LOOKING:
+        return SideEffects.NOTHING
+    return SideEffects.NEW_FILES if _TESTING.search(line) else SideEffects.ANYTHING
 
 
 def script_of(words: Sequence[str], folder: str) -> File | None:

@@ -13,6 +13,7 @@ from treadle.text import code_span, listed, spans
 
 _RULE = "check-outside-scope"
 _MOST_NAMED = 30
+_INSTALLED = ("node_modules", ".venv", "venv", "vendor", "target")
 
 
 def out_of_reach(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
@@ -60,7 +61,7 @@ def _held(contract: Contract, demand: Demand, paths: Sequence[str]) -> Iterator[
 
 def _must_be_found(contract: Contract, demand: Demand, search: Search) -> Iterator[Problem]:
     roots = search.roots
-    if not contract.scope or any(r == "." or re.search(r"[*?\[]", r) or contract.may_change_under(r) for r in roots):
+    if not contract.scope or any(r == "." or set(r) & set("*?[") or contract.may_change_under(r) for r in roots):
         return
     evidence = contract.evidence
     known = all(root in evidence.files or root in evidence.folders for root in roots)
@@ -88,7 +89,7 @@ def _must_exist(contract: Contract, demand: Demand, file: File) -> Iterator[Prob
         return
     if file.test in ("-e", "-d") and contract.may_change_under(path):
         return
-    untracked = _has_untracked_files(contract) or re.search(r"(^|/)(node_modules|\.?venv|vendor|target)/", path)
+    untracked = _has_untracked_files(contract) or any(folder in _INSTALLED for folder in path.split("/")[:-1])
     if untracked and (contract.loop.copy or evidence.repo.git.try_run("check-ignore", "-q", "--", path).exit_code != 1):
         return
     place = f"{path}/" if file.test == "-d" else path

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from treadle.errors import TreadleError
@@ -15,8 +15,6 @@ from treadle.text import read_text, words_of
 _CLIENTS = ("claude", "opencode")
 _OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
 _RULE = re.compile(r"(Read|Edit)\((.+)\)")
-_JSONC = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[}\]])')
 
 
 class Denial(NamedTuple):
@@ -91,9 +89,7 @@ class Permissions:
             return {}
         try:
             text = read_text(file, self._name(file), 2**20)
-            if comments:
-                text = _LAST_COMMA.sub(r"\1", _JSONC.sub(lambda m: m[1] or "\n" * m[0].count("\n"), text))
-            settings = json.loads(text) if text.strip() else {}
+            settings = _parsed(text, comments=comments) if text.strip() else {}
             return settings if isinstance(settings, dict) else {}
         except TreadleError as error:
             self._unreadable.append(error)
@@ -103,6 +99,14 @@ class Permissions:
 
     def _name(self, file: Path) -> str:
         return str(file.relative_to(self._root) if file.is_relative_to(self._root) else file)
+
+
+def _parsed(text: str, *, comments: bool) -> object:
+    if not comments:
+        return json.loads(text)
+    import json5
+
+    return json5.loads(text)
 
 
 def _client_of(agent: AgentSpec | None) -> str | None:
@@ -130,7 +134,7 @@ class _ClaudeRules:
         if not relative:
             return None
         exempt = json.dumps(f"{self._tool}(!{path})", ensure_ascii=False)
-        if any(_ignores(relative.removeprefix("./"), path[: slash.start() + 1]) for slash in re.finditer("/", path)):
+        if any(_ignores(relative.removeprefix("./"), f"{folder}/") for folder in PurePosixPath(path).parents[:-1]):
             return self._denial(relative, f"narrow that rule in {self._file}")
         commit = ", and commit it" if self._file == ".claude/settings.json" else ""
         return self._denial(relative, f"add {exempt} after that rule in {self._file}{commit}")

@@ -1,6 +1,5 @@
 """Changing one task's contract in the file where it is written."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from treadle import config
 from treadle.errors import TreadleError
 from treadle.model.task import Task
 from treadle.sources import document
-from treadle.sources.base import Reading
+from treadle.sources.base import Reading, is_handed_out_for
 from treadle.sources.file import Format, TaskFile
 from treadle.sources.located import Located, rewritten
 from treadle.sources.records import Record
@@ -19,7 +18,7 @@ _KEYS = ("check", "scope", "allow")
 
 
 def amend(root: Path, path: str, task_id: str, fields: Mapping[str, Sequence[str]]) -> bytes:
-    """The content of the file at `path` (`Task.file`) with the task's own `check`, `scope` or `allow` replaced.
+    """Give the content of the file at `path` (`Task.file`) with the task's own `check`, `scope` or `allow` replaced.
 
     No values remove a key. Nothing else is disturbed, and nothing is written.
     """
@@ -45,12 +44,12 @@ def amend(root: Path, path: str, task_id: str, fields: Mapping[str, Sequence[str
 
 
 def _is_own_file(root: Path, form: Format, text: str, at: Located, task_id: str) -> bool:
-    """Whether the file is one task of a folder. Its path alone cannot say, and it may have boxes of its own."""
+    """Tell whether the file is one task of a folder. Its path alone cannot say, and it may have boxes."""
     is_item = is_whole = False
     if at.path.suffix.lower() in (".md", ".markdown"):
         with suppress(TreadleError):
             name = Record(document.read(text, at.name).fields, at.name, 1).name()
-            is_whole = bool(re.fullmatch(rf"{re.escape(name)}(-\d+)?", task_id))
+            is_whole = is_handed_out_for(task_id, name)
             is_item = is_whole and any(entry.task.id == task_id for entry in form.read(text, at.name).entries)
     if is_item:  # fix-login.md has a box "Fix login"
         named = (config.load_loop(root, name).tasks for name in config.loop_names(root))

@@ -20,7 +20,6 @@ _OF_ORDER = re.compile(
 )
 _OF_DEPENDENCIES = re.compile(r"(?i)\bdependenc(?:y|ies)\b|依存")
 _ARROW = re.compile(r"(?<![-=─<])(?:(?P<on>[-=─]*[→⇒➡▶►]|[-=─]+>)|[←⇐]|<[-=]++(?!>))")
-_DOWN = re.compile(r"\s*[↓⬇▼]\ufe0f?\s*")
 _REMARK = re.compile(r"\[[^][]*\]|\([^()]*\)|（[^（）]*）|\{[^{}]*\}|(?<=>)\|[^|]*\|")
 _SENTENCE_END = re.compile(r"[;；。|]|\. ")
 _LONGEST = 2000  # characters of one line
@@ -46,7 +45,7 @@ def links_in(outline: Outline) -> list[Link]:
 def with_links(
     entries: list[Entry], links: Sequence[Link], tasks_named: Callable[[str], list[str]], outline: Outline
 ) -> list[Entry]:
-    """An arrow that does not join two tasks is about something else, such as modules."""
+    """Add the links to each task's `after`. One that does not join two tasks is about something else."""
     place = {entry.task.id: at for at, entry in enumerate(entries)}
     pairs = [
         (first, then, link)
@@ -71,7 +70,7 @@ def with_links(
 
 
 def _is_under(section: Section, title: re.Pattern[str]) -> bool:
-    """A whole file may be entitled "Update dependencies"."""
+    """Tell whether it is under such a heading. The title does not count: it may be "Update dependencies"."""
     return any(title.search(above.title) for above in section.chain if above.level > 1)
 
 
@@ -83,7 +82,7 @@ def _links(prose: Sequence[Line], *, may_be_reversed: bool) -> Iterator[Link]:
             for arrow, (left, right) in zip(arrows, pairwise(names), strict=True):
                 yield Link(left, right, line, may_be_reversed) if arrow["on"] else Link(right, left, line, False)
     for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
-        if _DOWN.fullmatch(_bare(line)):
+        if _bare(line).strip().removesuffix("\ufe0f") in ("↓", "⬇", "▼"):
             upper, lower = _names_along(_bare(above)), _names_along(_bare(below))
             if len(upper) == len(lower) == 1:  # beside other arrows, only its column would tell what it joins
                 yield Link(upper[0], lower[0], line, may_be_reversed)
@@ -94,5 +93,5 @@ def _bare(line: Line) -> str:
 
 
 def _names_along(sentence: str) -> list[tuple[str, ...]]:
-    """The tasks that stand between its arrows."""
+    """Find the tasks that stand between its arrows."""
     return [tasks_in(piece.strip(" `─│├└┬┴┐┘")) for piece in _ARROW.split(sentence)[::2]]

@@ -122,5 +122,11 @@ class Ids:
         return given
 
 
+def is_handed_out_for(given: str, wanted: str) -> bool:
+    """Tell whether `Ids` could give this id to a task that wants that one."""
+    stem, _, suffix = given.rpartition("-")
+    return given == wanted or (stem == wanted and suffix.isdecimal())
+
+
 def too_many(file: str, line: int = 0) -> TreadleError:
     return TreadleError(f"there are more than {MAX_TASKS:,} tasks", "split them between loops", file=file, line=line)

@@ -1,6 +1,5 @@
 """The contract in a piece of Markdown: under a checklist's item, in an issue's body or in a task's own file."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,8 +16,7 @@ from treadle.sources.records import COMMANDS, KEYS, LISTS, PATTERNS, PROGRESS, c
 
 _WARNED = ("check", "hidden_check", "scope", "forbid", "after", "when")
 _UNANSWERED = "_No response_"  # what an issue form writes under a field that was left empty
-_NO_PATTERN = re.compile(r"[\"':=]")
-_MAY_BE_A_RULE = re.compile(r"(?i)touch|chang|edit|modif|変更|編集|修正|触|いじ")
+_MAY_BE_A_RULE = ("touch", "chang", "edit", "modif", "変更", "編集", "修正", "触", "いじ")
 
 
 @dataclass(slots=True)
@@ -36,7 +34,10 @@ def contract_in(markdown: str, file: str) -> "Contract":
 
 
 class Contract:
-    """Raises TreadleError for a code span that is never closed, and for two values where only one can stand."""
+    """The keys, the conditions and the prose of some lines.
+
+    Raises TreadleError for a code span that is never closed, and for two values where only one can stand.
+    """
 
     def __init__(self, lines: Sequence[Line], file: str, *, only_words: bool = False) -> None:
         """`only_words` is for text that belongs to no one task: there, a line such as "Scope: ..." is no field."""
@@ -54,7 +55,7 @@ class Contract:
         self.conditions.sort(key=lambda condition: condition.line)
 
     def fields(self) -> dict[str, Any]:
-        """Fit for `records.Record`."""
+        """Give the keys and their values, as `records.Record` takes them."""
         fields: dict[str, Any] = {}
         for written in self.written:
             key, values = written.key, written.values
@@ -92,14 +93,14 @@ class Contract:
             self.written.append(Written(key, values, line, [line] if key in KEYS else []))
             if key not in KEYS and (meant := _misspelt(key)):
                 self.warnings.append(f"{self.file}:{line.number}: `{key}` is read as prose; did you mean `{meant}`?")
-        elif not values and not (
-            label.name == "after" and "`" not in label.rest and self._take_tasks(label.rest, line)
-        ):
-            self._warn(key, line)
+        elif not values:
+            may_name_tasks = label.name == "after" and "`" not in label.rest
+            if not (may_name_tasks and self._take_tasks(label.rest, line)):
+                self._warn(key, line)
         return position + 1
 
     def _on_one_line(self, label: Label, position: int) -> list[str]:
-        """The commands of a line such as "check: `make`", where nothing is said of them."""
+        """Give the commands of a line such as "check: `make`", where nothing is said of them."""
         alone = None if label.is_worded else spans_alone(label.rest)
         following = self._blocks[position + 1 : position + 2]
         has_more = following and following[0][0].indent > self._blocks[position][0].indent
@@ -111,7 +112,7 @@ class Contract:
         return not self._only_words and is_field(self._blocks, self._labels, position)
 
     def _are_fit(self, label: Label, values: list[str], line: Line) -> bool:
-        """Data such as `["read", "write"]` is no path. Nor is a path with an exception that no pattern holds."""
+        """Tell whether the values suit the key. Data such as `["read"]` is no path, nor is one with an exception."""
         if label.key not in PATTERNS:
             return True
         if not line.text.endswith("`") and (alone := spans_alone(text := label.rest or item_text(line))):
@@ -120,7 +121,7 @@ class Contract:
             if paths.makes_an_exception(alone.remark):
                 self.conditions.append(paths.unclear_paths(text, line.number))
                 return False
-        return not any(map(_NO_PATTERN.search, values))
+        return not any(sign in value for value in values for sign in "\"':=")
 
     def _read_under(self, label: Label, position: int) -> int:
         head, end = self._blocks[position][0], end_of(self._blocks, self._labels, position)
@@ -200,7 +201,7 @@ class Contract:
         self._keep(label.key, [pair for pair in zip(blocks, values, strict=True) if pair[1]], blocks, whole)
 
     def _take_other_paths(self, key: str, block: Block) -> None:
-        """An item in words, among items that are paths, is as much part of the list."""
+        """Read an item in words among items that are paths. It is as much part of the list."""
         from treadle.sources.conditions import paths
 
         line = block[0]
@@ -219,14 +220,14 @@ class Contract:
         return values if self._are_fit(label, values, line) else []
 
     def _keep(self, key: str, bare: list[tuple[Block, list[str]]], blocks: list[Block], whole: list[Line]) -> None:
-        """`bare` are the blocks that hold only values. If all do, the label is no part of the prose either."""
+        """Keep the values of the `bare` blocks, which hold nothing else. If all are so, the label leaves the prose."""
         lines = [line for block, _ in bare for line in block]
         if len(lines) == sum(map(len, blocks)):
             lines = whole
         self.written.append(Written(key, [value for _, values in bare for value in values], whole[0], lines))
 
     def _note(self, condition: Condition, line: Line) -> None:
-        """Values that are written in words, whose line stays in the prose."""
+        """Keep values that are written in words, whose line stays in the prose."""
         self.written.append(Written(condition.read_as, list(condition.values), line, []))
 
     def _take_tasks(self, text: str, line: Line) -> bool:
@@ -238,7 +239,7 @@ class Contract:
         return bool(names)
 
     def _read_rule(self, line: Line) -> bool:
-        if line.fence or "`" not in line.text or not _MAY_BE_A_RULE.search(line.text):
+        if line.fence or "`" not in line.text or not any(word in line.text.lower() for word in _MAY_BE_A_RULE):
             return False
         from treadle.sources.conditions.paths import rule_in
 

@@ -12,18 +12,13 @@ from treadle.sources.records import COMMANDS, KEYS, canonical
 AS_HEADING = 7  # the level of a line such as **Checks** or 【完了条件】
 _WORDED = re.compile(r"(?P<name>【[^】]{1,40}】|[^`:：]{1,60}(?=[:：]|$))(?P<colon>[:：]?)[*_]{0,2}\s*(?P<rest>.*)")
 _SET_OFF = re.compile(r"(?:\*\*|__)[^`]{1,60}(?:\*\*|__)[:：]?|[【■◆●▼][^`]{1,40}")
-_ROW = re.compile(r"\|([^|]+)\|([^|]+)\|")
 _OUTSIDE = re.compile(
     r"(?i)\W*(?:(?:out|not in) (?:of )?scope|excluded?\b|out\W*$|対象外|スコープ外|範囲外|含ま?ない|含めない|やらない)"
 )
 _STEP = re.compile(r"(?i)\W*(?:step|ステップ|手順) ?\d")
 # Beside these labels, "After" and "When" tell a story and are no keys.
 _STORIES = {"after": {"before"}, "when": {"given", "then"}}
-# "Check: `app/main.py`" asks for a look at a file, and "After: `x = 1`" shows code.
-_NO_VALUE = {
-    "check": re.compile(r"`(?!\./)[\w./@\[\]-]+(?:/|\.(?!sh`)\w+)(?::[\d-]+)?`"),
-    "after": re.compile(r"`[^`]* [^`]*`"),
-}
+_FILE = re.compile(r"`(?!\./)[\w./@\[\]-]+(?:/|\.(?!sh`)\w+)(?::[\d-]+)?`")
 
 
 class Label(NamedTuple):
@@ -50,8 +45,9 @@ def label_of(line: Line) -> Label | None:
         if key := labels.key_of(name):
             return Label(key, name, "", level, is_worded=True)
         return Label(canonical(labels.undecorated(name)), name, "", level)
-    if line.text[0] == "|" and (row := _ROW.fullmatch(line.text)) and labels.key_of(row[1]) == labels.DEPENDS:
-        return Label(labels.DEPENDS, row[1], row[2].strip(), 0, is_worded=True)
+    cells = line.text.strip("|").split("|") if line.text[0] == "|" else []
+    if len(cells) == 2 and labels.key_of(cells[0]) == labels.DEPENDS:
+        return Label(labels.DEPENDS, cells[0], cells[1].strip(), 0, is_worded=True)
     text = unbulleted(line.text)
     found = field_in(text)
     if found and text.startswith(found[0]) and found[0] in KEYS:
@@ -61,7 +57,7 @@ def label_of(line: Line) -> Label | None:
         return Label(key, worded["name"], worded["rest"], AS_HEADING if is_heading else 0, is_worded=True)
     if _SET_OFF.fullmatch(line.text) and canonical(labels.undecorated(text)) == "check":
         return Label("check", text, "", AS_HEADING)
-    return Label(found[0], re.split("[:：]", text)[0], found[1], 0) if found else None
+    return Label(found[0], text.replace("：", ":").partition(":")[0], found[1], 0) if found else None
 
 
 def is_step(text: str) -> bool:
@@ -69,20 +65,27 @@ def is_step(text: str) -> bool:
 
 
 def is_field(blocks: Sequence[Block], found: Sequence[Label | None], position: int) -> bool:
-    """Whether the label at `position` is meant as a key, and does not only look like one."""
+    """Tell whether the label at `position` is meant as a key, and does not only look like one."""
     label = found[position]
     assert label
     if label.level and label.key not in KEYS:
         return False
-    if label.name != label.key and label.key in _NO_VALUE and _NO_VALUE[label.key].match(label.rest):
+    if label.name != label.key and _shows_code(label):
         return False
     if label.key in _STORIES and (label.level or label.name != label.key):
         return not any(other and other.key.lower() in _STORIES[label.key] for other in found)
     return label.key not in KEYS or label.key in COMMANDS or not _is_among_data(label, blocks, found, position)
 
 
+def _shows_code(label: Label) -> bool:
+    """Tell "Check: `app/main.py`", which asks for a look at a file, and "After: `x = 1`" from keys."""
+    if label.key == "check":
+        return bool(_FILE.match(label.rest))
+    return label.key == "after" and label.rest.startswith("`") and " " in label.rest[1:].partition("`")[0]
+
+
 def _is_among_data(label: Label, blocks: Sequence[Block], found: Sequence[Label | None], position: int) -> bool:
-    """Whether it is one of a list of names that are being described, such as a table's columns."""
+    """Tell whether it is one of a list of names that are being described, such as a table's columns."""
     line = blocks[position][0]
     if all(not other or other.key in KEYS for other in found):
         return False
@@ -98,12 +101,12 @@ def _is_among_data(label: Label, blocks: Sequence[Block], found: Sequence[Label 
 
 
 def _is_set_off(line: Line) -> bool:
-    """Whether it is meant as a heading, though Markdown does not make it one."""
+    """Tell whether it is meant as a heading, though Markdown does not make it one."""
     return bool(_SET_OFF.fullmatch(line.text))
 
 
 def end_of(blocks: Sequence[Block], found: Sequence[Label | None], position: int) -> int:
-    """The position after the last block under the label at `position`. `found` has each block's label."""
+    """Find the position after the last block under the label at `position`. `found` has each block's label."""
     head, label = blocks[position][0], found[position]
     assert label
     last = head

@@ -1,6 +1,7 @@
 """The values of a contract's keys as they are written in Markdown: code spans and code blocks."""
 
 import re
+import shlex
 import textwrap
 import unicodedata
 from itertools import pairwise
@@ -17,19 +18,16 @@ _FIELD = re.compile(
 _ALONE = re.compile(r"(?:[\s,;、，。.・&\0]|and|と)*(?P<remark>[(（#].*|<!--.*)?")
 _REMARK_BETWEEN = re.compile(r"(?:[\s,;、，・/&\0]|and|と)+[(（][^()（）]*[)）](?:[\s,;、，・/&]|and|と)*(?=\0)")
 _BOX = re.compile(r"^\[[ xX]\] +(?:#\d+ +)?")  # Backlog.md numbers its criteria
-_BARE_WORD = {
-    "id": r"[\w.#-]+",
-    "priority": r"-?\d+(?:\.\d+)?|(?i:p\d|critical|high|medium|low)|[高中低]",
-    "plan": r"(?i:true|false|yes|no)",
-    "prove": r"(?i:true|false|yes|no|strict)",
-}
-_NUMBERS = re.compile(r"#\d+(?:(?:[\s,、]|and)+#\d+)*")
+_SWITCH = ("true", "false", "yes", "no")
+_WORDS = {"plan": _SWITCH, "prove": (*_SWITCH, "strict"), "priority": ("critical", "high", "medium", "low", *"高中低")}
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "shell-session", "shellsession", "text", "txt", "gitignore")
 # What makes one line of a block depend on another.
 _SCRIPT = re.compile(
     r"(?m)^[ \t]*(?:(?:if|for|while|until|case|function|cd|pushd|export|unset|set|source|trap|\.)\s"
     r"|\w+=(?:\$\(.*\)|\".*\"|\S*)$)|<<|[({]$"
 )
+_RUNS_ON = re.compile(r"(?<=[&|])\n\s*")
+_NEGATED = re.compile(r"(?m)^([ \t]*! (?:(?!\s#).)*[^\\&|;\s])$")
 
 
 class Spans(NamedTuple):
@@ -38,7 +36,7 @@ class Spans(NamedTuple):
 
 
 def field_in(text: str) -> tuple[str, str] | None:
-    """The key and the rest of a line such as `**Check**: ...`."""
+    """Give the key and the rest of a line such as `**Check**: ...`."""
     found = _FIELD.match(text)
     if not found:
         return None
@@ -49,12 +47,13 @@ def field_in(text: str) -> tuple[str, str] | None:
 
 
 def values_in(key: str, rest: str, file: str, line: int) -> list[str]:
-    """The values on a field's line. Prose has none, even prose that quotes code, so it is never run."""
-    if key in _BARE_WORD and re.fullmatch(_BARE_WORD[key], plain := unicodedata.normalize("NFKC", rest)):
+    """Give the values on a field's line. Prose has none, even prose that quotes code, so it is never run."""
+    if _needs_no_backticks(key, plain := unicodedata.normalize("NFKC", rest)):
         return [plain]
-    if key == "after" and _NUMBERS.fullmatch(rest):
-        return re.findall(r"#\d+", rest)
-    if key == "prove" and not re.fullmatch(f"`{_BARE_WORD[key]}`", rest):  # "Prove: `f` is total" is prose
+    numbers = [word for word in rest.replace("、", " ").replace(",", " ").split() if word != "and"]
+    if key == "after" and numbers and all(word[0] == "#" and word[1:].isdecimal() for word in numbers):
+        return numbers
+    if key == "prove" and rest.strip("`").lower() not in _WORDS[key]:  # "Prove: `f` is total" is prose
         return []
     require_closed(key, rest, file, line)
     return [value for part in split_at_remarks(rest) if (alone := spans_alone(part)) for value in alone.values]
@@ -66,18 +65,18 @@ def require_closed(key: str, rest: str, file: str, line: int) -> None:
 
 
 def spans_alone(text: str) -> Spans | None:
-    """Where the text is code spans, with at most a remark in brackets after them."""
+    """Give the code spans of a text that is nothing else, but for a remark in brackets after them."""
     if text.count("`") == 2 and text[0] == text[-1] == "`" and len(text) > 2:  # the usual form
         return Spans([text[1:-1].strip()], "")
     hidden = _without_code(text)
     if not hidden.startswith("\0") or not (found := _ALONE.fullmatch(hidden)):
         return None
     end = found.start("remark") if found["remark"] else len(text)
-    return Spans([span[2].strip() for span in SPAN.finditer(text, 0, end)], re.sub("<!--.*", "", text[end:]))
+    return Spans([span[2].strip() for span in SPAN.finditer(text, 0, end)], text[end:].partition("<!--")[0])
 
 
 def split_at_remarks(text: str) -> list[str]:
-    """A list such as "`a` (new), `b`" goes on after its remark."""
+    """Split a list such as "`a` (new), `b`" after each remark."""
     if "(" not in text and "（" not in text:
         return [text]
     hidden, starts = _without_code(text), [0]
@@ -95,7 +94,7 @@ def item_text(line: Line) -> str:
 
 
 def code_in(block: Block) -> str:
-    """What stands between a block's fences. Code in another language than the shell's counts for nothing."""
+    """Give what stands between a block's fences. Code in another language than the shell's counts for nothing."""
     if FENCE.sub("", block[0].text, count=1).strip().lower() not in _SHELLS:
         return ""
     return textwrap.dedent("\n".join(line.margin + line.text for line in block[1:-1])).strip()
@@ -105,21 +104,35 @@ def values_in_block(key: str, block: Block) -> list[str]:
     code = code_in(block)
     if key == "when":
         return [" && ".join(commands)] if (commands := commands_in(code)) else []
-    return [line for line in map(str.strip, code.split("\n")) if line and not re.match(r"#(?!\d)", line)]
+    lines = filter(None, map(str.strip, code.split("\n")))
+    return [line for line in lines if line[0] != "#" or line[1:2].isdecimal()]  # `#12` is no comment
 
 
 def commands_in(code: str) -> list[str]:
-    """Each line is a check, so that a failure on any of them counts. A script stays whole, and stops at a failure."""
+    """Cut a block into checks, one a line, so that a failure on any counts. A script stays whole, under `set -e`."""
     if code.startswith("$ "):  # a transcript, whose other lines are output
-        code = "\n".join(re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", code))
-    joined = re.sub(r"(?<=[&|])\n\s*", " ", re.sub(r"\\\n", "", re.sub(r"(?m)^[ \t]*#.*$", "", code)))
+        code = "\n".join(line[2:] for line in code.replace("\\\n", "").split("\n") if line.startswith("$ "))
+    uncommented = "\n".join(line for line in code.split("\n") if not line.lstrip().startswith("#"))
+    joined = _RUNS_ON.sub(" ", uncommented.replace("\\\n", ""))
     commands = [line.strip() for line in joined.split("\n") if line.strip()]
     if len(commands) > 1 and (_SCRIPT.search(joined) or any(map(_leaves_a_quote_open, commands))):
-        # `set -e` passes over a negated command.
-        code = re.sub(r"(?m)^([ \t]*! (?:(?!\s#).)*[^\\&|;\s])$", r"\1 || exit 1", code) if "<<" not in code else code
+        if "<<" not in code:  # `set -e` passes over a negated command
+            code = _NEGATED.sub(r"\1 || exit 1", code)
         return [code if code.startswith("set -e") else f"set -e\n{code}"]
     return commands
 
 
+def _needs_no_backticks(key: str, word: str) -> bool:
+    if key == "id":
+        return bool(word) and all(sign.isalnum() or sign in "_.#-" for sign in word)
+    number = word.lower().removeprefix("p") if len(word) == 2 else word
+    is_a_number = number.removeprefix("-").replace(".", "", 1).isdecimal() and word[-1] != "."
+    return word.lower() in _WORDS.get(key, ()) or (key == "priority" and is_a_number)
+
+
 def _leaves_a_quote_open(command: str) -> bool:
-    return bool(re.search("['\"]", re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\s#.*""", "", command)))
+    try:
+        shlex.split(command, comments=True)
+    except ValueError:
+        return True
+    return False

@@ -136,7 +136,7 @@ class Issues(NoSource):
         number = name.removeprefix("#")
         if number in listed:
             return number
-        other = self.forge.issue(int(number)) if re.fullmatch(r"[0-9]{1,9}", number) else None
+        other = self.forge.issue(int(number)) if number.isascii() and number.isdecimal() and len(number) < 10 else None
         if not other:
             raise TreadleError(f"`after` names `{name}`, which is no issue", "give the number of the earlier issue")
         return self._task_of(other, listed) if other.open else None

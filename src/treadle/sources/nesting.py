@@ -181,9 +181,8 @@ class _Family:
             for name in node.depends:
                 if not (found := self.tasks_named(name)):
                     place = f"{node.record.file}:{node.record.line}"
-                    self.warnings[f"{place}: `{task.id}` depends on `{name}`, which is no task here; it is ignored"] = (
-                        None
-                    )
+                    warning = f"{place}: `{task.id}` depends on `{name}`, which is no task here; it is ignored"
+                    self.warnings[warning] = None
                 elif name.casefold() not in own:
                     waits += (other for other in found if other not in inside)
         return waits

@@ -39,8 +39,8 @@ _WORDS: dict[State, str] = {
     " started proposed planned assigned queued active reopened"
     " 未着手 未完了 未対応 進行中 対応中 作業中"
     " failing partial 未 未実装 予定 着手 実装中 一部 一部完了",
-    "done": "done complete completed closed resolved fixed pass passed passing finished implemented merged landed shipped"
-    " 完了 済 済み 対応済 対応済み 実装済 実装済み 完了済み",
+    "done": "done complete completed closed resolved fixed pass passed passing finished implemented merged landed"
+    " shipped 完了 済 済み 対応済 対応済み 実装済 実装済み 完了済み",
     "failed": "failed fail error 失敗",
     "needs_human": "needs_human blocked on_hold review in_review ready_for_review 保留 レビュー中",
     "skipped": "skip draft archived superseded duplicate",  # and whatever calls a task off

@@ -33,7 +33,7 @@ _WHOLE = re.compile(
     rf"(?i)(?:[\W\d]|{_MARK}|\b(?:all|any|every)(?:thing)?\b|\b(?:files?|under|in|and|or|the|only|folder|directory)\b"
     r"|配下|以下|すべて|全て|全体|全|ファイル|ディレクトリ|フォルダ|および|[のとや内])*"
 )
-_THE_OTHERS = re.compile(r"(?i)(?:上記|それ|これら?)以外")
+_THE_OTHERS = ("上記以外", "それ以外", "これ以外", "これら以外")
 _EXCEPTION = re.compile(r"(?i)\b(?:except|excluding|but|other than|apart|outside|unless)\b|除[くきい外]|以外|ただし")
 _DENIAL = re.compile(rf"(?i)\b(?:not|never|no|none|nothing|read.only)\b|n't|{_J_NO_CHANGE}|参照のみ|なし")
 
@@ -43,7 +43,7 @@ def is_path(text: str) -> bool:
 
 
 def rule_in(text: str, line: int) -> Condition | None:
-    """A whole sentence such as "Do not touch `db/`", wherever it stands."""
+    """Read a whole sentence such as "Do not touch `db/`", wherever it stands."""
     marked, paths = _marked(text)
     sentence = marked.replace("*", "").replace("’", "'").strip(" .。")
     for key, form in _SENTENCES.items() if paths else ():
@@ -53,7 +53,7 @@ def rule_in(text: str, line: int) -> Condition | None:
 
 
 def read(key: str, block: Block, text: str) -> tuple[Condition, bool]:
-    """A block under a label that stands for `scope` or `forbid`, and whether it holds nothing but paths."""
+    """Read a block under a label that stands for `scope` or `forbid`, and say whether it holds nothing but paths."""
     line = block[0]
     alone = None if line.fence else spans_alone(text)
     if line.fence:
@@ -83,13 +83,13 @@ def _listed_in(key: str, text: str, line: int) -> Condition:
     head = _NOTE.split(marked)[0]
     if _MARK not in head:  # as in "Tests: `tests/`"
         head = marked
-    if not paths or (key == "forbid" and _THE_OTHERS.match(text)):  # which the scope sees to
+    if not paths or (key == "forbid" and text.startswith(_THE_OTHERS)):  # which the scope sees to
         return Condition(line, text, "prose")
     if key == "forbid" and _ALL_BUT.fullmatch(marked):
         return Condition(line, text, "scope", paths)
     if _EXCEPTION.search(marked) or (key == "scope" and _DENIAL.search(marked)):
         return unclear_paths(text, line)
-    if key == "forbid" and not _WHOLE.fullmatch(re.sub(r"^[^:：]*[:：]", "", head)):
+    if key == "forbid" and not _WHOLE.fullmatch(head.replace("：", ":").split(":", 1)[-1]):
         return Condition(line, text, "prose")  # it is about a part of the file, which no pattern can say
     return Condition(line, text, key, paths[: head.count(_MARK)])
 
@@ -108,11 +108,8 @@ def _marked(text: str) -> tuple[str, tuple[str, ...]]:
 
     def mark(token: re.Match[str]) -> str:
         path = token[2].strip() if token[2] else token[0].rstrip(".")
-        if (
-            not is_path(path)
-            or not re.search(r"\w", path)
-            or (not token[2] and path.startswith("**") and "/" not in path)
-        ):
+        is_bold = not token[2] and path.startswith("**") and "/" not in path
+        if is_bold or not is_path(path) or not any(map(str.isalnum, path)):
             return token[0]
         paths.append(path)
         return _MARK
