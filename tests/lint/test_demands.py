@@ -127,8 +127,8 @@ def test_conclusions_agree_with_the_shell(tmp_path):
         for found, there in worlds:
             done = subprocess.run(["/bin/sh", "-c", check], cwd=tmp_path / f"{found}-{there}", capture_output=True)
             assert demands.can_fail if done.returncode else demands.can_pass
-            for about, holds, stir in () if done.returncode else demands.facts:
-                if isinstance(about, File | Search) and stir == SideEffects.NOTHING:
+            for about, holds, side_effects in () if done.returncode else demands.facts:
+                if isinstance(about, File | Search) and side_effects == SideEffects.NOTHING:
                     assert holds == (there if isinstance(about, File) else found)
 
     agrees()

@@ -13,7 +13,7 @@ from treadle.errors import TreadleError
 from treadle.git.repo import Repo
 from treadle.inbox.lookup import readable_loops
 from treadle.project import registry
-from treadle.project.across import Trouble, across
+from treadle.project.across import ProjectFault, across
 from treadle.project.context import Context, Project
 from treadle.text import columns, listed
 
@@ -64,12 +64,12 @@ def every_loop(arguments: Namespace, ask: Callable[[Context], T]) -> list[tuple[
     if not (roots := all_roots(arguments)):
         aside("There are no projects yet. `treadle projects add DIR` adds one.")
     found, troubles = across(roots, ask_each)
-    troubles += [Trouble(root, problem) for root, (_, problems) in found.items() for problem in problems]
+    troubles += [ProjectFault(root, problem) for root, (_, problems) in found.items() for problem in problems]
     name_troubles(troubles, aside if arguments.json else say)
     return [(root, answer) for root, (answers, _) in found.items() for answer in answers]
 
 
-def name_troubles(troubles: Iterable[Trouble], write: Callable[[str], None]) -> None:
+def name_troubles(troubles: Iterable[ProjectFault], write: Callable[[str], None]) -> None:
     for root, message in troubles:
         write(f"{root}: {message}")
 

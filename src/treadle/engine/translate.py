@@ -73,7 +73,7 @@ def _translation(line: Condition, answers: Sequence[Answer], evidence: Evidence)
 
 def _try(check: str, answer: Answer, evidence: Evidence) -> None:
     """Run the check on the base, and raise ValueError if that shows it to be a bad one."""
-    run, command = evidence.run(check, stirs=True), code_span(one_line(answer.command))
+    run, command = evidence.run(check, has_side_effects=True), code_span(one_line(answer.command))
     if run.exit_code == TIMED_OUT and not run.setup:
         raise ValueError(f"{command} does not end within `limits.check_time`")
     # Held to that, the work would have to leave a fault as it is.

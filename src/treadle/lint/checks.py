@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from treadle.lint.contract import Contract, Demand
+from treadle.lint.contract import Demand, LintedTask
 from treadle.lint.demands import demands_of
-from treadle.lint.facts import Command, Fact, File, SideEffects
+from treadle.lint.facts import Command, File, Premise, SideEffects
 from treadle.lint.problem import Problem, level, quoted
 from treadle.lint.search import Search
 from treadle.model.loop import stands_alone
@@ -17,7 +17,7 @@ _GIVES_UP = re.compile(r"(^|[;\n])\s*(exit \d+|false)\s*$")  # a check that is m
 _PORTABLE = {"[[": "write `[ ... ]`, as checks run in /bin/sh", "source": "write `.`, as checks run in /bin/sh"}
 
 
-def programs_missing(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
+def programs_missing(contract: LintedTask, checks: Sequence[str]) -> Iterator[Problem]:
     needed = {(d.check, name): d.fact for d in contract.demands if d.check in checks and (name := _program(d.fact))}
     for (check, name), fact in needed.items():
         if contract.evidence.has_program(name):
@@ -28,18 +28,18 @@ def programs_missing(contract: Contract, checks: Sequence[str]) -> Iterator[Prob
         named = (
             any(word in contract.text.lower() for word in ("install", "インストール", "導入")) and name in contract.text
         )
-        certain = name in _PORTABLE or not (contract.loop.setup or fact.stir == SideEffects.ANYTHING or named)
+        certain = name in _PORTABLE or not (contract.loop.setup or fact.side_effects == SideEffects.ANYTHING or named)
         fix = _PORTABLE.get(name, "install it, correct its name, or install it in the loop's `setup`")
         yield Problem(contract.task.id, "check-cannot-run", level(certain), message, fix)
 
 
-def _program(fact: Fact) -> str | None:
+def _program(fact: Premise) -> str | None:
     if isinstance(fact.about, Search):
         return fact.about.tool.split()[0]
     return fact.about.words[0] if isinstance(fact.about, Command) and "/" not in fact.about.words[0] else None
 
 
-def constant_checks(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
+def constant_checks(contract: LintedTask, checks: Sequence[str]) -> Iterator[Problem]:
     for check in checks:
         demands = demands_of(check)
         # A check may leave the verdict to its report.
@@ -53,19 +53,19 @@ def constant_checks(contract: Contract, checks: Sequence[str]) -> Iterator[Probl
             yield Problem(contract.task.id, "checks-conflict", "error", message, fix)
 
 
-def conflicting_checks(contract: Contract) -> Iterator[Problem]:
-    settled = [demand for demand in contract.demands if demand.fact.stir < SideEffects.ANYTHING]
+def conflicting_checks(contract: LintedTask) -> Iterator[Problem]:
+    settled = [demand for demand in contract.demands if demand.fact.side_effects < SideEffects.ANYTHING]
     wanted, unwanted = ([d for d in settled if d.fact.holds == holds] for holds in (True, False))
     for yes, no in product(wanted, unwanted):
         own = yes.check in contract.task.check or no.check in contract.task.check
         # Tests that run in between may leave the very file that is then looked for.
-        comparable = yes.fact.stir <= no.fact.stir or isinstance(yes.fact.about, Command)
+        comparable = yes.fact.side_effects <= no.fact.side_effects or isinstance(yes.fact.about, Command)
         if own and comparable and (what := _clash(yes.fact.about, no.fact.about)):
             message = f"{_named(contract, yes)} demands {what}, and {_named(contract, no)} forbids it"
             yield Problem(contract.task.id, "checks-conflict", "error", message, "drop one, or narrow the second")
 
 
-def _named(contract: Contract, demand: Demand) -> str:
+def _named(contract: LintedTask, demand: Demand) -> str:
     return ("" if demand.check in contract.task.check else "the loop's ") + quoted(demand.check)
 
 
@@ -108,14 +108,14 @@ def _implies(found: Search, other: Search) -> bool:
     return literal and all(other.regex.search(pattern) for pattern in found.patterns)
 
 
-def run_on_base(contract: Contract) -> Iterator[Problem]:
+def run_on_base(contract: LintedTask) -> Iterator[Problem]:
     """Runs the task's own checks on the base, up to the first that fails."""
     task = contract.task
     if not task.check or task.checkpoint or not contract.loop.edit or not all(map(stands_alone, task.check)):
         return
     for check in task.check:
         demands = demands_of(check)
-        run = contract.evidence.run(check, stirs=demands.stir > SideEffects.NOTHING)
+        run = contract.evidence.run(check, has_side_effects=demands.side_effects > SideEffects.NOTHING)
         if run.passed:
             continue
         makes_it = any(isinstance(fact.about, File) and fact.about.test == "run" for fact in demands.facts)

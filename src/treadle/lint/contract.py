@@ -14,12 +14,12 @@ from treadle.model.terms import Terms
 from treadle.sources.base import Source
 
 if TYPE_CHECKING:
-    from treadle.lint.facts import Fact
+    from treadle.lint.facts import Premise
 
 
 class Demand(NamedTuple):
     check: str
-    fact: "Fact"
+    fact: "Premise"
 
 
 class Earlier:
@@ -51,7 +51,7 @@ class Earlier:
                 return task
         return None
 
-    def promise(self, fact: "Fact") -> bool:
+    def promise(self, fact: "Premise") -> bool:
         """Whether one of them cannot be done until this is so."""
         from treadle.lint.demands import demands_of
 
@@ -61,7 +61,7 @@ class Earlier:
 
 
 @dataclass
-class Contract(Terms):
+class LintedTask(Terms):
     task: Task
     loop: Loop
     source: Source
@@ -80,11 +80,14 @@ class Contract(Terms):
         from treadle.lint.facts import SideEffects
 
         found: list[Demand] = []
-        stir = SideEffects.NOTHING
+        side_effects = SideEffects.NOTHING
         for check in self.checks:
             demands = demands_of(check)
-            found += [Demand(check, fact._replace(stir=max(stir, fact.stir))) for fact in demands.facts]
-            stir = max(stir, demands.stir)
+            found += [
+                Demand(check, fact._replace(side_effects=max(side_effects, fact.side_effects)))
+                for fact in demands.facts
+            ]
+            side_effects = max(side_effects, demands.side_effects)
         return found
 
     def in_scope(self, path: str) -> bool:

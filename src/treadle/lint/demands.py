@@ -9,7 +9,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from treadle import shell
-from treadle.lint.facts import PASSING_ON, Command, Fact, File, SideEffects, file_at, flow_of, script_of, stir_of
+from treadle.lint.facts import (
+    PASSING_ON,
+    Command,
+    File,
+    Premise,
+    SideEffects,
+    file_at,
+    flow_of,
+    script_of,
+    side_effects_of,
+)
 from treadle.lint.search import Search
 from treadle.shell import Shell, Word
 
@@ -29,33 +39,33 @@ _CHANGING_THE_SHELL = (".", "source", "eval", "exec", "trap", "alias", "pushd", 
 
 
 class Demands(NamedTuple):
-    facts: tuple[Fact, ...] = ()
+    facts: tuple[Premise, ...] = ()
     can_pass: bool = True
     can_fail: bool = True
-    stir: SideEffects = SideEffects.ANYTHING
+    side_effects: SideEffects = SideEffects.ANYTHING
 
 
 @dataclass(frozen=True)
 class _Path:
     ok: bool = True
-    facts: frozenset[Fact] = frozenset()
+    facts: frozenset[Premise] = frozenset()
     ended: bool = False
     strict: bool = False  # set -e
     lost: bool = False  # the shell's state is unknown from here on
     folder: str = ""
-    stir: SideEffects = SideEffects.NOTHING
+    side_effects: SideEffects = SideEffects.NOTHING
     variables: tuple[tuple[str, Word], ...] = ()
 
-    def either(self, stir: SideEffects = SideEffects.NOTHING) -> list["_Path"]:
-        return [replace(self, ok=ok, stir=max(self.stir, stir)) for ok in (True, False)]
+    def either(self, side_effects: SideEffects = SideEffects.NOTHING) -> list["_Path"]:
+        return [replace(self, ok=ok, side_effects=max(self.side_effects, side_effects)) for ok in (True, False)]
 
     def ask(self, about: Search | File | Command) -> list["_Path"]:
         """One way for each answer that is still possible, with the answer as its status."""
         if self.lost:
             return self.either()
-        settled = self.stir == SideEffects.NOTHING and not isinstance(about, Command)
-        answers = [a for a in (True, False) if not (settled and Fact(about, not a) in self.facts)]
-        return [replace(self, ok=a, facts=self.facts | {Fact(about, a, self.stir)}) for a in answers]
+        settled = self.side_effects == SideEffects.NOTHING and not isinstance(about, Command)
+        answers = [a for a in (True, False) if not (settled and Premise(about, not a) in self.facts)]
+        return [replace(self, ok=a, facts=self.facts | {Premise(about, a, self.side_effects)}) for a in answers]
 
     def lose(self) -> list["_Path"]:
         return [
@@ -75,8 +85,8 @@ def demands_of(check: str) -> Demands:
         return Demands()
     passing = [way.facts for way in ways if way.ok]
     shared = frozenset.intersection(*passing) if passing else frozenset()
-    stir = max(way.stir for way in ways)
-    return Demands(tuple(sorted(shared, key=repr)), bool(passing), len(passing) < len(ways), stir)
+    side_effects = max(way.side_effects for way in ways)
+    return Demands(tuple(sorted(shared, key=repr)), bool(passing), len(passing) < len(ways), side_effects)
 
 
 def _follow(node: Shell, ways: Iterable[_Path], *, tested: bool) -> list[_Path]:
@@ -104,7 +114,7 @@ def _step(node: Shell, way: _Path, tested: bool) -> list[_Path]:
                 ways = _follow(item, ways, tested=tested)
             if not subshell:
                 return ways
-            ways = [replace(way, ok=w.ok, facts=w.facts, stir=w.stir) for w in ways]
+            ways = [replace(way, ok=w.ok, facts=w.facts, side_effects=w.side_effects) for w in ways]
         case shell.Assign(name, value):
             ways = _follow(value.inner, [way], tested=True) if value.inner else way.either()[: 1 + (value.text is None)]
             variables = (*way.variables, (name, Word() if value.variable else value))
@@ -135,20 +145,22 @@ def _wants_zero(stage: Shell) -> bool:
 
 
 def _pipe(stages: Sequence[Shell], way: _Path) -> list[_Path]:
-    stir = max(stir_of(stage) if isinstance(stage, shell.Simple) else SideEffects.ANYTHING for stage in stages)
+    side_effects = max(
+        side_effects_of(stage) if isinstance(stage, shell.Simple) else SideEffects.ANYTHING for stage in stages
+    )
     last = stages[-1]
     hides = isinstance(last, shell.Simple) and last.words[0].text in (*PASSING_ON, "wc") and not way.lost
-    return way.either(stir)[: 1 if hides else 2]
+    return way.either(side_effects)[: 1 if hides else 2]
 
 
 def _simple(command: shell.Simple, way: _Path) -> list[_Path]:
     name, arguments = command.words[0].text, command.words[1:]
     texts = [word.text for word in arguments]
-    stirred = replace(way, stir=max(way.stir, stir_of(command)))
+    disturbed = replace(way, side_effects=max(way.side_effects, side_effects_of(command)))
     match name, texts:
         case (("true" | ":" | "echo" | "printf" | "false"), _):
             quiet = not command.writes and all(word.text is not None or word.variable for word in arguments)
-            return [replace(way if quiet else stirred, ok=name != "false")]
+            return [replace(way if quiet else disturbed, ok=name != "false")]
         case "exit", []:
             return [replace(way, ended=True)]
         case "exit", [code]:
@@ -164,18 +176,20 @@ def _simple(command: shell.Simple, way: _Path) -> list[_Path]:
             ways = _test(arguments[:-1], way)
             # Not every /bin/sh has `[[`.
             return (
-                ways if name == "[" else [replace(w, facts=w.facts | {Fact(Command(("[[",), ""), True)}) for w in ways]
+                ways
+                if name == "["
+                else [replace(w, facts=w.facts | {Premise(Command(("[[",), ""), True)}) for w in ways]
             )
     if name is None or name in (*_CHANGING_THE_SHELL, "exit"):
         asked = way.ask(Command((name,), "")) if name == "source" else [way]
         return [lost for w in asked for lost in w.lose() if w.ok or not lost.ok or name != "source"]
     if command.own_variables:
-        return stirred.either()
+        return disturbed.either()
     words = (name, *("?" if word.text is None or word.glob else word.text for word in arguments))
     script = None if way.lost else script_of(words, way.folder)
-    needs = {Fact(script, True, way.stir)} if script else set()
+    needs = {Premise(script, True, way.side_effects)} if script else set()
     asked = way.ask(Command(words, way.folder))
-    return [replace(w, stir=stirred.stir, facts=w.facts | needs if w.ok else w.facts) for w in asked]
+    return [replace(w, side_effects=disturbed.side_effects, facts=w.facts | needs if w.ok else w.facts) for w in asked]
 
 
 def _test(words: Sequence[Word], way: _Path) -> list[_Path]:

@@ -90,14 +90,14 @@ class Evidence:
                 self._hits[search] = Hits(error=error.message)
         return self._hits[search]
 
-    def run(self, check: str, *, stirs: bool) -> CheckRun:
+    def run(self, check: str, *, has_side_effects: bool) -> CheckRun:
         """A whole check, as the gates would run it."""
         if check not in self.runs:
             slot = self._workspace()
             slot.clear_reports()
             variables = {"TREADLE_JUNIT": str(slot.junit_file)}
             self.runs[check] = self.failed_setup or slot.run(check, variables, self._log(slot), self._halt)
-            if stirs and not self.failed_setup:
+            if has_side_effects and not self.failed_setup:
                 self._clean = None
         return self.runs[check]
 

@@ -37,12 +37,12 @@ class Command:
     folder: str
 
 
-class Fact(NamedTuple):
+class Premise(NamedTuple):
     """A search finds something, a file is there or a command succeeds; or, unless it `holds`, the opposite."""
 
     about: Search | File | Command
     holds: bool
-    stir: SideEffects = SideEffects.NOTHING
+    side_effects: SideEffects = SideEffects.NOTHING
 
 
 class Flow(NamedTuple):
@@ -99,7 +99,7 @@ def _piped(flow: Flow, stage: Simple) -> Flow | None:
     return Flow(search, "nothing" if "-q" in after.showing else "count" if "-c" in after.showing else "lines", True)
 
 
-def stir_of(command: Simple) -> SideEffects:
+def side_effects_of(command: Simple) -> SideEffects:
     texts = [word.text or "?" for word in command.words]
     line = " ".join(texts)
     if texts[0] in _LOOKING and not command.writes and "?" not in texts:

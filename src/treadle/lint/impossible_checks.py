@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from treadle import patterns
-from treadle.lint.contract import Contract, Demand
+from treadle.lint.contract import Demand, LintedTask
 from treadle.lint.facts import File, SideEffects
 from treadle.lint.problem import Amendment, Problem, level, quoted
 from treadle.lint.search import Search
@@ -16,10 +16,10 @@ _MOST_NAMED = 30
 _INSTALLED = ("node_modules", ".venv", "venv", "vendor", "target")
 
 
-def out_of_reach(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
+def out_of_reach(contract: LintedTask, checks: Sequence[str]) -> Iterator[Problem]:
     for demand in contract.demands:
-        about, holds, stir = demand.fact
-        if demand.check not in checks or (holds and stir > SideEffects.NOTHING):  # the check may make it itself
+        about, holds, side_effects = demand.fact
+        if demand.check not in checks or (holds and side_effects > SideEffects.NOTHING):  # the check may make it itself
             continue
         if isinstance(about, Search):
             yield from (_must_be_found if holds else _must_not_be_found)(contract, demand, about)
@@ -27,14 +27,14 @@ def out_of_reach(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]
             yield from (_must_exist if holds else _must_be_gone)(contract, demand, about)
 
 
-def _must_not_be_found(contract: Contract, demand: Demand, search: Search) -> Iterator[Problem]:
+def _must_not_be_found(contract: LintedTask, demand: Demand, search: Search) -> Iterator[Problem]:
     hits = contract.evidence.hits(search)
     if hits.error and not hits.files and "No such file" not in hits.error:
         message = f"the search in {quoted(demand.check)} fails, which counts as finding nothing: {hits.error}"
         if contract.evidence.has_program(search.tool.split()[0]):
             yield Problem(contract.task.id, "check-cannot-run", "warning", message, "correct the search")
     # Without -q, a search that also meets a missing path exits 2, which `!` takes for success.
-    certain = demand.fact.stir < SideEffects.ANYTHING and (not hits.error or "-q" in search.showing)
+    certain = demand.fact.side_effects < SideEffects.ANYTHING and (not hits.error or "-q" in search.showing)
     wants = f"{quoted(demand.check)} passes only if nothing matches {search.label}"
     if ours := [path for path in hits.files if contract.is_treadles(path)]:
         skipped = list(dict.fromkeys(".treadle/" if path.startswith(".treadle/") else path for path in ours))
@@ -49,7 +49,7 @@ def _must_not_be_found(contract: Contract, demand: Demand, search: Search) -> It
     )
 
 
-def _held(contract: Contract, demand: Demand, paths: Sequence[str]) -> Iterator[Problem]:
+def _held(contract: LintedTask, demand: Demand, paths: Sequence[str]) -> Iterator[Problem]:
     """The checks run again with the base's tests, and so fail if it is a test that has to change."""
     guarded = patterns.matcher((*layouts.TESTS, *layouts.HARNESS, *layouts.SETTINGS, *contract.loop.protect))
     held = [path for path in paths if guarded(path) and contract.may_change(path) and not contract.is_exempt(path)]
@@ -59,7 +59,7 @@ def _held(contract: Contract, demand: Demand, paths: Sequence[str]) -> Iterator[
         yield Problem(contract.task.id, "needs-approval", "warning", message, fix)
 
 
-def _must_be_found(contract: Contract, demand: Demand, search: Search) -> Iterator[Problem]:
+def _must_be_found(contract: LintedTask, demand: Demand, search: Search) -> Iterator[Problem]:
     roots = search.roots
     if not contract.scope or any(r == "." or set(r) & set("*?[") or contract.may_change_under(r) for r in roots):
         return
@@ -79,7 +79,7 @@ def _must_be_found(contract: Contract, demand: Demand, search: Search) -> Iterat
     yield from _blocked(contract, demand, places, wants, certain)
 
 
-def _must_exist(contract: Contract, demand: Demand, file: File) -> Iterator[Problem]:
+def _must_exist(contract: LintedTask, demand: Demand, file: File) -> Iterator[Problem]:
     path, evidence = file.path, contract.evidence
     if contract.may_change(path):
         if contract.permissions and path not in evidence.files and path not in evidence.folders:
@@ -98,7 +98,7 @@ def _must_exist(contract: Contract, demand: Demand, file: File) -> Iterator[Prob
         yield problem._replace(rule="check-cannot-run") if file.test == "run" else problem
 
 
-def _must_be_gone(contract: Contract, demand: Demand, file: File) -> Iterator[Problem]:
+def _must_be_gone(contract: LintedTask, demand: Demand, file: File) -> Iterator[Problem]:
     evidence, path = contract.evidence, file.path
     if (not contract.scope and not contract.permissions and not contract.is_treadles(path)) or evidence.is_opaque(path):
         return
@@ -109,15 +109,15 @@ def _must_be_gone(contract: Contract, demand: Demand, file: File) -> Iterator[Pr
     else:
         return
     wants = f"{quoted(demand.check)} passes only once {path} is gone, which means deleting"
-    yield from _blocked(contract, demand, there, wants, demand.fact.stir < SideEffects.ANYTHING)
+    yield from _blocked(contract, demand, there, wants, demand.fact.side_effects < SideEffects.ANYTHING)
 
 
-def _has_untracked_files(contract: Contract) -> bool:
+def _has_untracked_files(contract: LintedTask) -> bool:
     return bool(contract.loop.setup or contract.loop.copy or contract.loop.keep)
 
 
 def _blocked(
-    contract: Contract, demand: Demand, paths: Sequence[str], lead: str, certain: bool, otherwise: str = ""
+    contract: LintedTask, demand: Demand, paths: Sequence[str], lead: str, certain: bool, otherwise: str = ""
 ) -> Iterator[Problem]:
     """The problems with having to change all of these paths. `lead` is a sentence that the paths complete."""
     task, earlier = contract.task.id, contract.earlier
@@ -144,7 +144,7 @@ def _blocked(
         yield Problem(task, "scope-denied", level(certain and denial.certain), message, denial.fix)
 
 
-def _patterns_for(contract: Contract, paths: Sequence[str]) -> tuple[str, ...]:
+def _patterns_for(contract: LintedTask, paths: Sequence[str]) -> tuple[str, ...]:
     """Patterns that add these paths and no other; or their folders, where they are too many to read."""
     if len(paths) > _MOST_NAMED:
         paths = list(dict.fromkeys(path.rpartition("/")[0] + "/" if "/" in path else path for path in paths))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from treadle.lint import wording
-from treadle.lint.contract import Contract, Demand
+from treadle.lint.contract import Demand, LintedTask
 from treadle.lint.problem import Problem, level, quoted
 from treadle.lint.search import Search
 from treadle.lint.wording import CODE, MARK, OTHER
@@ -32,7 +32,7 @@ _KINDS = {
 }
 
 
-def self_defeating(contract: Contract) -> Iterator[Problem]:
+def self_defeating(contract: LintedTask) -> Iterator[Problem]:
     for demand in contract.demands:
         search = demand.fact.about
         if isinstance(search, Search) and not demand.fact.holds and not search.filters and search.regex:
@@ -40,7 +40,7 @@ def self_defeating(contract: Contract) -> Iterator[Problem]:
             yield from sorted(found, key=lambda problem: not problem.is_error)[:1]
 
 
-def _against(contract: Contract, demand: Demand, search: Search, forbidden: re.Pattern[str]) -> Iterator[Problem]:
+def _against(contract: LintedTask, demand: Demand, search: Search, forbidden: re.Pattern[str]) -> Iterator[Problem]:
     text = contract.text[:_LONGEST_TEXT]
     silent, named = wording.keeps_silent(text), False
     for sentence in _sentences(text):
@@ -96,7 +96,7 @@ def _marked(sentence: str, forbidden: re.Pattern[str]) -> tuple[str, list[str]]:
     return rest[2:], paths
 
 
-def _is_seen(contract: Contract, search: Search, clause: str, paths: list[str]) -> bool | None:
+def _is_seen(contract: LintedTask, search: Search, clause: str, paths: list[str]) -> bool | None:
     """Whether the search would read what this clause has written. None if that is not known."""
     files, everywhere = contract.evidence.files, search.roots == ["."] and not search.is_narrowed
     comment = re.search("(?i)comment|コメント", clause)
@@ -116,7 +116,7 @@ def _is_seen(contract: Contract, search: Search, clause: str, paths: list[str]) 
     return answers.pop() if len(answers) == 1 else None
 
 
-def _resolved(contract: Contract, path: str) -> list[str]:
+def _resolved(contract: LintedTask, path: str) -> list[str]:
     found = list(contract.evidence.matching(path))
     within = [file for file in found if contract.in_scope(file)]
     return within or found or [path.strip("/") + ("/x" if path.endswith("/") else "")]

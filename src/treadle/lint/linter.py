@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from treadle.lint import scopes
-from treadle.lint.contract import Contract, Earlier
+from treadle.lint.contract import Earlier, LintedTask
 from treadle.lint.evidence import Evidence
 from treadle.lint.permissions import Permissions
 from treadle.lint.prefilter import is_suspect
@@ -70,8 +70,8 @@ class Linter:
             problems += run_on_base(contract)
         return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)
 
-    def _contract(self, task: Task, earlier: Earlier) -> Contract:
-        return Contract(task, self._loop, self._source, self.evidence, self._permissions, earlier)
+    def _contract(self, task: Task, earlier: Earlier) -> LintedTask:
+        return LintedTask(task, self._loop, self._source, self.evidence, self._permissions, earlier)
 
 
 def _with_translated_checks(task: Task) -> Task:
@@ -105,33 +105,33 @@ def _unclear(task: Task) -> Iterator[Problem]:
         yield Problem(task.id, "condition-unclear", "error", message, condition.fix)
 
 
-def _unknown_agent(contract: Contract) -> Iterator[Problem]:
+def _unknown_agent(contract: LintedTask) -> Iterator[Problem]:
     name, known = contract.agent_name, list(contract.loop.agents)
     if name and name not in known:
         message = f"its `agent` is {quoted(name)}, which is no name in the loop's `agents`"
         yield Problem(contract.task.id, "agent-unknown", "error", message, f"write one of {listed(known)}")
 
 
-def _unverified(contract: Contract) -> Iterator[Problem]:
+def _unverified(contract: LintedTask) -> Iterator[Problem]:
     if not contract.checks and not contract.task.unclear:
         yield _no_check(contract.task, contract.loop)
 
 
-def _unparsable(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
+def _unparsable(contract: LintedTask, checks: Sequence[str]) -> Iterator[Problem]:
     for check in checks:
         if error := contract.evidence.syntax_error(check):
             fix = "correct it; checks run in /bin/sh, so put what needs Bash in a script"
             yield Problem(contract.task.id, "check-cannot-run", "error", f"{quoted(check)} is not valid: {error}", fix)
 
 
-def _faulty(contract: Contract, checks: Sequence[str]) -> Iterator[Problem]:
+def _faulty(contract: LintedTask, checks: Sequence[str]) -> Iterator[Problem]:
     from treadle.lint.checks import constant_checks, programs_missing
 
     yield from programs_missing(contract, checks)
     yield from constant_checks(contract, checks)
 
 
-def _contradictions(contract: Contract, doubtful: Sequence[str]) -> Iterator[Problem]:
+def _contradictions(contract: LintedTask, doubtful: Sequence[str]) -> Iterator[Problem]:
     from treadle.lint.checks import conflicting_checks
     from treadle.lint.impossible_checks import out_of_reach
     from treadle.lint.instructions import self_defeating

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from treadle.lint.contract import Contract
+from treadle.lint.contract import LintedTask
 from treadle.shell.tree import LONGEST_CHECK
 from treadle.text import words_of
 
@@ -13,7 +13,7 @@ _FILE_TESTS = ("-e", "-f", "-d", "-s", "-x")
 _STARTS = re.compile(r"[;&|(!{]+|if|then|else|elif")
 
 
-def is_suspect(contract: Contract, checks: Sequence[str]) -> bool:
+def is_suspect(contract: LintedTask, checks: Sequence[str]) -> bool:
     """Whether a rule that reads the shell could find an error. `checks` are those that may fail on the base."""
     checks = [check for check in checks if len(check) <= LONGEST_CHECK]
     negating = [check for check in contract.checks if len(check) <= LONGEST_CHECK and _NEGATION.search(check)]
@@ -28,7 +28,7 @@ def is_suspect(contract: Contract, checks: Sequence[str]) -> bool:
     return any(_reaches_far(contract, check, words[check]) for check in checks)
 
 
-def _reaches_far(contract: Contract, check: str, words: list[str]) -> bool:
+def _reaches_far(contract: LintedTask, check: str, words: list[str]) -> bool:
     """Whether it starts a program that is missing, or names a path that the task may not change."""
     if "cd" in words or "$(" in check or (contract.permissions and _NEGATION.search(check)):
         return True

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 
 from treadle import patterns
-from treadle.lint.contract import Contract
+from treadle.lint.contract import LintedTask
 from treadle.lint.problem import Problem, level
 from treadle.suites import layouts
 from treadle.text import listed, spans
 
 
-def denied(contract: Contract) -> Iterator[Problem]:
+def denied(contract: LintedTask) -> Iterator[Problem]:
     task = contract.task
     wanted = _wanted(task.scope)
     ours = [pattern for pattern in wanted if contract.is_treadles(_as_path(pattern))]
@@ -31,7 +31,7 @@ def denied(contract: Contract) -> Iterator[Problem]:
             yield Problem(task.id, "scope-denied", level(denial.certain), message, fix)
 
 
-def held(contract: Contract) -> Iterator[Problem]:
+def held(contract: LintedTask) -> Iterator[Problem]:
     """A pattern that is wholly protected: the work can be done, but will wait for a person."""
     task, loop = contract.task, contract.loop
     guarded = patterns.matcher((*layouts.SETTINGS, *loop.protect))
@@ -42,7 +42,7 @@ def held(contract: Contract) -> Iterator[Problem]:
             yield Problem(task.id, "needs-approval", "warning", message, fix)
 
 
-def matching_nothing(contract: Contract) -> Iterator[Problem]:
+def matching_nothing(contract: LintedTask) -> Iterator[Problem]:
     """A task may be meant to create its files, so this is said only of a likely slip, or of a whole scope."""
     task, wanted = contract.task, _wanted(contract.task.scope)
     empty = [pattern for pattern in wanted if not next(contract.evidence.matching(pattern), None)]
@@ -68,7 +68,7 @@ def _sample(pattern: str) -> str:
     return re.sub(r"\*+|\?", "x", _as_path(pattern).replace("**/", "")) + ("/x" if pattern.endswith("/") else "")
 
 
-def _stands_for(contract: Contract, pattern: str) -> Iterator[str]:
+def _stands_for(contract: LintedTask, pattern: str) -> Iterator[str]:
     """A file that the pattern would let a task create, and those that it matches now."""
     path, evidence = _as_path(pattern), contract.evidence
     yield f"{path}/x" if path in evidence.folders else _sample(pattern)
@@ -76,7 +76,7 @@ def _stands_for(contract: Contract, pattern: str) -> Iterator[str]:
         yield from evidence.matching(pattern)
 
 
-def _meant(contract: Contract, pattern: str) -> str | None:
+def _meant(contract: LintedTask, pattern: str) -> str | None:
     from difflib import get_close_matches
 
     path, evidence = _as_path(pattern), contract.evidence

@@ -16,14 +16,14 @@ _AT_ONCE = 4
 _TURN = 0.5  # after which a slow project no longer keeps the next one waiting
 
 
-class Trouble(NamedTuple):
+class ProjectFault(NamedTuple):
     root: Path
     message: str
 
 
 def across(
     roots: Sequence[Path], ask: Callable[[Project], T], *, writes: bool = False, patience: float = PATIENCE
-) -> tuple[dict[Path, T], list[Trouble]]:
+) -> tuple[dict[Path, T], list[ProjectFault]]:
     """The answers, in the order of `roots`. They must not need their project's ledger, which is closed by then."""
     answers: dict[Path, T] = {}
     failures: dict[Path, str] = {}
@@ -49,7 +49,7 @@ def across(
         thread.join(max(0, deadline - time.monotonic()))
     found = {root: answers[root] for root in roots if root in answers}
     slow = f"it did not answer within {patience:g} seconds"
-    return found, [Trouble(root, failures.get(root, slow)) for root in roots if root not in found]
+    return found, [ProjectFault(root, failures.get(root, slow)) for root in roots if root not in found]
 
 
 def open_project(root: Path, *, writes: bool) -> Project:

@@ -21,7 +21,7 @@ from treadle.ledger.facts import Fact
 from treadle.process.relay import relay
 from treadle.process.signals import trapped
 from treadle.project import registry
-from treadle.project.across import Trouble, across
+from treadle.project.across import ProjectFault, across
 from treadle.project.context import Project
 from treadle.project.pause import pause_of
 from treadle.schedule import due, health
@@ -49,7 +49,7 @@ class _Look(NamedTuple):
 class Fleet:
     def __init__(self, on_line: Callable[[Path, str], None] = lambda root, line: None) -> None:
         self.interrupted = False
-        self.troubles: list[Trouble] = []  # at the last look, and since
+        self.troubles: list[ProjectFault] = []  # at the last look, and since
         self._on_line = on_line
         self._looks: dict[Path, _Look] = {}
 
@@ -60,7 +60,7 @@ class Fleet:
 
     def watch(self, every: float) -> None:
         """As cron would call `tick`: a project's long run delays none of its other loops."""
-        named: list[Trouble] = []
+        named: list[ProjectFault] = []
         with watching(user_folder()), self._working() as threads:
             while not self.interrupted:
                 next_look = time.monotonic() + every
@@ -74,7 +74,7 @@ class Fleet:
     def check(self) -> dict[Path, list[Health]]:
         self._look()
         if watcher := dead_watcher(user_folder()):
-            self.troubles.append(Trouble(user_folder(), f"{watcher} died, so nothing starts the loops"))
+            self.troubles.append(ProjectFault(user_folder(), f"{watcher} died, so nothing starts the loops"))
         with self._working() as threads:
             closer = {
                 root: threads.submit(self._ask, root, "health", list[Health], _HEALTH_PATIENCE)
@@ -87,7 +87,7 @@ class Fleet:
         self._look()
         for root, look in self._looks.items():
             problems = (problem for loop in look.loops for problem in loop.problems)
-            self.troubles += [Trouble(root, problem.message) for problem in problems if problem.kind == "broken"]
+            self.troubles += [ProjectFault(root, problem.message) for problem in problems if problem.kind == "broken"]
         wanted = (root for root, look in self._looks.items() if look.has_work)
         return {root: threads.submit(self._ask, root, "tick", list[ScheduledRun]) for root in wanted}
 
@@ -110,7 +110,7 @@ class Fleet:
             return msgspec.json.decode(ended.stdout, type=kind)
         except msgspec.DecodeError:
             said = ended.stderr.decode(errors="replace").strip()
-            self.troubles.append(Trouble(root, said or f"`treadle {command}` was ended before it had answered"))
+            self.troubles.append(ProjectFault(root, said or f"`treadle {command}` was ended before it had answered"))
             return []
 
     @contextmanager
