@@ -28,7 +28,8 @@ def accept(context: Context, order: Order, result: Result) -> None:
         data, added = _gathered(goes_on.data if goes_on else None, result.data)
         new += added
         rounds = goes_on.rounds + 1 if goes_on else 1
-        dry = 0 if new else goes_on.dry + 1 if goes_on else 1
+        if not new:
+            dry = goes_on.dry + 1 if goes_on else 1
     ledger.answers.set(task.id, Answer(order.id, edition, excerpt(result.summary), data, rounds, unlisted, dry))
     if dry < goal:
         brought = counted(new, "new item") if new else f"nothing new ({dry} of {goal} in a row)"
@@ -47,25 +48,25 @@ def known_to(context: Context, task: str) -> tuple[str, ...]:
 
 
 def rounds_so_far(context: Context, task: str) -> int:
-    """Of a task that is being asked until it is dry."""
+    """Count the rounds of a task that is being asked until it is dry."""
     last = context.ledger.answers.get(task)
     return last.rounds if last and last.dry < _dry_rounds(context.loop) else 0
 
 
 def _dry_rounds(loop: Loop) -> int:
-    """Where the source is a command, it is the command that is repeated."""
+    """Give how many rounds in a row must bring nothing new. A source that is a command is itself what is repeated."""
     return 0 if "command" in loop.source_keys else loop.until_dry or 0
 
 
 def _lists(data: Any) -> dict[str | None, list[Any]]:
-    """The lists whose items can be new: `data` itself, under None, or its members."""
+    """Give the lists whose items can be new: `data` itself, under None, or its members."""
     if isinstance(data, dict):
         return {key: value for key, value in data.items() if isinstance(value, list)}
     return {None: data} if isinstance(data, list) else {}
 
 
 def _gathered(earlier: Any, data: Any) -> tuple[Any, int]:
-    """The data of both, and how many items the later added. What is in no list is simply replaced."""
+    """Merge the data of both, and count the items that the later added. What is in no list is simply replaced."""
     lists, added = _lists(earlier), 0
     for key, items in _lists(data).items():
         by_identity = {_identity(item): item for item in lists.get(key, [])}

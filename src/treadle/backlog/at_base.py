@@ -25,7 +25,7 @@ class TaskPlace(NamedTuple):
 
 
 def task_place(context: Context) -> TaskPlace:
-    """The checkout that has the base, with its uncommitted edits; or else a copy of the base's own files."""
+    """Find the checkout that has the base, with its uncommitted edits; or else make a copy of the base's own files."""
     repo, loop = context.repo, context.loop
     checkout = TaskPlace(repo.root, context.source, repo.resolve("HEAD"))
     if not isinstance(loop.tasks, str) or not (loop.base or context.project.has_ledger) or context.works_here:
@@ -43,14 +43,16 @@ def task_place(context: Context) -> TaskPlace:
 
 
 def _exported(context: Context, commit: str, path: str) -> Path:
-    """With the documents beside it, which make a plan of a checklist."""
+    """Copy a task file out of a commit, with the documents beside it, which make a plan of a checklist."""
     repo, objects = context.repo, context.repo.objects
     root = repo.state / "listed" / context.loop.name / commit
     if root.exists():
         return root
     item, folder = objects.item(commit, path), posixpath.dirname(path)
-    places = [path] if item and item.mode == FOLDER else [path, f"{folder}/"] if folder else [path]
-    listing = repo.git.records("ls-tree", "-z", "--name-only", *["-r"] * (places == [path]), commit, "--", *places)
+    if not folder or (item and item.mode == FOLDER):
+        listing = repo.git.records("ls-tree", "-z", "--name-only", "-r", commit, "--", path)
+    else:
+        listing = repo.git.records("ls-tree", "-z", "--name-only", commit, "--", path, f"{folder}/")
     partial = root.with_name(f"{commit}.{os.urandom(4).hex()}")
     for name in (name for name in listing if name == path or name.startswith(f"{path}/") or name.endswith(".md")):
         if (file := objects.item(commit, name)) and file.is_file:

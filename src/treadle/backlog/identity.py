@@ -19,7 +19,7 @@ _MOST_COMPARISONS = 250_000
 
 
 def matched(entries: Sequence[Entry], rows: Sequence[Identity], tag: str, root: Path) -> dict[str, Identity]:
-    """The row of each entry that has one, by the entry's id."""
+    """Give the row of each entry that has one, by the entry's id."""
     matching = _Matching(entries, [row for row in rows if row.tag in (tag, None)])
     matching.by_title(gone=False)
     matching.by_title(gone=True)
@@ -56,7 +56,7 @@ class _Matching:
                 self._among_namesakes(entries, rows)
 
     def _among_namesakes(self, entries: list[Entry], rows: list[Identity]) -> None:
-        """By whatever tells them apart, and failing that in their order."""
+        """Pair tasks that share a title by whatever tells them apart, and failing that in their order."""
         written = [entry for entry in entries if not _is_made_up(entry.task.id, entry.task.title)]
         self._pair_by(written, rows, lambda entry: entry.task.id, lambda row: row.written_id)
         for by_section, by_terms in ((True, True), (False, True), (True, False), (False, False)):
@@ -86,7 +86,7 @@ class _Matching:
                     break
 
     def by_id(self) -> None:
-        """A finished task's id names other work once its file has ticked it or dropped it."""
+        """Pair what is left by id. A finished task's id names other work once its file has ticked it or dropped it."""
         for entry in list(self._entries.values()):
             row = self._rows.get(entry.task.id)
             if not row or row.file not in (entry.task.file, ""):
@@ -96,7 +96,10 @@ class _Matching:
                 self._pair(entry, row)
 
     def across_files(self, root: Path) -> None:
-        """A task has moved if its file has lost it, and most of its neighbours are still to be found."""
+        """Pair tasks that have moved to another file.
+
+        A task has moved if its file has lost it, and most of its neighbours are still to be found.
+        """
         rows = [row for row in self._rows.values() if not row.gone]
         if not rows or not self._entries:
             return
@@ -137,7 +140,10 @@ class _Matching:
                 self._pair(entry, alike.pop())
 
     def _may_be_one(self, entry: Entry, row: Identity) -> bool:
-        """Two ids that a person wrote name two tasks, unless the list was renumbered or a file renamed."""
+        """Tell whether these may be the same task.
+
+        Two ids that a person wrote name two tasks, unless the list was renumbered or a file renamed.
+        """
         task = entry.task
         if task.id == row.written_id or _is_made_up(task.id, task.title) or _is_made_up(row.written_id, row.title):
             return True

@@ -84,8 +84,8 @@ def take_in(
         for entry in entries:
             if entry.task.id in renewed:
                 settled &= follow_edition(context, entry, known[entry.task.id])
-        stamp = _with_settings(loop, stamp)
-        ledger.facts.set(Fact.SOURCE_STAMP, None if not settled else f"{stamp} runnable" if to_run else stamp)
+        stamp = _with_settings(loop, stamp) + (" runnable" if to_run else "")
+        ledger.facts.set(Fact.SOURCE_STAMP, stamp if settled else None)
         ledger.facts.set(Fact.SOURCE_WARNINGS, at_most(reading.warnings) or None)
     return at_most(warnings)
 
@@ -120,7 +120,7 @@ def _with_settings(loop: Loop, stamp: str) -> str:
 
 
 def _with_own_faults(context: Context, entries: list[Entry], unlisted: Collection[str]) -> list[Entry]:
-    """In a folder of tasks, let an unknown id in one file's `after` stop only that task."""
+    """Let an unknown id in the `after` of one file of a folder stop only that file's task."""
     if not has_a_file_for_each_task(context.source):
         return entries
     ids = {entry.task.id for entry in entries}.union(unlisted)

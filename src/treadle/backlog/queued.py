@@ -9,7 +9,7 @@ from treadle.text import one_line
 
 
 def queue(ledger: Ledger, task: Task, run: int | None = None) -> Task:
-    """Returns it with the id that it got. `run` is the one in which an agent proposed it."""
+    """Queue a task, and give it with the id that it got. `run` is the one in which an agent proposed it."""
     wanted, number = task.id, 1
     with ledger.transaction():
         while ledger.tasks.get(task.id):
@@ -21,5 +21,5 @@ def queue(ledger: Ledger, task: Task, run: int | None = None) -> Task:
 
 
 def room_in(context: Context, run: int) -> int:
-    """How many more tasks agents may add."""
+    """Count how many more tasks agents may add."""
     return max(0, context.loop.limits.new_tasks - context.ledger.listing.added_in(run))

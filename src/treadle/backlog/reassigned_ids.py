@@ -26,7 +26,7 @@ class Succession(NamedTuple):
 
 
 def follow_identities(context: Context, reading: Reading, entries: list[Entry], place: TaskPlace) -> Succession:
-    """In the transaction that then lists the entries."""
+    """Give each known task the id that its file has for it now. Call it in the transaction that lists the entries."""
     identities, since = context.ledger.identities, SinceLastReading(context, place)
     rows = identities.all()
     entries = _with_begun_steps(entries, reading.steps, rows)
@@ -57,7 +57,7 @@ def follow_identities(context: Context, reading: Reading, entries: list[Entry], 
 
 
 def _doubt(entry: Entry, row: Identity) -> str:
-    """Where a finished task is listed as open in a way that may mean new work."""
+    """Warn where a finished task is listed as open in a way that may mean new work."""
     task = entry.task
     if entry.state != "pending" or row.state not in ("done", "skipped") or row.listed_as == "skipped":
         return ""
@@ -73,7 +73,7 @@ def _doubt(entry: Entry, row: Identity) -> str:
 
 
 def _with_begun_steps(entries: list[Entry], steps: Mapping[str, list[Entry]], rows: Sequence[Identity]) -> list[Entry]:
-    """Boxes that a loop has begun as tasks of their own stay so, though their file makes them parts of one."""
+    """Keep boxes that a loop has begun as tasks of their own so, though their file makes them parts of one."""
     begun = {row.id: row for row in rows if not row.gone and (row.attempts or row.state != row.listed_as)}
     if not (steps and begun):
         return entries

@@ -6,7 +6,7 @@ from treadle.project.context import Context
 
 
 def open_round(context: Context) -> None:
-    """A run begins, with the loop's lock held; one that resumes after a crash does not come here."""
+    """Begin a round, with the loop's lock held. A run that resumes after a crash does not come here."""
     ledger = context.ledger
     with ledger.transaction():
         # A round that a limit cut short is finished first, or its last tasks would never have their turn.

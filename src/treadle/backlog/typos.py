@@ -31,7 +31,7 @@ def _unrepeated(words: list[str]) -> list[str]:
 
 
 def _is_slip(first: str, second: str) -> bool:
-    """One letter is added, dropped or changed, or two have changed places."""
+    """Tell whether one letter is added, dropped or changed, or two have changed places."""
     start = _shared(first, second)
     end = _shared(first[start:][::-1], second[start:][::-1])
     was, now = first[start : len(first) - end], second[start : len(second) - end]
@@ -45,6 +45,6 @@ def _is_slip(first: str, second: str) -> bool:
 
 
 def _shared(first: str, second: str) -> int:
-    """How many characters they begin with alike."""
+    """Count the characters that they begin with alike."""
     shorter = min(len(first), len(second))
     return next((at for at in range(shorter) if first[at] != second[at]), shorter)

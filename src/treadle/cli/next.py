@@ -78,7 +78,9 @@ def ingest_command(arguments: Namespace) -> int:
     elif record.commit:
         say(f"{record.task.id}: landed as {record.commit[:10]} ({proof_in_words(record.proof, record.untestable)})")
     else:
-        state = record.state if record.state != "pending" else "will be tried again" if record.reason else "goes on"
+        state: str = record.state
+        if state == "pending":
+            state = "will be tried again" if record.reason else "goes on"
         say(f"{record.task.id}: {state}" + (f" ({record.reason})" if record.reason else ""))
         if record.detail:
             say(indented(excerpt(record.detail, 1500)))

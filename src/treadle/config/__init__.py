@@ -31,7 +31,7 @@ def loop_file(name: str) -> str:
 
 
 def load_loop(root: Path, name: str, kept_in: Path | None = None) -> Loop:
-    """With a folder to keep what it has parsed, the next process need not load YAML."""
+    """Read a loop's file. With a folder to keep what it has parsed, the next process need not load YAML."""
     loop, secrets = _parsed(root, name, kept_in), []
     for other in set(loop_names(root)) - {name}:
         with suppress(TreadleError):

@@ -19,7 +19,7 @@ class UserLimits(msgspec.Struct, frozen=True):
 
 
 def user_folder() -> Path:
-    """The list of projects, and what their runs share. The sandbox hides it."""
+    """Give the folder with the list of projects, and what their runs share. The sandbox hides it."""
     return _xdg("DATA", ".local/share") / "treadle"
 
 

@@ -16,7 +16,7 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 def typed(raw: Any, kind: Any) -> Any:
-    """Raises ValueError with what the value must be. `kind` is one of the annotated types of `model.loop`."""
+    """Convert a setting, or raise ValueError with what it must be. `kind` is an annotated type of `model.loop`."""
     if get_origin(kind) is not Annotated:
         kind = get_args(kind)[0]  # X | None
     base, meta = get_args(kind)[:2]
@@ -27,7 +27,7 @@ def typed(raw: Any, kind: Any) -> Any:
 
 
 def with_limits(loop: Loop, given: Mapping[str, Any], called: Callable[[str], str] = str) -> Loop:
-    """`called` gives the name by which the caller knows a limit."""
+    """Give the loop with these limits. `called` gives the name by which the caller knows a limit."""
     kinds = {field.name: field.type for field in msgspec.structs.fields(Limits)} if given else {}
     values = {}
     for name, raw in given.items():

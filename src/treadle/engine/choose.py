@@ -70,7 +70,7 @@ class ReadyTasks:
     def candidates(
         self, beside: Collection[Task] = (), only: Sequence[str] = (), first: Sequence[str] = ()
     ) -> Iterator[TaskRecord]:
-        """The tasks that could start now, best first. `beside` are those under way."""
+        """Give the tasks that could start now, best first. `beside` are those under way."""
         tasks, skipped = self._context.ledger.tasks, 0
         only = [name for task in only for name in (*(part.task.id for part in tasks.parts_of(task)), task)]
         ready = chain(*map(tasks.ready, only or first), () if only else tasks.ready())
@@ -84,7 +84,7 @@ class ReadyTasks:
                 yield record
 
     def _in_turn(self, ready: Iterator[TaskRecord]) -> Iterator[TaskRecord]:
-        """A task that always finds more must leave calls for the others."""
+        """Put the tasks with the fewest rounds first. A task that always finds more must leave calls for the others."""
         waiting: list[tuple[int, int, TaskRecord]] = []
         for record in ready:
             if rounds := rounds_so_far(self._context, record.task.id):
@@ -94,7 +94,7 @@ class ReadyTasks:
         yield from (record for *_, record in sorted(waiting))
 
     def forget_conditions(self) -> None:
-        """Something has happened, so each `when` is asked again."""
+        """Have each `when` asked again, since something has happened."""
         self._conditions.clear()
 
     def _holds(self, condition: str) -> bool:

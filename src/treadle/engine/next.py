@@ -94,7 +94,7 @@ def _end_run(context: Context, run: int, stopped: str) -> None:
 
 
 def peek(project: Project, name: str | None) -> Next:
-    """What `next` would print. The project must be a scratch copy."""
+    """Give what `next` would print. The project must be a scratch copy."""
     if out := handed_out(project, name):
         context = Context(project, out.order.loop)
         return Next(context, context.ledger.facts.get(Fact.HANDED_OUT, Handed))
@@ -110,7 +110,7 @@ def peek(project: Project, name: str | None) -> Next:
 
 
 def _hand_out(flow: TaskFlow) -> Handed | str | None:
-    """A prompt, or why there is none; or None where the choice is to be made again."""
+    """Give a prompt, or why there is none; or None where the choice is to be made again."""
     context, ledger, run = flow.context, flow.context.ledger, flow.budget.run
     sync(context, to_run=True)
     choice = flow.next_order()
@@ -132,13 +132,14 @@ def _hand_out(flow: TaskFlow) -> Handed | str | None:
 
 
 def _again(context: Context, out: AttemptRecord) -> Next:
-    """A shell loop whose `ingest` never runs must not go round for ever."""
+    """Hand out the same prompt again. A shell loop whose `ingest` never runs must not go round for ever."""
     ledger = context.ledger
     handed = ledger.facts.get(Fact.HANDED_OUT, Handed)
     assert handed
     run = ledger.runs.open()
-    stopped = "requested" if run and run.request else "attempts" if handed.prints >= MOST_PRINTS else None
-    if stopped:
+    is_requested = run and run.request
+    if is_requested or handed.prints >= MOST_PRINTS:
+        stopped = "requested" if is_requested else "attempts"
         ledger.runs.end(out.run, stopped)
         ledger.facts.set(Fact.HANDED_OUT, replace(handed, prints=0))
         return Next(context, None, stopped)

@@ -28,7 +28,7 @@ def first_choice(context: Context, driver: Driver, *, here: bool, only: Sequence
 
 
 def tasks_from(context: Context, first: TaskRecord, only: Sequence[str]) -> list[TaskRecord]:
-    """The first tasks, in the order that they would run if each passed."""
+    """Give the first tasks, in the order that they would run if each passed."""
     ready, tasks = ReadyTasks(context, never), [first]
     while len(tasks) < _MOST_TASKS:
         context.ledger.transitions.skip(tasks[-1], "skipped", "")

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 class Vetter:
     def __init__(self, context: Context, halt: Callable[[], bool], budget: Budget | None, *, previewing: bool) -> None:
-        """`budget` pays for asking the agent about unclear conditions. With none, it is not asked."""
+        """Prepare to vet tasks.
+
+        `budget` pays for asking the agent about unclear conditions. With none, it is not asked.
+        """
         self._context = context
         self._halt = halt
         self._budget = budget
@@ -87,7 +90,10 @@ class Vetter:
         self._context.ledger.transitions.ask(record, "contract", detail)
 
     def _uncommitted_tests(self, record: TaskRecord, base: str) -> list[str]:
-        """The agent would write a test of its own under the name of the one that the person meant."""
+        """Find tests that the task's checks run and git does not have.
+
+        The agent would write a test of its own under the name of the one that the person meant.
+        """
         context, task = self._context, record.task
         words = {posixpath.normpath(word.partition("::")[0]) for check in task.check for word in words_of(check)}
         named = [

@@ -97,7 +97,7 @@ def _sees_all(outer: Search, inner: Search) -> bool:
 
 
 def _implies(found: Search, other: Search) -> bool:
-    """Whether a line that the first matches must match the other."""
+    """Tell whether a line that the first matches must match the other."""
     if (found.ignores_case and not other.ignores_case) or other.has("-w", "-x") or not other.regex:
         return False
     if any(re.search(r"[$^]|\\[bB<>]|\(\?", pattern) for pattern in other.patterns):
@@ -109,7 +109,7 @@ def _implies(found: Search, other: Search) -> bool:
 
 
 def run_on_base(contract: LintedTask) -> Iterator[Problem]:
-    """Runs the task's own checks on the base, up to the first that fails."""
+    """Run the task's own checks on the base, up to the first that fails."""
     task = contract.task
     if not task.check or task.checkpoint or not contract.loop.edit or not all(map(stands_alone, task.check)):
         return

@@ -40,7 +40,7 @@ class Earlier:
         self._checks += task.check if possible else ()
 
     def changing(self, path: str) -> str | None:
-        """The first of them that may change this path."""
+        """Give the first of them that may change this path."""
         if len(self._matchers) < len(self._scopes):
             fresh = list(self._scopes.items())[len(self._matchers) :]
             self._matchers += [(task, patterns.matcher(scope)) for scope, task in fresh]
@@ -52,7 +52,7 @@ class Earlier:
         return None
 
     def promise(self, fact: "Premise") -> bool:
-        """Whether one of them cannot be done until this is so."""
+        """Tell whether one of them cannot be done until this is so."""
         from treadle.lint.demands import demands_of
 
         self._promised |= {(f.about, f.holds) for check in self._checks for f in demands_of(check).facts}
@@ -75,7 +75,7 @@ class LintedTask(Terms):
 
     @cached_property
     def demands(self) -> list[Demand]:
-        """The checks share one checkout, so each finds what those before it left."""
+        """Work out what the checks demand. The checks share one checkout, so each finds what those before it left."""
         from treadle.lint.demands import demands_of
         from treadle.lint.facts import SideEffects
 
@@ -98,14 +98,14 @@ class LintedTask(Terms):
         return not self.scope or spelt_out or patterns.matcher(self.scope)(path)
 
     def is_treadles(self, path: str) -> bool:
-        """No scope opens these to an agent."""
+        """Tell whether the path is one of Treadle's own, which no scope opens to an agent."""
         return path.lower().partition("/")[0] == ".treadle" or self.source.owns(path)
 
     def may_change(self, path: str) -> bool:
         return self.in_scope(path) and not self.is_treadles(path)
 
     def may_change_under(self, path: str) -> bool:
-        """This path, or, should it be a folder, something in it."""
+        """Tell whether the task may change this path or, should it be a folder, something in it."""
         if self.may_change(path) or self.may_change(f"{path}/x"):
             return True
         wanted = [pattern.removeprefix("./") for pattern in self.scope if not pattern.startswith("!")]

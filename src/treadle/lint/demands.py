@@ -60,7 +60,7 @@ class _Path:
         return [replace(self, ok=ok, side_effects=max(self.side_effects, side_effects)) for ok in (True, False)]
 
     def ask(self, about: Search | File | Command) -> list["_Path"]:
-        """One way for each answer that is still possible, with the answer as its status."""
+        """Give one way for each answer that is still possible, with the answer as its status."""
         if self.lost:
             return self.either()
         settled = self.side_effects == SideEffects.NOTHING and not isinstance(about, Command)
@@ -90,7 +90,7 @@ def demands_of(check: str) -> Demands:
 
 
 def _follow(node: Shell, ways: Iterable[_Path], *, tested: bool) -> list[_Path]:
-    """`tested`: the status is a condition, so `set -e` does not act on it."""
+    """Follow each way through the node. `tested`: the status is a condition, so `set -e` does not act on it."""
     after = dict.fromkeys(new for way in ways for new in ([way] if way.ended else _step(node, way, tested)))
     if len(after) > _MOST_WAYS:
         raise _TooMany
@@ -219,7 +219,7 @@ def _test(words: Sequence[Word], way: _Path) -> list[_Path]:
 
 
 def _output_of(word: Word) -> Shell:
-    """The command whose output this is. `|| true` after it changes only its status."""
+    """Give the command whose output this is. `|| true` after it changes only its status."""
     match word.inner:
         case shell.Block((shell.Chain(left, False, shell.Simple((Word("true" | ":"),))),)):
             return left
@@ -234,7 +234,7 @@ def _has_output(word: Word, way: _Path) -> list[_Path]:
 
 
 def _compared(word: Word, way: _Path, holds: Callable[[int], bool], number: int) -> list[_Path]:
-    """For a count or an exit status, of which only "zero or more" is known."""
+    """Follow a comparison of a count or an exit status, of which only "zero or more" is known."""
     if word.variable == "?":
         ways = [replace(way, ok=not way.ok)]
     elif (flow := flow_of(_output_of(word), way.folder)) and flow.prints == "count":

@@ -58,14 +58,14 @@ class Evidence:
         }
 
     def matching(self, pattern: str) -> Iterator[str]:
-        """The tracked files that one pattern of a scope matches."""
+        """Give the tracked files that one pattern of a scope matches."""
         if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)+", pattern, re.ASCII) and pattern not in self.folders:
             return iter([pattern] if pattern in self.files else [])
         piece = max(re.split(r"\[.*\]|[*?/\\]|[^ -~]", pattern.removeprefix("./")), key=len).strip(". ")
         return filter(patterns.matcher((pattern,)), (path for path in self.files if piece in path))
 
     def is_opaque(self, path: str) -> bool:
-        """Whether the way to this path leads through a link or a submodule."""
+        """Tell whether the way to this path leads through a link or a submodule."""
         parts = path.split("/")
         items = (self.files.get("/".join(parts[: n + 1])) for n in range(len(parts)))
         return any(item and not item.is_file for item in items)
@@ -91,7 +91,7 @@ class Evidence:
         return self._hits[search]
 
     def run(self, check: str, *, has_side_effects: bool) -> CheckRun:
-        """A whole check, as the gates would run it."""
+        """Run a whole check, as the gates would."""
         if check not in self.runs:
             slot = self._workspace()
             slot.clear_reports()
@@ -102,7 +102,7 @@ class Evidence:
         return self.runs[check]
 
     def forget_workspace(self) -> None:
-        """Something else has used it."""
+        """Note that something else has used the workspace."""
         self._clean = None
 
     def _workspace(self) -> "Slot":
@@ -144,7 +144,7 @@ class Evidence:
         return [name for name in names if name in left]
 
     def _run_search(self, search: "Search", *options: str) -> Finished:
-        """Never through a shell. `git grep` reads the commit itself, and so needs no workspace."""
+        """Run a search, never through a shell. `git grep` reads the commit itself, and so needs no workspace."""
         if search.tool == "git grep" and not search.globs and (self.repo.root / search.folder).is_dir():
             place = ["-C", search.folder or ".", "grep", "--no-color", *options, *search.arguments(), self.commit]
             return self.repo.git.try_run(*place, "--", *search.paths)

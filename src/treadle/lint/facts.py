@@ -96,7 +96,9 @@ def _piped(flow: Flow, stage: Simple) -> Flow | None:
         if search.showing & {"-h", "-m"} or after.showing - {"-q", "-c"}:
             return None
         search = replace(search, filters=(*search.filters, after), layout=tuple(sorted(search.showing)))
-    return Flow(search, "nothing" if "-q" in after.showing else "count" if "-c" in after.showing else "lines", True)
+    if "-q" in after.showing:
+        return Flow(search, "nothing", True)
+    return Flow(search, "count" if "-c" in after.showing else "lines", True)
 
 
 def side_effects_of(command: Simple) -> SideEffects:
@@ -112,7 +114,7 @@ def side_effects_of(command: Simple) -> SideEffects:
 
 
 def script_of(words: Sequence[str], folder: str) -> File | None:
-    """The file in the repository without which this command cannot succeed."""
+    """Give the file in the repository without which this command cannot succeed."""
     name, *rest = words
     while name == "pytest" and rest[:1] in (["-q"], ["-x"], ["-v"]):
         rest = rest[1:]

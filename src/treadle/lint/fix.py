@@ -51,7 +51,10 @@ def _fixed(context: Context, task: Task, problems: Sequence[Problem]) -> dict[st
 
 
 def amended(context: Context, task: Task, fields: Mapping[str, Sequence[str]]) -> tuple[bytes, bytes]:
-    """The task's file as it is, and with these fields. For a task that is in no file, the error says what to type."""
+    """Give the task's file as it is, and with these fields.
+
+    For a task that is in no file, the error says what to type.
+    """
     file = context.repo.root / task.file
     if context.source.owns(task.file) and file.is_file():
         return file.read_bytes(), amend(context.repo.root, task.file, task.id, fields)

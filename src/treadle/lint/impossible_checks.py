@@ -50,7 +50,10 @@ def _must_not_be_found(contract: LintedTask, demand: Demand, search: Search) -> 
 
 
 def _held(contract: LintedTask, demand: Demand, paths: Sequence[str]) -> Iterator[Problem]:
-    """The checks run again with the base's tests, and so fail if it is a test that has to change."""
+    """Warn of changes that will wait for a person.
+
+    The checks run again with the base's tests, and so fail if it is a test that has to change.
+    """
     guarded = patterns.matcher((*layouts.TESTS, *layouts.HARNESS, *layouts.SETTINGS, *contract.loop.protect))
     held = [path for path in paths if guarded(path) and contract.may_change(path) and not contract.is_exempt(path)]
     if held and not contract.earlier.promise(demand.fact):
@@ -119,7 +122,7 @@ def _has_untracked_files(contract: LintedTask) -> bool:
 def _blocked(
     contract: LintedTask, demand: Demand, paths: Sequence[str], lead: str, certain: bool, otherwise: str = ""
 ) -> Iterator[Problem]:
-    """The problems with having to change all of these paths. `lead` is a sentence that the paths complete."""
+    """Give the problems with having to change all of these paths. `lead` is a sentence that the paths complete."""
     task, earlier = contract.task.id, contract.earlier
     outside = [path for path in paths if not contract.may_change(path)]
     denied = [(p, d) for p in paths if contract.permissions and (d := contract.permissions.denial(p))]
@@ -145,7 +148,7 @@ def _blocked(
 
 
 def _patterns_for(contract: LintedTask, paths: Sequence[str]) -> tuple[str, ...]:
-    """Patterns that add these paths and no other; or their folders, where they are too many to read."""
+    """Give patterns that add these paths and no other; or their folders, where they are too many to read."""
     if len(paths) > _MOST_NAMED:
         paths = list(dict.fromkeys(path.rpartition("/")[0] + "/" if "/" in path else path for path in paths))
 

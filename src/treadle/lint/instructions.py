@@ -65,7 +65,7 @@ def _against(contract: LintedTask, demand: Demand, search: Search, forbidden: re
 
 
 def _sentences(text: str) -> Iterator[str]:
-    """A code block belongs to the sentence that leads up to it."""
+    """Cut the text into sentences. A code block belongs to the sentence that leads up to it."""
     text = re.sub(r"(\s)\s{20,}|(.)\2{20,}", lambda run: run[0][:2] + run[0][-2:], text)  # long runs slow what follows
     text = _FENCE.sub(lambda found: f" `{' '.join(found[2].replace('`', ' ').split())}`\n\n", text)
     text = text.replace("**", "").replace("’", "'").replace("\u3000", " ")
@@ -75,7 +75,7 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _marked(sentence: str, forbidden: re.Pattern[str]) -> tuple[str, list[str]]:
-    """The sentence with the forbidden words as MARK, and the paths that it names."""
+    """Give the sentence with the forbidden words as MARK, and the paths that it names."""
     paths: list[str] = []
 
     def mark(token: re.Match[str]) -> str:
@@ -97,7 +97,7 @@ def _marked(sentence: str, forbidden: re.Pattern[str]) -> tuple[str, list[str]]:
 
 
 def _is_seen(contract: LintedTask, search: Search, clause: str, paths: list[str]) -> bool | None:
-    """Whether the search would read what this clause has written. None if that is not known."""
+    """Tell whether the search would read what this clause has written. None if that is not known."""
     files, everywhere = contract.evidence.files, search.roots == ["."] and not search.is_narrowed
     comment = re.search("(?i)comment|コメント", clause)
     if paths:

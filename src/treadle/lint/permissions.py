@@ -36,7 +36,7 @@ class Permissions:
         return bool(self._judges)
 
     def unreadable(self) -> list[TreadleError]:
-        """What is wrong with the settings files that could not be read."""
+        """Give what is wrong with the settings files that could not be read."""
         _ = self._judges
         return self._unreadable
 
@@ -46,7 +46,7 @@ class Permissions:
 
     @cached_property
     def _judges(self) -> list[tuple[_Judge, bool]]:
-        """Each with whether its client is known to be the one that works."""
+        """Give what judges a path for each client, with whether that client is known to be the one that works."""
         agent = self._loop.agent
         sure = _client_of(agent)
         guesses = () if sure or (agent and agent.use in ("codex", "gemini")) else _CLIENTS
@@ -162,14 +162,16 @@ class _OpencodeRule(NamedTuple):
 
 
 def _opencode_rules(section: object) -> Iterator[tuple[str, str, object]]:
-    tools = section if isinstance(section, dict) else {"*": section} if section else {}
+    if not section:
+        return
+    tools = section if isinstance(section, dict) else {"*": section}
     for tool, value in tools.items():
         for pattern, action in value.items() if isinstance(value, dict) else [("*", value)]:
             yield tool, pattern, action
 
 
 def _opencode_denial(rules: list[_OpencodeRule], path: str, certain: bool) -> Denial | None:
-    """The last rule that matches wins."""
+    """Find the rule that denies this path. The last rule that matches wins."""
     for tool in ("edit", "read"):
         matching = [rule for rule in rules if _wildcard(rule.tool, tool) and _wildcard(rule.pattern, path)]
         if matching and (rule := matching[-1]).action == "deny":

@@ -32,7 +32,7 @@ def denied(contract: LintedTask) -> Iterator[Problem]:
 
 
 def held(contract: LintedTask) -> Iterator[Problem]:
-    """A pattern that is wholly protected: the work can be done, but will wait for a person."""
+    """Warn of a pattern that is wholly protected: the work can be done, but will wait for a person."""
     task, loop = contract.task, contract.loop
     guarded = patterns.matcher((*layouts.SETTINGS, *loop.protect))
     for pattern in _wanted(task.scope):
@@ -43,7 +43,10 @@ def held(contract: LintedTask) -> Iterator[Problem]:
 
 
 def matching_nothing(contract: LintedTask) -> Iterator[Problem]:
-    """A task may be meant to create its files, so this is said only of a likely slip, or of a whole scope."""
+    """Warn of a scope that matches no file.
+
+    A task may be meant to create its files, so this is said only of a likely slip, or of a whole scope.
+    """
     task, wanted = contract.task, _wanted(contract.task.scope)
     empty = [pattern for pattern in wanted if not next(contract.evidence.matching(pattern), None)]
     told = "\n".join((contract.text, *task.check))
@@ -69,7 +72,7 @@ def _sample(pattern: str) -> str:
 
 
 def _stands_for(contract: LintedTask, pattern: str) -> Iterator[str]:
-    """A file that the pattern would let a task create, and those that it matches now."""
+    """Give a file that the pattern would let a task create, and those that it matches now."""
     path, evidence = _as_path(pattern), contract.evidence
     yield f"{path}/x" if path in evidence.folders else _sample(pattern)
     if path not in evidence.files:

@@ -82,17 +82,20 @@ class Search:
 
     @property
     def roots(self) -> list[str]:
-        """The files, folders and globs that it looks in, from the repository's root."""
+        """Give the files, folders and globs that it looks in, from the repository's root."""
         paths = [path for path in self.paths if not _EXCLUDING.match(path)] or ["."]
         return [posixpath.normpath(posixpath.join(self.folder, path)) for path in paths]
 
     def arguments(self) -> list[str]:
-        """Each value, even an empty one, follows its option, so that none can be read as an option."""
+        """Give the search's arguments.
+
+        Each value, even an empty one, follows its option, so that none can be read as an option.
+        """
         options = (*self.options, *(("-e", pattern) for pattern in self.patterns))
         return [word for name, value in options for word in ((name, value) if name in _VALUED else (name,))]
 
     def covers(self, path: str) -> bool | None:
-        """Whether it would read this file, which need not exist. None if that is not known."""
+        """Tell whether it would read this file, which need not exist. None if that is not known."""
         if not any(self._under(path, root) for root in self.roots):
             return False
         *folders, name = path.split("/")
@@ -115,9 +118,13 @@ class Search:
 
     @cached_property
     def regex(self) -> re.Pattern[str] | None:
-        """Its patterns as Python reads them, to try on a task's own words. None if they cannot be translated."""
+        """Give its patterns as Python reads them, to try on a task's own words. None if they cannot be translated."""
         either = "|".join(f"(?:{self._translated(pattern)})" for pattern in self.patterns)
-        whole = rf"^(?:{either})$" if self.has("-x") else rf"(?<!\w)(?:{either})(?!\w)" if self.has("-w") else either
+        whole = either
+        if self.has("-x"):
+            whole = f"^(?:{either})$"
+        elif self.has("-w"):
+            whole = rf"(?<!\w)(?:{either})(?!\w)"
         try:
             with warnings.catch_warnings(action="error"):
                 return re.compile(whole, re.ASCII | (re.IGNORECASE if self.ignores_case else 0))
@@ -125,7 +132,7 @@ class Search:
             return None
 
     def leaving_out(self, check: str, paths: Sequence[str]) -> str:
-        """The check that holds this search, changed so that it passes over these files and folders."""
+        """Give the check that holds this search, changed so that it passes over these files and folders."""
         if self.tool == "git grep":
             words = [] if self.paths or self.dashes else ["--"]
             words += [f":!{posixpath.relpath(path, self.folder or '.')}" for path in paths]

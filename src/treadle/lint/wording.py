@@ -81,19 +81,19 @@ def clauses_of(sentence: str) -> list[str]:
 
 
 def keeps_silent(text: str) -> bool:
-    """Whether the task says not to name the thing."""
+    """Tell whether the task says not to name the thing."""
     return bool(_SILENT.search(text))
 
 
 def asks_for_a_note(clause: str) -> bool:
-    """For a clause without the words: a note on why they are gone is likely to repeat them."""
+    """Tell whether a clause without the words asks for a note on why they are gone, which is likely to repeat them."""
     told = (order := _ORDER.match(clause)) and order["verb"].lower() in _TELL.split("|")
     english = (told or _note_in(clause) is not None) and re.search(r"(?i)\b(?:why|reason|rationale|remov|it\b)", clause)
     return bool(english or (_J_WRITE.search(clause) and re.search(_J_REASON, clause)))
 
 
 def sense_of(clause: str) -> Sense | None:
-    """For a clause that holds MARK."""
+    """Say what a clause that holds MARK asks to be done with those words."""
     if _COMMENT_OUT.match(clause):
         return "plain"
     if (after_note := _note_in(clause)) is not None:
@@ -107,13 +107,16 @@ def sense_of(clause: str) -> Sense | None:
 
 
 def _note_in(clause: str) -> str | None:
-    """What follows the note that this clause asks for."""
+    """Give what follows the note that this clause asks for."""
     found = _NEW_NOTE.search(clause)
     return clause[found.end() :] if found and not _NEGATED.search(clause[: found.start()].rpartition(",")[2]) else None
 
 
 def _as_topic(between: str, sense: Sense) -> Sense | None:
-    """`between` leads from a note to MARK. It is plain only if the note is about MARK itself."""
+    """Say how surely a note will hold MARK.
+
+    `between` leads from a note to MARK. It is plain only if the note is about MARK itself.
+    """
     links = list(_LINK.finditer(between))
     subject = between[links[-1].start() :] if links else between
     if _AWAY.search(subject):

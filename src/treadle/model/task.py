@@ -44,7 +44,7 @@ DEEPEST = 2  # how far a chain of agents' proposals may lead from a person's tas
 
 
 def proof_in_words(proof: str | None, untestable: str | None = None) -> str:
-    """For people, "held" means only work that waits for them."""
+    """Put a task's proof in words. For people, "held" means only work that waits for them."""
     if proof != "held":
         return {"proved": tr("proved"), "judged": tr("judged")}.get(proof or "", str(proof))
     return tr("unproved: {why}", why=untestable) if untestable else tr("unproved")
@@ -112,7 +112,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
     @property
     def translated_checks(self) -> tuple[str, ...]:
-        """Those of `added_check` that stand for lines of its own text."""
+        """Give those of `added_check` that stand for lines of its own text."""
         return tuple(dict.fromkeys(check for line in self.conditions if line.by_agent for check in line.values))
 
 
@@ -169,7 +169,7 @@ class History(Struct, frozen=True, omit_defaults=True):
     calls: dict[str, int] = {}  # how many attempts the planner and the reviewer have had
 
     def afresh(self) -> "History":
-        """A person has spoken, so every count that stops a task starts again."""
+        """Start every count that stops a task again, since a person has spoken."""
         return replace(self, failures=0, trees=(), signatures=(), rounds={}, points={}, slips=())
 
 
@@ -185,6 +185,6 @@ class TaskRecord(Struct, frozen=True):
 
     @property
     def untestable(self) -> str | None:
-        """Why no test shows the work that has landed."""
+        """Say why no test shows the work that has landed."""
         landed_unproved = self.state == "done" and self.proof == "held" and self.commit
         return self.detail or None if landed_unproved else None

@@ -31,22 +31,25 @@ class Source(Protocol):
     """Paths are relative to the repository's root. Making a source must be cheap; only `read` parses."""
 
     def stamp(self) -> str:
-        """Something that changes whenever `read` would give another answer."""
+        """Give something that changes whenever `read` would give another answer."""
 
     def read(self) -> Reading:
-        """Raises TreadleError, with the file, the line and the fix. A broken file never reads as no tasks."""
+        """Read the tasks, or raise TreadleError with the file, the line and the fix.
+
+        A broken file never reads as no tasks.
+        """
 
     def files(self) -> list[str]:
-        """The task files."""
+        """Give the task files."""
 
     def owns(self, path: str) -> bool:
-        """Whether this is, or would be, a task file. An agent's edits to one are dropped."""
+        """Tell whether this is, or would be, a task file. An agent's edits to one are dropped."""
 
     def documents(self) -> list[str]:
-        """Files and folders that the agent should find in its workspace even if git does not track them."""
+        """Give files and folders that the agent should find in its workspace even if git does not track them."""
 
     def tick(self, path: str, content: bytes, ids: Collection[str]) -> bytes:
-        """One version of a task file with these tasks marked done, and no other byte changed."""
+        """Give one version of a task file with these tasks marked done, and no other byte changed."""
 
 
 def with_phases(entries: Sequence[Entry], waits: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -28,7 +28,7 @@ def recognises(row: Any) -> bool:
 
 
 def read(rows: Mapping[int, Any], file: str) -> Reading:
-    """`rows` are the file's values, by line."""
+    """Read an export. `rows` are the file's values, by line."""
     warnings: list[str] = []
     issues = {
         line: {folded(key): value for key, value in as_fields(row, file, line).items()} for line, row in rows.items()

@@ -40,7 +40,10 @@ class Contract:
     """
 
     def __init__(self, lines: Sequence[Line], file: str, *, only_words: bool = False) -> None:
-        """`only_words` is for text that belongs to no one task: there, a line such as "Scope: ..." is no field."""
+        """Read the lines.
+
+        `only_words` is for text that belongs to no one task: there, a line such as "Scope: ..." is no field.
+        """
         self.warnings: list[str] = []
         self.conditions: list[Condition] = []
         self._lines = lines

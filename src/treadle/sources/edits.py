@@ -16,7 +16,7 @@ Edit = tuple[Span, str]
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """Insertions at one place keep the order in which they are given."""
+    """Apply the edits. Insertions at one place keep the order in which they are given."""
     pieces, position = [], 0
     for span, replacement in sorted(edits, key=lambda edit: edit[0]):
         pieces += [text[position : span.start], replacement]
@@ -34,7 +34,7 @@ def with_lines(text: str, lines: Sequence[str]) -> str:
 
 
 def lines_at(text: str, span: Span, lines: Sequence[str]) -> Edit:
-    """The edit that puts these lines in place of whole lines. A last line with no line end stays so."""
+    """Give the edit that puts these lines in place of whole lines. A last line with no line end stays so."""
     newline = newline_of(text)
     if span.end < len(text) or text.endswith(("\n", "\r")) or not text:
         return span, "".join(line + newline for line in lines)

@@ -35,11 +35,11 @@ class Format(Protocol):
     def amend(self, text: str, file: str, task: str, amendment: Amendment) -> str: ...
 
     def append(self, text: str, file: str, task: Task) -> str:
-        """With one more task, written like those before it. The text may be empty."""
+        """Give the text with one more task, written like those before it. The text may be empty."""
 
 
 def open_path(root: Path, path: str) -> Source:
-    """A spec's folder, or a tool's, stands for the task file in it."""
+    """Open a task file or a folder. A spec's folder, or a tool's, stands for the task file in it."""
     at = Located.of(root, path).path
     if not (at.is_dir() or path.endswith("/")):
         return TaskFile(root, path)
@@ -87,7 +87,7 @@ class TaskFile:
         return rewritten(content, path, lambda text: self.format().tick(text, path, ids))
 
     def open_titles(self, path: str, text: str) -> set[str]:
-        """Those of the tasks that one version of the file does not mark done."""
+        """Give those of the tasks that one version of the file does not mark done."""
         reading = self.format().read(text, path)
         return {e.task.title for e in chain(reading.entries, *reading.steps.values()) if e.state != "done"}
 
@@ -107,7 +107,7 @@ class TaskFile:
         return (folder or self._root / ".taskmaster") / "state.json"
 
     def _specs(self) -> list[str]:
-        """The documents that make this file's folder a spec folder."""
+        """Give the documents that make this file's folder a spec folder."""
         folder = os.path.dirname(self._name)
         if not (self._inside and folder and self._path.name.lower() == "tasks.md"):
             return []

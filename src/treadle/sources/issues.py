@@ -63,11 +63,11 @@ class Issues(NoSource):
         return self._listing()[1]
 
     def issues(self) -> list[Issue]:
-        """Those that `read` was made from."""
+        """Give those that `read` was made from."""
         return self._listing()[0]
 
     def forget(self) -> None:
-        """The next reading asks the forge."""
+        """Have the next reading ask the forge."""
         self._read_at = None
 
     def _listing(self) -> tuple[list[Issue], Reading]:
@@ -132,7 +132,7 @@ class Issues(NoSource):
         return Entry(replace(task, after=after, fields=own | _fields(issue), file=""))
 
     def _awaited(self, name: str, listed: dict[str, Issue]) -> str | None:
-        """The task that an `after` names, or None for an issue that is closed."""
+        """Give the task that an `after` names, or None for an issue that is closed."""
         number = name.removeprefix("#")
         if number in listed:
             return number
@@ -148,7 +148,7 @@ class Issues(NoSource):
         return blockers
 
     def _task_of(self, other: Issue, listed: dict[str, Issue]) -> str:
-        """For an open issue that another waits for."""
+        """Make the task of an open issue that another waits for."""
         if str(other.number) not in listed:
             fix = f"close issue {other.number}, or give it the label `{self.label}`"
             raise TreadleError(f"it comes after issue {other.number}, which is open and is not among the tasks", fix)

@@ -26,7 +26,7 @@ class _Listing(NamedTuple):
 
 class JsonFile:
     def __init__(self, state: Path) -> None:
-        """`state` is where Task Master would keep its current tag."""
+        """Prepare to read. `state` is where Task Master would keep its current tag."""
         self._state = state
 
     def read(self, text: str, file: str) -> Reading:

@@ -39,7 +39,7 @@ def plain_node(value: Any, file: str, line: int, at: Any, conditions: Sequence[C
 def _with_criteria(
     fields: dict[str, Any], criteria: Any, file: str, line: int
 ) -> tuple[dict[str, Any], list[Condition]]:
-    """A field such as `acceptanceCriteria` is read as the section of that name is."""
+    """Read a field such as `acceptanceCriteria` as the section of that name is read."""
     from treadle.sources.contract import contract_in
 
     text = "\n".join(f"- {item}" for item in criteria) if isinstance(criteria, list) else str(criteria)
@@ -53,7 +53,7 @@ def _with_criteria(
 
 
 def key_in(fields: Mapping[str, Any], *names: str) -> str | None:
-    """The key that is one of these, in whatever case it was written."""
+    """Give the key that is one of these, in whatever case it was written."""
     return next((key for name in names for key in fields if folded(key) == name), None)
 
 
@@ -62,7 +62,7 @@ def value_in(fields: Mapping[str, Any], *names: str) -> Any:
 
 
 def described(fields: Mapping[str, Any], sections: Mapping[str, str]) -> str:
-    """A body made of the fields that another tool keeps a task's text in. `sections` gives each one's label."""
+    """Give a body made of the fields that another tool keeps a task's text in. `sections` gives each one's label."""
     plain = {folded(key): value for key, value in fields.items()}
     parts = []
     for key, label in sections.items():
@@ -73,7 +73,10 @@ def described(fields: Mapping[str, Any], sections: Mapping[str, str]) -> str:
 
 
 def ticks(text: str, start: int, flag: str | None = None) -> Iterator[Edit]:
-    """The edit that marks the task at `start` done, with `flag` if the format has one. A bare title has no status."""
+    """Give the edit that marks the task at `start` done, with `flag` if the format has one.
+
+    A bare title has no status.
+    """
     if text[start] != "{":
         return
     members = {folded(canonical(key)): span for key, span in json_text.members(text, start).items()}
@@ -87,7 +90,7 @@ def ticks(text: str, start: int, flag: str | None = None) -> Iterator[Edit]:
 
 
 def written_like(values: Sequence[Any], task: Task) -> dict[str, Any]:
-    """A new task's fields, under the keys that those before it use."""
+    """Give a new task's fields, under the keys that those before it use."""
     others = [value for value in values if isinstance(value, dict)]
     keys = {folded(canonical(key)): key for other in others for key in other}
 

@@ -19,7 +19,7 @@ Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 
 def load(text: str, file: str, line: int = 1) -> Any:
-    """`line` is where the text starts in the file."""
+    """Parse JSON. `line` is where the text starts in the file."""
     try:
         value = json.loads(text)
         if _LONE_SURROGATE.search(text):
@@ -60,7 +60,7 @@ class Places:
         return self._inside[outer][place[-1]]
 
     def line(self, place: Place) -> int:
-        """Quick for places that are asked for as they are written."""
+        """Give the line of a place. It is quick for places that are asked for as they are written."""
         start = self.span(place).start
         position, line = self._counted if start >= self._counted[0] else (0, 1)
         self._counted = start, line + self._text.count("\n", position, start)
@@ -72,7 +72,7 @@ def root(text: str) -> int:
 
 
 def items(text: str, start: int) -> Iterator[Span]:
-    """The values of the list at `start`; of an object, its keys and values in turn."""
+    """Give the values of the list at `start`; of an object, its keys and values in turn."""
     position = _skip(text, start + 1)
     while text[position] not in "]}":
         end = _DECODER.raw_decode(text, position)[1]
@@ -86,7 +86,7 @@ def members(text: str, start: int) -> dict[str, Span]:
 
 
 def added_member(text: str, start: int, key: str, value: Any) -> Edit:
-    """The edit that gives a non-empty object one more member, laid out like those that it has."""
+    """Give the edit that gives a non-empty object one more member, laid out like those that it has."""
     spans = list(items(text, start))
     lead = text[start + 1 : spans[0].start]
     separator = text[spans[1].end : spans[2].start] if len(spans) > 2 else "," + (lead or " ")
@@ -97,7 +97,7 @@ def added_member(text: str, start: int, key: str, value: Any) -> Edit:
 
 
 def added_item(text: str, start: int, value: Any) -> Edit:
-    """The edit that gives a list one more value, laid out like its last."""
+    """Give the edit that gives a list one more value, laid out like its last."""
     spans, newline = list(items(text, start)), newline_of(text)
     if not spans:
         return Span(start + 1, start + 1), f"{newline}  {json.dumps(value, ensure_ascii=False)}{newline}"

@@ -12,7 +12,10 @@ _CHECKPOINT = re.compile(
 
 
 def recognises(own_ids: Sequence[str], text: str, file: str) -> bool:
-    """`own_ids` are those of the items that are not indented; an item without one has the empty text."""
+    """Tell whether the list is this tool's.
+
+    `own_ids` are those of the items that are not indented; an item without one has the empty text.
+    """
     numbered = sum(own_id[:1].isdecimal() for own_id in own_ids)
     # A fix_plan.md may have the same title, and issue numbers in bold.
     return ".kiro/" in file or (numbered * 2 > len(own_ids) and "**#" not in text and bool(_SIGNS.search(text)))

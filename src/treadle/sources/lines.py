@@ -36,7 +36,7 @@ Block = list[Line]  # one line, or fenced code with its fences
 
 
 def lines_of(text: str, file: str, start: int = 0) -> Iterator[Line]:
-    """The lines outside HTML comments, from the offset `start`, with fenced code marked."""
+    """Give the lines outside HTML comments, from the offset `start`, with fenced code marked."""
     fence, opened_at, in_comment, hides_a_box = "", 0, False, False
     last_comment_end = text.rfind("-->")
     is_pasted = "\u00a0" in text or "\x1b" in text
@@ -76,7 +76,7 @@ def unbulleted(text: str) -> str:
 
 
 def text_of(lines: Sequence[Line]) -> str:
-    """Without the margin that they share, and with no run of blank lines outside code."""
+    """Join lines, without the margin that they share, and with no run of blank lines outside code."""
     margin = min((line.indent for line in lines if line.text), default=0)
     kept: list[str] = []
     for line in lines:

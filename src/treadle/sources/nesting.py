@@ -51,7 +51,10 @@ class Node:
             parent.children.append(self)
 
     def state(self) -> State:
-        """What holds a parent back holds its tasks back, but a task that is open under a ticked parent stays open."""
+        """Give its state.
+
+        What holds a parent back holds its tasks back, but a task that is open under a ticked parent stays open.
+        """
         own = self.record.state()
         if own != "pending" or not self.parent:
             return own
@@ -68,7 +71,7 @@ def leaves_of(nodes: Sequence[Node], ids: Ids) -> dict[str, Node]:
 
 
 def to_tick(leaves: dict[str, Node], ids: Collection[str], state: Callable[[Node], State]) -> list[Node]:
-    """These tasks, and the parents that they finish, unless they are done already."""
+    """Give these tasks, and the parents that they finish, unless they are done already."""
     named = dict.fromkeys(leaves[task] for task in ids if task in leaves)
 
     @cache
@@ -93,12 +96,12 @@ def reading_of(nodes: Sequence[Node], file: str, warnings: Sequence[str] = (), *
 
 
 def names_among(nodes: Sequence[Node], file: str) -> Callable[[str], list[str]]:
-    """What gives the ids of the tasks that a name stands for."""
+    """Give what gives the ids of the tasks that a name stands for."""
     return _Family(nodes, leaves_of(nodes, Ids(file))).tasks_named
 
 
 def can_be_ordered(entries: Sequence[Entry]) -> bool:
-    """Where a task waits for a later one, their author did not mean one line of work."""
+    """Tell whether the tasks can be done in one line: none waits for a later one."""
     waiting = {entry.task.id for entry in entries}
     for entry in sorted(entries, key=lambda entry: (entry.task.priority is None, entry.task.priority or 0)):
         if not waiting.isdisjoint(entry.task.after):
@@ -170,7 +173,7 @@ class _Family:
         return states.get("pending") or states.get("done") or tasks[-1]
 
     def _waits(self, node: Node, task: Task) -> list[str]:
-        """A parent's id stands for every task under it."""
+        """Give the tasks that it waits for. A parent's id stands for every task under it."""
         if not task.after and not node.depends:
             return []
         waits = [found for name in task.after for found in self.tasks_named(name) or [name]]
@@ -201,7 +204,10 @@ class _Family:
 
     @cached_property
     def _numbered(self) -> dict[str, list[list[str]]]:
-        """`#12` and "Task 12" also name `012-add-login`, `task-12` or `T012`, and UI-3 names `UI-3-menu`."""
+        """Index the tasks by number.
+
+        `#12` and "Task 12" also name `012-add-login`, `task-12` or `T012`, and UI-3 names `UI-3-menu`.
+        """
         numbered: dict[str, list[list[str]]] = {}
         for name, tasks in self._named.items():
             if found := _NUMBERED.match(name) or _KEYED.match(name):
@@ -210,7 +216,7 @@ class _Family:
 
 
 def with_checks_of(whole: Task, task: Task) -> Task:
-    """For the last of the tasks that make up `whole`."""
+    """Give the checks of `whole` to the last of the tasks that make it up."""
     conditions = (*task.conditions, *(line for line in whole.conditions if not _holds_for_each(line)))
     return replace(
         task,
@@ -221,7 +227,7 @@ def with_checks_of(whole: Task, task: Task) -> Task:
 
 
 def with_limits_of(whole: Task, task: Task) -> Task:
-    """For each of the tasks that make up `whole`."""
+    """Give the limits of `whole` to one of the tasks that make it up."""
     conditions = (*task.conditions, *(line for line in whole.conditions if _holds_for_each(line)))
     return replace(task, scope=task.scope or whole.scope, forbid=(*whole.forbid, *task.forbid), conditions=conditions)
 

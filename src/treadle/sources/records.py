@@ -82,7 +82,9 @@ def done_like(status: str) -> str:
     """Give the word for done, in the script and case of the status that it replaces."""
     if not unicodedata.normalize("NFKC", status).isascii():
         return "完了"
-    return "DONE" if status.isupper() else "Done" if status.strip()[:1].isupper() else "done"
+    if status.isupper():
+        return "DONE"
+    return "Done" if status.strip()[:1].isupper() else "done"
 
 
 class Record:

@@ -13,7 +13,7 @@ from treadle.text import code_span
 def amended(
     contract: Contract, text: str, amendment: Amendment, end: int, lead: Sequence[str], bullet: str
 ) -> list[Edit]:
-    """Keys are rewritten where they stand. New ones go at the offset `end`, after the lines `lead`."""
+    """Rewrite keys where they stand. New ones go at the offset `end`, after the lines `lead`."""
     edits, added = [], []
     for key, values in amendment.items():
         if any("\n" in value or "\r" in value for value in values):
@@ -38,14 +38,14 @@ def amended(
 
 
 def lines_of_task(task: Task) -> list[str]:
-    """What stands under a new task's title."""
+    """Give what stands under a new task's title."""
     lists = {key: list(map(code_span, getattr(task, key))) for key in ("scope", "check", "after")}
     fields = (line for key, spans in lists.items() if spans for line in _field_lines(f"- {key}: ", key, spans))
     return [*filter(str.strip, task.body.split("\n")), *fields]
 
 
 def _rewritten(written: Written, spans: list[str]) -> list[str]:
-    """What stands in place of the key's first line."""
+    """Give what stands in place of the key's first line."""
     head, first = written.head, written.lines[0]
     if first is not head:  # the key has prose under it too, which stays
         return [f"{first.margin}- {span}" for span in spans]

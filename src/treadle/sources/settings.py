@@ -10,7 +10,7 @@ from treadle.model.loop import Loop
 
 class Settings:
     def __init__(self, loop: Loop, known: Collection[str]) -> None:
-        """Refuses any key that is not `known`."""
+        """Take the mapping, and refuse any key that is not `known`."""
         self._loop = loop
         self._given = loop.source_keys
         if unknown := next((key for key in self._given if key not in known), None):
@@ -18,7 +18,7 @@ class Settings:
             raise self.error(f"unknown key `{unknown}` under `tasks`", fix)
 
     def get(self, key: str, kind: Any, default: object = None) -> Any:
-        """`kind` is an annotated type, as in `model.loop`."""
+        """Give one setting. `kind` is an annotated type, as in `model.loop`."""
         if (given := self._given.get(key)) is None:
             return default
         try:

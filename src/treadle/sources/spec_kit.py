@@ -17,7 +17,10 @@ _DEPENDS = re.compile(
 
 
 def recognises(own_ids: Sequence[str], file: str) -> bool:
-    """`own_ids` are those of the items that are not indented; an item without one has the empty text."""
+    """Tell whether the list is this tool's.
+
+    `own_ids` are those of the items that are not indented; an item without one has the empty text.
+    """
     count = sum(bool(_ID.fullmatch(own_id)) for own_id in own_ids)
     return count * 2 > len(own_ids) or (count > 0 and "specs/" in file)
 
@@ -27,7 +30,7 @@ def without_marks(title: str) -> str:
 
 
 def is_about_the_plan(item: Item) -> bool:
-    """The template ends with boxes that review the list itself."""
+    """Tell whether it is one of the boxes at the template's end that review the list itself."""
     return any("validation checklist" in above.title.lower() for above in item.section.chain)
 
 

@@ -97,21 +97,23 @@ class _Table:
         self.nodes = [self._node(row) for row in rows if row.cells not in (self.header.cells, ["```"])]
 
     def ticks(self, node: Node) -> Iterator[Edit]:
-        """A table with no column for it is left as it is; the ledger knows what is done."""
+        """Give the edits that mark a row done.
+
+        A table with no column for it is left as it is; the ledger knows what is done.
+        """
         if key := next((key for key in ("status", *FLAGS) if key in self.names), None):
             column = self.names.index(key)
             was = "".join(node.at.cells[column : column + 1])
-            yield self.setting(
-                node.at, column, done_like(was) if key == "status" else "true" if was.islower() else "TRUE"
-            )
+            true = "true" if was.islower() else "TRUE"
+            yield self.setting(node.at, column, done_like(was) if key == "status" else true)
 
     def with_column(self, name: str, row: _Row | None = None, cell: str = "") -> str:
-        """In every row, so that the table stays square."""
+        """Add a column to every row, so that the table stays square."""
         cells = [(self.header, name), *((node.at, cell if node.at is row else "") for node in self.nodes)]
         return edited(self._text, [self.setting(other, len(self.names), value) for other, value in cells])
 
     def setting(self, row: _Row, column: int, value: str) -> Edit:
-        """The edit that puts the value in one cell, keeping the cell's quotes and padding."""
+        """Give the edit that puts the value in one cell, keeping the cell's quotes and padding."""
         cell = re.compile(rf'( *)("(?:[^"]|"")*"|[^{self.delimiter}\r\n]*?)( *)(?=[{self.delimiter}\r\n]|\Z)')
         position, found = row.start, None
         for _ in range(min(column + 1, len(row.cells))):
@@ -126,7 +128,7 @@ class _Table:
         return Span(found.end(), found.end()), self.delimiter * (column + 1 - len(row.cells)) + value
 
     def _find_header(self) -> tuple[str, _Row]:
-        """The row, and the delimiter, that give the most known names. A title may stand above it."""
+        """Give the row, and the delimiter, that give the most known names. A title may stand above it."""
         candidates = [
             (sum(name in (*KEYS, *PROGRESS, *TITLES, *FLAGS) for name in names), -row.line, len(names), delimiter, row)
             for delimiter in _DELIMITERS
@@ -139,7 +141,7 @@ class _Table:
         return max(candidates, key=lambda candidate: candidate[:3])[3:]
 
     def _rows(self, delimiter: str, first: int, *, strict: bool) -> Iterator[_Row]:
-        """Those that are not blank, from the line with the index `first`."""
+        """Give those that are not blank, from the line with the index `first`."""
         lines = islice(self._lines, first, None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
         at = first

@@ -27,7 +27,7 @@ def recognises(tasks: list[Any]) -> bool:
 
 
 def place_of_list(value: dict[str, Any], state: Path, file: str) -> Place:
-    """Nowhere if the file has no tags."""
+    """Find the current tag's list, which is nowhere if the file has no tags."""
     tags = {tag: key for tag, under in value.items() if isinstance(under, dict) and (key := key_in(under, "tasks"))}
     if not tags:
         return ()
@@ -39,7 +39,7 @@ def place_of_list(value: dict[str, Any], state: Path, file: str) -> Place:
 
 
 def nodes_of(tasks: list[Any], file: str, place: Place, places: Places, parent: Node | None = None) -> Iterator[Node]:
-    """A subtask's id is its parent's and its own number, as in `4.2`."""
+    """Give the tasks and their subtasks. A subtask's id is its parent's and its own number, as in `4.2`."""
     prefix = f"{parent.record.name()}." if parent else ""
     siblings = {_dotted(prefix, value_in(task, "id")) for task in tasks if isinstance(task, dict)}
     for number, task in enumerate(tasks):
@@ -66,6 +66,9 @@ def _dotted(prefix: str, own: Any) -> str:
 
 
 def _depended_on(name: str, prefix: str, siblings: set[str], node: Node) -> str:
-    """A bare number names a sibling if there is one, and else a task at the top."""
+    """Give the ids that a task depends on.
+
+    A bare number names a sibling if there is one, and else a task at the top.
+    """
     sibling = prefix + name
     return sibling if sibling in siblings and sibling != node.record.name() else name

@@ -43,7 +43,7 @@ def ticked(
     parse: Callable[[str, str], tuple[Sequence[Node], Ticks]],
     setting: Hashable = None,
 ) -> str:
-    """`setting` is whatever else than the text and the file's name decides what `parse` gives."""
+    """Tick these tasks. `setting` is whatever else than the text and the file's name decides what `parse` gives."""
     setting = parse.__module__, setting
     if not (version := _versions.get((text, file, setting))):
         nodes, ticks = parse(text, file)

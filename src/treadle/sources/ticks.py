@@ -22,7 +22,7 @@ def ticked(objects: Objects, source: Source, tree: str, path: str, ids: Collecti
 def unticked(
     objects: Objects, source: Source, path: str, before: str, tip: str, task: str, others: Collection[str]
 ) -> Item | None:
-    """The tip's task file without this task's tick, made from the version `before` it, where only ticks differ."""
+    """Give the tip's task file without this task's tick, made from the version `before` it, where only ticks differ."""
     now = objects.item(tip, path)
     try:
         content = source.tick(path, objects.read(objects.item(before, path)), others)

@@ -9,7 +9,10 @@ from treadle.sources.sweeps import Sweep
 
 
 def lister_for(context: Context) -> Lister:
-    """Each kind in `sources.sweeps.kinds` has a module here, which only its loops load."""
+    """Make the lister for the loop's source.
+
+    Each kind in `sources.sweeps.kinds` has a module here, which only its loops load.
+    """
     if not isinstance(context.source, Sweep):
         return TaskFileLister(context)
     kind = type(context.source).__name__

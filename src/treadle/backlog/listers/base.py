@@ -37,18 +37,18 @@ class Lister:
         return [f"the tasks of `{context.loop.name}` come from a command, which only `run` and `next` call"]
 
     def open_round(self) -> None:
-        """A new run begins."""
+        """Get ready for a new run."""
 
     def refresh(self, run: RunView) -> list[str]:
-        """Before each choice of a run."""
+        """Bring the tasks up to date, before each choice of a run."""
         return []
 
     def has_more(self, run: RunView) -> bool:
-        """Nothing is left to do. True if there may be more after the next `refresh`."""
+        """Tell, when nothing is left to do, whether there may be more after the next `refresh`."""
         return False
 
     def concluded(self) -> None:
-        """An attempt has been recorded."""
+        """Note that an attempt has been recorded."""
 
 
 class CommandOutput(NamedTuple):

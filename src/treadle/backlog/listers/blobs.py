@@ -27,12 +27,12 @@ def blobs_of(git: Git, commit: str) -> Iterator[Blob]:
 
 
 def shown(path: str) -> str:
-    """The path, with escapes if it could not stand in an id."""
+    """Give the path, with escapes if it could not stand in an id."""
     return path if printable(path) == path and "\n" not in path and "\t" not in path else ascii(path)[1:-1]
 
 
 def unreadable(git: Git, blobs: Sequence[Blob], max_bytes: int, is_text: Callable[[str], bool]) -> dict[str, str]:
-    """Why, by path. `is_text` says which blobs need no look."""
+    """Say why each file that cannot be read is so, by path. `is_text` says which blobs need no look."""
     reasons = {blob.path: why for blob in blobs if (why := _by_listing(blob, max_bytes))}
     for batch in _batches([blob for blob in blobs if blob.path not in reasons and not is_text(blob.oid)]):
         output, position = git.run("cat-file", "--batch", stdin="".join(f"{b.oid}\n" for b in batch).encode()), 0

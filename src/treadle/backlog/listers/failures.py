@@ -69,7 +69,7 @@ class FailuresLister(Lister):
         return self.context.repo.objects.write(msgspec.json.encode(report.tally(), order="sorted")).oid
 
     def _hold(self, tally: str) -> None:
-        """Checks name the blob, and `verify` may run them long after."""
+        """Keep the blob from git's garbage collection. Checks name the blob, and `verify` may run them long after."""
         repo, ref = self.context.repo, self.context.loop.kept_ref("failures")
         tree = repo.git.text("mktree", stdin=f"100644 blob {tally}\tfailures.json\n".encode())
         last = repo.resolve(ref)

@@ -75,7 +75,7 @@ class FilesLister(Lister):
 
     @cached_property
     def _inputs(self) -> str:
-        """This and the rules are read once a command, so a file that is half edited does not end a run."""
+        """Gather the inputs. They and the rules are read once a command, so a file that is half edited ends no run."""
         return _digest(f"{self._source.stamp()} {self._since}")
 
     @cached_property
@@ -106,7 +106,7 @@ class FilesLister(Lister):
         return warnings
 
     def _changed(self, commit: str) -> set[str] | None:
-        """As a pull request shows them: since the two lines of work parted."""
+        """List the files that have changed as a pull request shows them: since the two lines of work parted."""
         if not self._since:
             return None
         repo = self.context.repo
@@ -148,13 +148,13 @@ class FilesLister(Lister):
         return Task(name, f"{path}: {rule.title}", body, fields={"file": path, "rule": rule.id, "edition": edition})
 
     def _own_blobs(self) -> set[str]:
-        """What this loop's commits wrote. Merging its work must not open its cells again."""
+        """Find what this loop's commits wrote. Merging its work must not open its cells again."""
         commits = "".join(f"{commit}\n" for commit in self.context.ledger.listing.landed())
         raw = self.context.repo.git.try_run("diff-tree", "--stdin", "-r", "--no-abbrev", stdin=commits.encode()).stdout
         return {oid.decode() for oid in re.findall(rb"(?m)^:\d+ \d+ \w+ (\w+) ", raw)}
 
     def _retire(self, files: list[Blob]) -> None:
-        """A file that is only outside `since` keeps its findings."""
+        """Retire the findings of files that are gone. A file that is only outside `since` keeps its findings."""
         ledger = self.context.ledger
         if reporters := set(ledger.findings.reporters()):
             cells = (_cell_id(path, rule) for path in (shown(blob.path) for blob in files) for rule in self._rules)

@@ -107,7 +107,7 @@ class IteratorLister(Lister):
 
 
 def _leave_at(named: str, result: bytes) -> None:
-    """Where the prompt asked for it. A prompt may quote strangers, so no file is ever replaced."""
+    """Leave the result where the prompt asked for it. A prompt may quote strangers, so no file is ever replaced."""
     if named.startswith("/") and named.endswith(".json"):
         with suppress(OSError, ValueError), open(named, "xb") as file:
             file.write(result)

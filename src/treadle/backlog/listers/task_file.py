@@ -27,7 +27,10 @@ class TaskFileLister(Lister):
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
-    """A long list is millions of objects that all stay alive, and the collector would walk them again and again."""
+    """Pause the garbage collector.
+
+    A long list is millions of objects that all stay alive, and the collector would walk them again and again.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -115,7 +115,10 @@ def _remarks(words: str, *, is_comment: bool = False) -> tuple[Remark, ...]:
 
 
 def _is_a_condition(output: str, command: str, is_promised: bool) -> bool:
-    """What a test prints is beside the point. What another program is shown to print may be the condition itself."""
+    """Tell whether a line of output is part of the condition.
+
+    What a test prints is beside the point. What another program is shown to print may be the condition itself.
+    """
     expected = forms.expected_in(output)
     if expected and (expected.result == "nothing" or expected[:2] == ("count", "0")):
         return True

@@ -41,7 +41,7 @@ class Statement:
 
     @property
     def passage(self) -> str:
-        """Its text, with the lines that may be about it in their order."""
+        """Give its text, with the lines that may be about it in their order."""
         lines = {remark.line: remark.words for remark in self.company} | {self.number: self.code or self.text}
         return "\n".join(text for _, text in sorted(lines.items()))
 

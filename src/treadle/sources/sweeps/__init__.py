@@ -10,5 +10,5 @@ class Sweep(NoSource):
     repeats = True  # whether `repeat` means anything for it
 
     def supports_until_dry(self, loop: Loop) -> bool:
-        """Whether `until_dry` has something to repeat."""
+        """Tell whether `until_dry` has something to repeat."""
         return self.repeats and not loop.edit

@@ -49,7 +49,7 @@ def objections(file: str, before: Tally, report: Report) -> str:
 
 
 def _silenced(file: str, before: Tally, report: Report) -> str:
-    """A suppression may move to another file with its code, but none may be added."""
+    """Look for added suppressions. A suppression may move to another file with its code, but none may be added."""
     if before.suppressed is None:  # the tally is from 0.1.0
         return ""
     were, are = (

@@ -70,7 +70,7 @@ def _counted(failures: list[Failure]) -> dict[str, dict[str, int]]:
 def read_reports(
     junit: Path, sarif: Path, exit_code: int, root: Path, tracked: Iterable[str], log: Path | None = None
 ) -> Report:
-    """Raises TreadleError where the reports do not account for how the command ended."""
+    """Read the reports, or raise TreadleError where they do not account for how the command ended."""
     files = _Files(root, tracked)
     try:
         tests = read_cases(junit, None if sarif.is_file() else log, root)
@@ -113,13 +113,13 @@ class _Files:
             self._by_stem[_stem(posixpath.basename(path))].append(path)
 
     def at(self, path: str) -> str:
-        """A report made in a subfolder gives only the end of the path."""
+        """Find the file at a path. A report made in a subfolder gives only the end of the path."""
         path = posixpath.normpath(next((path.removeprefix(r) for r in self._roots if path.startswith(r)), path))
         alike = self._by_stem.get(_stem(posixpath.basename(path)), ())
         return next((known for known in alike if f"/{known}".endswith(f"/{path}")), None) or one_line(path, 300)
 
     def of_class(self, name: str) -> str:
-        """`tests.test_app.TestLogin` is in tests/test_app.py."""
+        """Find the file of a test's class. `tests.test_app.TestLogin` is in tests/test_app.py."""
         parts = [] if "/" in name else re.split(r"\.|::|\$", name)
         for end in range(len(parts), 0, -1):
             wanted = "/" + "/".join(parts[:end])
@@ -129,7 +129,7 @@ class _Files:
         return self.at(name) if name.strip() else NOWHERE
 
     def of_symbol(self, name: str) -> str:
-        """A class or a member. Its file need not be in folders that are named after its package."""
+        """Find the file of a class or a member. It need not be in folders that are named after its package."""
         parts = re.split(r"\.|::|\$|/", name.partition("(")[0])
         alone = (paths[0] for part in reversed(parts) if len(paths := self._by_stem.get(part, [])) == 1)
         found = self.of_class(".".join(parts))
@@ -187,7 +187,7 @@ def _symbol(run: Any, location: Any) -> str:
 
 
 def _message(run: Any, rule: str, message: Any) -> str:
-    """It may be only the id of a template, with what goes into that."""
+    """Give a result's message. It may be only the id of a template, with what goes into that."""
     text, arguments = message.get("text"), [str(each) for each in message.get("arguments") or ()]
     if not text and "id" in message:
         tool = run.get("tool") or {}

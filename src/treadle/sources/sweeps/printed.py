@@ -21,7 +21,10 @@ _OUTPUT = "the command's output"
 
 
 def read(text: str, titles: Mapping[str, str], is_file: Callable[[str], bool] = lambda _: False) -> Reading:
-    """`titles` are those of earlier tasks, by id: an id never passes to another task, whatever is printed today."""
+    """Read what the command printed.
+
+    `titles` are those of earlier tasks, by id: an id never passes to another task, whatever is printed today.
+    """
     ids, taken = Ids(_OUTPUT), dict(titles)
     entries, seen, given_out = [], set(), set()
     items = list(_items(_FENCED.sub(r"\1", text)))

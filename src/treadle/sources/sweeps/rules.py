@@ -25,7 +25,7 @@ class Rule(NamedTuple):
 
 
 def rules_in_list(given: object, error: Callable[[str, str], TreadleError]) -> list[Rule]:
-    """Each is text, `name: text`, or a mapping with an `id` and a `text`."""
+    """Read a list of rules. Each is text, `name: text`, or a mapping with an `id` and a `text`."""
     named: list[tuple[str, str]] = []
     for item in given if isinstance(given, list) else [given]:
         if isinstance(item, str) and item.strip():
@@ -43,7 +43,7 @@ def rules_in_list(given: object, error: Callable[[str, str], TreadleError]) -> l
 
 
 def rules_in_data(text: str, file: str) -> list[Rule]:
-    """A JSON or YAML file holds what `rules` would, or the key itself."""
+    """Read a JSON or YAML file, which holds what `rules` would, or the key itself."""
     import yaml
 
     from treadle.sources import json_text
@@ -60,7 +60,10 @@ def rules_in_data(text: str, file: str) -> list[Rule]:
 
 
 def rules_in_file(text: str, file: str) -> list[Rule]:
-    """A rule is a section; with no sections, a list item; with no list, a line. What comes first goes with each."""
+    """Read rules from text.
+
+    A rule is a section; with no sections, a list item; with no list, a line. What comes first goes with each.
+    """
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if (front := FRONT.match(text)) and re.match(r"\w[\w-]*:", front[1]):  # else these lines only part the rules
         text = text[front.end() :]

@@ -18,7 +18,7 @@ def require_valid(loop: Loop) -> None:
 
 
 def problem_with(loop: Loop, data: Any) -> str:
-    """In the validator's own words, or nothing."""
+    """Say what is wrong with the data in the validator's own words, or nothing."""
     validator = _validator(loop.schema_text, loop.schema or "")
     try:
         errors = list(islice(validator.iter_errors(data), _MOST_PROBLEMS))
@@ -29,7 +29,7 @@ def problem_with(loop: Loop, data: Any) -> str:
 
 
 def _shortened(message: str) -> str:
-    """A message begins with the whole value, and ends with what is wrong."""
+    """Shorten a message. A message begins with the whole value, and ends with what is wrong."""
     return one_line(message if len(message) <= 300 else f"{message[:100]} … {message[-190:]}", 300)
 
 
@@ -57,7 +57,7 @@ def _validator(text: str, file: str) -> Any:
 
 
 def _require_references(schema: Any, file: str) -> None:
-    """Otherwise a broken `$ref` would show only after a call has been paid for."""
+    """Refuse a broken `$ref`, which would otherwise show only after a call has been paid for."""
     from referencing import Registry, Resource
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012, specification_with
