@@ -1,8 +1,35 @@
 import json
+from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
+from support.sample import Sample
 
 from treadle.cli import main
+from treadle.lint.whole_loop import linting
+from treadle.project.context import Context, Project
+
+
+@pytest.fixture(scope="session")
+def repositories():
+    return {}
+
+
+@pytest.fixture
+def linter_on(repositories, tmp_path_factory):
+    """Give a linter for a commit of these files. The rows of a table share one repository, which none changes."""
+
+    def linter(files, **keys):
+        if (key := repr(files)) not in repositories:
+            sample = Sample(tmp_path_factory.mktemp("shared"))
+            sample.loop(tasks="TODO.md", agent="cat")
+            sample.commit({".gitignore": ".treadle/\n", **files})
+            repositories[key] = sample.root
+        project = Project(repositories[key])
+        return stack.enter_context(linting(Context(project, replace(project.open().loop, **keys))))[0]
+
+    with ExitStack() as stack:
+        yield linter
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from support.checklists import FILES, GONE
 
 GOOD = {"scope": ["app/", "config/", "spec/auth.rb"], "check": [GONE]}
@@ -29,20 +28,18 @@ def test_a_draft_is_shown_and_counts_only_once_that_very_draft_is_accepted(sampl
     assert sample.roles() == ["planner", "worker"] and sample.tasks()["remove-clerk"]["proof"] == "proved"
 
 
-@pytest.mark.parametrize(
-    ("first", "complaint"),
-    [
-        ({**GOOD, "scope": ["app/"]}, "config/clerk.rb, spec/auth.rb"),
-        ({**GOOD, "check": ["test -d app"]}, "passes before any work"),
-        ({**GOOD, "check": ["make || true"]}, "exits 0 whatever"),
-        ({**GOOD, "check": ["false\x1b[2K"]}, "a person can read"),
-        ({"scope": [1]}, "list of one or more strings"),
-    ],
-)
-def test_faults_go_back_to_the_agent(sample, first, complaint):
-    start(sample, first, GOOD)
+def test_faults_go_back_to_the_agent(sample):
+    faults = {
+        "config/clerk.rb, spec/auth.rb": {**GOOD, "scope": ["app/"]},
+        "passes before any work": {**GOOD, "check": ["test -d app"]},
+        "exits 0 whatever": {**GOOD, "check": ["make || true"]},
+        "a person can read": {**GOOD, "check": ["false\x1b[2K"]},
+        "list of one or more strings": {"scope": [1]},
+    }
+    start(sample, *faults.values(), GOOD, limits={"rounds": 6})
     assert sample.json("draft", "remove-clerk", "--write")["scope"] == GOOD["scope"]
-    assert [complaint in prompt for prompt in sample.prompts()] == [False, True]
+    first, *later = sample.prompts()
+    assert all(fault in prompt and fault not in first for fault, prompt in zip(faults, later, strict=True))
 
 
 def test_a_draft_that_stays_faulty_is_never_written(sample):

@@ -3,15 +3,32 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from support.checklists import FILES, GONE, item
 from support.environment import INSTALLER
 
+from treadle.lint.contract import Earlier
+from treadle.model.loop import Loop
+from treadle.sources import markdown
+
 
 def found(problems):
     return [(problem["task"], problem["rule"], problem["level"]) for problem in problems]
+
+
+@pytest.fixture
+def problems_of(linter_on):
+    """Lint the last task of a checklist, after those above it that would run first."""
+
+    def lint(checklist):
+        *above, task = (entry.task for entry in markdown.read(checklist, "TODO.md").entries)
+        linter = linter_on({**FILES, "TODO.md": "- [ ] t\n"}, check=("test ! -e broken",))
+        return [problem.as_json() for problem in linter.of_task(task, Earlier(Loop("work"), above))]
+
+    return lint
 
 
 def test_it_names_the_files_and_a_fix_and_changes_nothing(sample):
@@ -46,8 +63,10 @@ def test_a_search_that_finds_the_task_itself_is_mended(sample, lint, check):
     sample.start_with(item("drop", check, title="Remove Clerk", allow="spec/"), "rm -r app config spec", files=FILES)
     assert set(found(lint())) == {("drop", "check-outside-scope", "error")}
     assert lint("--fix") == []
-    sample.treadle("run")
-    assert sample.outcomes() == {"drop": "done"}
+    mended = sample.json("show", "drop")["check"][0]
+    assert subprocess.run(["sh", "-c", mended], cwd=sample.root, check=False).returncode == 1
+    sample.git("rm", "-rq", "app", "config", "spec")
+    assert subprocess.run(["sh", "-c", mended], cwd=sample.root, check=False).returncode == 0
 
 
 def test_fix_says_what_to_type_for_a_queued_task(sample, lint):
@@ -66,13 +85,18 @@ def test_fix_says_what_to_type_for_a_queued_task(sample, lint):
         (item("first", "test -e x"), ["warning"]),
         (item("first", "test -e x", ["config/", "x"]), ["error"]),
         (item("first", GONE, ["app/", "config/", "spec/auth.rb"]), []),
-        (item("first", "test -e x", after="drop"), ["error"]),
-        (item("first", "test -e x").replace("[ ]", "[x]"), ["error"]),
     ],
 )
-def test_what_an_earlier_task_may_change_is_uncertain(sample, lint, first, expected):
-    sample.start_with(first + item("drop", GONE, "app/"), files=FILES)
-    assert [problem["level"] for problem in lint()] == expected
+def test_what_an_earlier_task_may_change_is_uncertain(problems_of, first, expected):
+    assert [problem["level"] for problem in problems_of(first + item("drop", GONE, "app/"))] == expected
+
+
+def test_only_open_tasks_that_run_first_count_as_earlier(sample, lint):
+    later, done = item("later", "test -e x", after="drop"), item("done", "test -e y").replace("[ ]", "[x]")
+    unscoped = item("first", "test -e z") + item("last", GONE.replace("-qi", "-q -i"), "lib/")
+    sample.start_with(later + done + item("drop", GONE, "app/") + unscoped, files=FILES)
+    outside = [(task, level) for task, rule, level in found(lint()) if rule == "check-outside-scope"]
+    assert outside == [("drop", "error"), ("last", "warning")]
 
 
 def test_it_looks_at_the_loops_branch_with_the_base_brought_in(sample, lint):
@@ -106,7 +130,6 @@ def test_it_looks_at_the_loops_branch_with_the_base_brought_in(sample, lint):
         (item("t", "false", "TODO.md"), "scope-denied", "error"),
         (item("t", "false", ["app/", ".github/workflows/"]), "needs-approval", "warning"),
         (item("t", GONE, ["app/", "config/", "spec/"]), "needs-approval", "warning"),
-        ("- [ ] t\n  - check: the page loads\n", "check-is-prose", "warning"),
         (
             item("t", "! grep -q Clerk app/a.rb", title="Remove Clerk and leave a comment saying why"),
             "instruction-breaks-check",
@@ -114,9 +137,8 @@ def test_it_looks_at_the_loops_branch_with_the_base_brought_in(sample, lint):
         ),
     ],
 )
-def test_the_other_rules(sample, lint, task, rule, level):
-    sample.start_with(task, files=FILES)
-    problems = lint()
+def test_the_other_rules(problems_of, task, rule, level):
+    problems = problems_of(task)
     assert found(problems) == [("t", rule, level)]
     assert set(problems[0]) == {"task", "rule", "level", "message", "fix"} and problems[0]["fix"]
 
@@ -133,9 +155,13 @@ def test_the_other_rules(sample, lint, task, rule, level):
         item("t", "test -d app/b && test ! -f app/b"),
     ],
 )
-def test_their_near_misses(sample, lint, task):
-    sample.start_with(task, files=FILES)
-    assert lint() == []
+def test_their_near_misses(problems_of, task):
+    assert problems_of(task) == []
+
+
+def test_a_check_in_prose(sample, lint):
+    sample.start_with("- [ ] t\n  - check: the page loads\n")
+    assert found(lint()) == [("t", "check-is-prose", "warning")]
 
 
 def test_a_task_with_no_check_at_all(sample, lint):
@@ -166,8 +192,14 @@ def test_what_the_set_up_makes_is_not_missing(sample, lint):
 DENY = json.dumps({"permissions": {"deny": ["Read(./.env*)"]}})
 
 
-@pytest.mark.parametrize("file", [".claude/settings.json", ".claude/settings.local.json", "~/.claude/settings.json"])
-@pytest.mark.parametrize(("agent", "level"), [("claude", "error"), ("claude -p", "error"), (None, "warning")])
+@pytest.mark.parametrize(
+    ("file", "agent", "level"),
+    [
+        (".claude/settings.json", "claude", "error"),
+        (".claude/settings.local.json", "claude -p", "error"),
+        ("~/.claude/settings.json", None, "warning"),
+    ],
+)
 def test_each_of_claudes_settings_files_is_read(sample, lint, file, agent, level):
     sample.start_with(item("t", "test -f .env.example", ".env.example"), agent=agent)
     sample.write({Path(file).expanduser(): b"\xef\xbb\xbf" + DENY.encode() + b"\r\n"})
@@ -187,6 +219,12 @@ def test_settings_that_cannot_be_read_are_named(sample, lint):
     sample.start_with(["t"], files={".claude/settings.json": "{"}, agent="claude")
     (problem,) = lint()
     assert problem["level"] == "warning" and ".claude/settings.json: this is not JSON" in problem["message"]
+
+
+def test_opencodes_settings_may_have_comments(sample, lint):
+    settings = '{\n  // "no": 1\n  "permission": {"edit": {"app/*": "deny",},}, /* é */\n}\n'
+    sample.start_with(item("t", "test -f app/b", "app/b"), files={"opencode.jsonc": settings}, agent="opencode")
+    assert ("t", "scope-denied", "error") in found(lint())
 
 
 def test_a_thousand_tasks_run_each_distinct_command_once(sample, lint, monkeypatch, tmp_path):

@@ -4,9 +4,7 @@ import pytest
 from support.labelled_contracts import NO_BUFFER, YML
 from support.layouts import LAYOUTS
 
-from treadle.lint.whole_loop import linting
 from treadle.model.task import Task
-from treadle.project.context import Project
 
 WRITING = """
 Delete the max-buffer-size setting and explain in a comment why max-buffer-size is not set.
@@ -119,11 +117,9 @@ max-buffer-size 以外の設定とコメントは残す
 
 
 @pytest.fixture
-def is_error(sample):
-    sample.loop(agent="cat")
-    sample.commit(LAYOUTS["spring"])
-    with linting(Project(sample.root).open()) as (linter, _):
-        yield lambda text: bool(linter.errors(Task("t", text, check=(NO_BUFFER,), scope=(YML,))))
+def is_error(linter_on):
+    linter = linter_on(LAYOUTS["spring"])
+    return lambda text: bool(linter.errors(Task("t", text, check=(NO_BUFFER,), scope=(YML,))))
 
 
 def test_an_order_to_write_the_words_is_an_error(is_error):
