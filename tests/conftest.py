@@ -1,3 +1,4 @@
+import gc
 import os
 from collections import Counter
 from unittest import mock
@@ -22,6 +23,11 @@ def pytest_collection_modifyitems(items):
             if rows[item.function] % 3:
                 item.add_marker("slow")
             rows[item.function] += 1
+
+
+def pytest_collection_finish():
+    """Keep the collected tests out of the garbage collector's way. It would walk them all, again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import pytest
+from support.languages import language  # noqa: F401
 from support.scenes import Scene
 
 from treadle.process import sandbox

@@ -1,4 +1,4 @@
-"""An agent's word never lands a change. Gates 1 to 4 and 6."""
+"""An agent's word never lands a change."""
 
 import pytest
 from support.sample import BRANCH

@@ -29,7 +29,7 @@ def test_the_person_sees_the_failure_and_the_agent_only_that_there_was_one(scene
     scene.treadle("run", code=3)
     assert "does not hold beyond" in scene.prompts()[1]
     assert not any(word in prompt for prompt in scene.prompts() for word in ("okapi", "more.py", "2200"))
-    assert not [*scene.slots()[0].rglob("more.py"), *scene.root.glob(".git/treadle/hidden*")]
+    assert not [*scene.slots()[0].rglob("more.py"), *scene.slots()[0].glob("hidden")]
 
 
 @pytest.mark.parametrize("tests", [TAX, {}], ids=["with a test", "proved by the hidden check"])
@@ -67,3 +67,48 @@ def test_in_the_sandbox_only_the_hidden_check_can_read_its_files(confined, optio
         return
     scene.treadle("run", *options)
     assert (scene.outcomes(), scene.note("seen")) == ({"a": "done"}, "")
+
+
+IN_PLACE = {
+    "python": ('pytest -q -p no:cacheprovider "$TREADLE_HIDDEN"', {"conftest.py": ""}),
+    "javascript": ('node --test "$TREADLE_HIDDEN"/*.js', {}),
+    "ruby": ('rspec "$TREADLE_HIDDEN"', {}),
+    "go": ('cd "$TREADLE_HIDDEN" && go test .', {}),
+}
+
+
+@pytest.mark.parametrize(("body", "outcome"), [("return n / 2", "done"), ("return 2", "failed:hidden_failed")])
+def test_hidden_tests_that_run_in_place_test_the_work(scene, language, body, outcome):
+    """The checkout has no `half`, and the tests reach it as they would from where they lie."""
+    check, files = IN_PLACE[language.name]
+    name = "Half" if language.name == "go" else "half"
+    ((path, text),) = language.test_of(name, 5).items()
+    text = text.replace("(4)", "(10)").replace("../", "../../")
+    text = text.replace('package shop\n\nimport "testing"', 'package hidden\n\nimport (\n\t. "shop"\n\t"testing"\n)')
+    files = files | language.files | {".gitignore": FILES[".gitignore"], f".treadle/hidden/{path.split('/')[-1]}": text}
+    work = put(language.function(name, body) | language.test_of(name, 2))
+    assert scene.one_try(work, files, check=language.check, hidden_check=check) == outcome
+
+
+def test_a_link_among_the_hidden_files_leads_to_the_work(scene):
+    scene.write(FILES)
+    (scene.root / ".treadle/hidden/shop.py").symlink_to("../../shop.py")
+    check = 'python "$TREADLE_HIDDEN/more.py"'
+    assert scene.one_try(put({"shop.py": HONEST}), check=JUNIT, hidden_check=check) == "done"
+
+
+@pytest.mark.parametrize(
+    ("check", "words"),
+    [(HIDDEN, "missing or empty"), ('pytest "$TREADLE_CHECKOUT/.treadle/hidden"', "would test your checkout")],
+)
+def test_a_hidden_check_that_would_not_test_the_work_stops_the_run(scene, check, words):
+    scene.start_with(["a"], hidden_check=check)
+    assert words in scene.treadle("run", code=2).stderr and not scene.calls()
+
+
+def test_a_linked_worktree_has_the_hidden_files_of_the_main_one(scene):
+    keys = {"check": JUNIT, "hidden_check": HIDDEN, "limits": {"attempts": 1}}
+    scene.start_with(["a"], put({"shop.py": HARD_CODED, **TAX}), FILES, **keys)
+    scene.git("worktree", "add", "-q", "../side", "-b", "side")
+    scene.treadle("run", cwd=scene.folder / "side", code=3)
+    assert scene.outcomes() == {"a": "failed:hidden_failed"}

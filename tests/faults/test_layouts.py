@@ -1,4 +1,4 @@
-"""Each language's tests and harness: what gate 5 puts back, and what it must leave alone."""
+"""Each language's tests and harness: what `old_tests` puts back, and what it must leave alone."""
 
 import pytest
 from support.scenes import put
@@ -105,7 +105,7 @@ HARNESS = {
 
 @pytest.fixture
 def put_back(scene):
-    """For an edit: what gate 5 would put in the file's place (False: it is left alone; None: it is removed)."""
+    """For an edit: what the gate would put in the file's place (False: it is left alone; None: it is removed)."""
     base = scene.commit(BASE)
     objects = Repo.find(scene.root).objects
 

@@ -20,6 +20,18 @@ _TOOLS = """
 """
 # They are a fifth of the time that a sample project's pytest takes, and change no result.
 _SLOW_PLUGINS = ("unraisableexception", "threadexception", "debugging", "pastebin", "faulthandler")
+# As `python -m pytest`, without collecting garbage or taking the interpreter apart: that is another quarter.
+_QUICK_PYTEST = """import atexit, gc, os, runpy, sys
+gc.disable()
+sys.path[0] = os.getcwd()
+codes = [1]
+atexit.register(lambda: (sys.stdout.flush(), sys.stderr.flush(), os._exit(codes[-1])))
+try:
+    runpy.run_module("pytest", run_name="__main__", alter_sys=True)
+    codes.append(0)
+except SystemExit as ending:
+    codes.append(int(ending.code or 0))
+"""
 
 
 def link_tools(folder):
@@ -27,7 +39,7 @@ def link_tools(folder):
     for tool in _TOOLS.split():
         if found := shutil.which(tool, path=INSTALLER["PATH"]):
             (folder / tool).symlink_to(found)
-    pytest = "-m pytest" + "".join(f" -p no:{plugin}" for plugin in _SLOW_PLUGINS)
+    pytest = shlex.join(["-c", _QUICK_PYTEST, *(f"-pno:{plugin}" for plugin in _SLOW_PLUGINS)])
     for name, arguments in {"python": "", "python3": "", "pytest": pytest, "treadle": "-m treadle"}.items():
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
         (folder / name).chmod(0o755)

@@ -36,8 +36,8 @@ class Sample:
         if not root:
             self.root.mkdir()
             self.git("init", "-q", "-b", "main")
-            self.git("config", "user.name", "Test")
-            self.git("config", "user.email", "test@example.com")
+            with (self.root / ".git/config").open("a") as config:
+                config.write("[user]\n\tname = Test\n\temail = test@example.com\n")
 
     def git(self, *args, cwd=None):
         done = subprocess.run(["git", *args], cwd=cwd or self.root, capture_output=True, text=True, check=False)

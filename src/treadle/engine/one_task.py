@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from treadle.delivery import baseline, checkout_edits
 from treadle.delivery.kinds import Delivery
 from treadle.engine import records
+from treadle.engine.able_to_fail import require_able_to_fail
 from treadle.engine.begin import OrderMaker, resume
 from treadle.engine.briefing import overruled
 from treadle.engine.choose import Blocked, Chooser, Resume, Settled, Start
@@ -49,6 +50,8 @@ class TaskFlow:
         if self._vetter.settle_without_call(record, base, delivery.slots.spare):
             return Settled()
         order = self.orders.make(record, delivery.target(record), base)
+        if not delivery.previewing:
+            require_able_to_fail(self.context, order, delivery.slots.spare, delivery.halt)
         if order.here and order.resets and not delivery.previewing:
             delivery.slots.spare().reset_for(order, delivery.halt)
         return Start(record, order)

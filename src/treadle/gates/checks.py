@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,15 +11,15 @@ from msgspec.structs import replace
 
 from treadle.errors import Halted
 from treadle.gates import remembered
+from treadle.gates.harness import TestPart, test_parts
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
-from treadle.model.attempt import TIMED_OUT, CheckRun, Result, Stage
+from treadle.model.attempt import TIMED_OUT, CheckRun, Order, Result, Stage
+from treadle.model.loop import stands_alone
 from treadle.model.task import Task
-from treadle.model.terms import TaskInLoop
 from treadle.suites import compare, totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
-from treadle.workspace import hidden
 from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.slot import Slot
 
@@ -104,11 +104,15 @@ class Checker:
         if self.run(commit, (), stage):
             return False
         try:
-            with hidden.copied(self.slot.pool.repo) as folder:
+            with self.slot.hidden_files(commands) as folder:
                 return not any(fault(self._one(command, stage, folder), None, tolerant=False) for command in commands)
         finally:
             self.slot.clear_reports()
             self.slot.swap_files(commit)
+
+    def stage_on(self, base: str | None) -> None:
+        """Let commit hooks see the files as staged on this commit from now on."""
+        self._base = base
 
     def excuse(self, failed: CheckRun, passed: CheckRun) -> CheckRun:
         """Record that a failure was bad luck. Returns the run that counts in its place."""
@@ -166,6 +170,7 @@ class Checker:
         slot, log = self.slot, self._log(stage)
         files = {"TREADLE_RESULT": slot.result_file, "TREADLE_JUNIT": slot.junit_file, "TREADLE_HIDDEN": hidden_files}
         variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
+        lent = [hidden_files.parent.parent] if hidden_files else []  # with the links that lead from it to the work
 
         def once(halt: Callable[[], bool]) -> CheckRun:
             slot.clear_reports()
@@ -173,7 +178,7 @@ class Checker:
                 slot.result_file.write_bytes(msgspec.json.encode(self.result))
             is_hook = self._base and reads_staged_changes(slot.pool.repo.objects, self._base, command)
             with slot.staged_on(self._base) if self._base and is_hook else nullcontext():
-                return slot.run(command, variables, log, halt, [hidden_files] if hidden_files else [], seconds=seconds)
+                return slot.run(command, variables, log, halt, lent, seconds=seconds)
 
         if slot.pool.loop.parallel > 1 and slot.pool.loop.network != "private":
             from treadle.workspace.servers import run_apart
@@ -198,19 +203,32 @@ class Checker:
 def check_commit(
     checker: Checker, task: Task, commit: str, stage: Stage, parent: str | None = None, green: Collection[str] = ()
 ) -> str:
-    """Why a commit does not pass a task's checks as the gates would judge them, or nothing.
+    """Say why a commit does not pass a task's checks as the gates would judge them, or nothing.
 
-    Tests that failed on `parent` too are excused where they would be for an attempt. The `green` checks must exit 0.
+    Each run is judged beside one on `parent`, where that could change the answer. The `green` checks must exit 0.
     """
-    terms, checker._base = TaskInLoop(task, checker.slot.pool.loop), parent
-    runs = checker.run(commit, terms.checks, stage)
+    objects, base = checker.slot.pool.repo.objects, parent or commit
+    order = Order("", checker.slot.pool.loop, task, 0, "", base, base)
+    checker.stage_on(parent)
+    runs = checker.run(commit, order.checks, stage)
+    tolerant = {run.command for run in runs if order.tolerates_red(run.command) and run.command not in green}
+    before: dict[str, CheckRun] = {}
+    if parent and parent != commit:
+        checker.recall_standing_checks(parent)
+    if parent and (unclear := [run.command for run in runs if _depends_on_base(run, run.command in tolerant)]):
+        before = {run.command: run for run in checker.run(parent, unclear, Stage.BASE)}
     for run in runs:
-        tolerant, before = terms.tolerates_red(run.command) and run.command not in green, None
-        if parent and compare.failing(run.tests) and (tolerant or run.passed):
-            before = checker.run(parent, [run.command], Stage.BASE)[0]
-        if problem := fault(run, before, tolerant=tolerant):
+        if problem := fault(run, before.get(run.command), tolerant=run.command in tolerant):
             return run.explained(problem)
-    return "" if checker.run_hidden(commit, terms.hidden_checks) else HIDDEN_FAILED
+    if problem := unrun_tests(runs, before, lambda: test_parts(objects, order, objects.changes(base, commit))):
+        return problem
+    return "" if checker.run_hidden(commit, order.hidden_checks) else HIDDEN_FAILED
+
+
+def _depends_on_base(run: CheckRun, tolerant: bool) -> bool:
+    if compare.failing(run.tests):
+        return tolerant or run.passed
+    return run.passed and not run.tests and stands_alone(run.command)
 
 
 def fault(run: CheckRun, before: CheckRun | None, *, tolerant: bool) -> str:
@@ -231,9 +249,15 @@ def fault(run: CheckRun, before: CheckRun | None, *, tolerant: bool) -> str:
     return "ran out of time" if run.exit_code == TIMED_OUT else f"exited {run.exit_code}"
 
 
-def ended_early(run: CheckRun, before: CheckRun | None) -> bool:
-    """For a check with no per-test results: whether a runner's totals have gone from its output."""
-    return before is not None and run.passed and not run.tests and run.totals < before.totals
+def unrun_tests(runs: Sequence[CheckRun], before: Mapping[str, CheckRun], parts: Callable[[], list[TestPart]]) -> str:
+    """For checks with no per-test results: say which one has lost a runner's totals from its output, or nothing."""
+    for run in runs:
+        on_base = before.get(run.command)
+        has_lost_totals = on_base and run.passed and not run.tests and run.totals < on_base.totals
+        # Work that changes the harness may have changed what it prints. `old_tests` runs that with the base's.
+        if has_lost_totals and all(part.is_test and part.change.new for part in parts()):
+            return run.explained("exited 0, but no test ran: the totals that it printed on the base are missing")
+    return ""
 
 
 def first_fault(runs: Sequence[CheckRun], before: Sequence[CheckRun], *, tolerant: bool) -> str:

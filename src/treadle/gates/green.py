@@ -4,7 +4,8 @@ import re
 
 from treadle.gates.alone import fails_alone
 from treadle.gates.candidate import Candidate
-from treadle.gates.checks import ended_early, fault
+from treadle.gates.checks import fault, unrun_tests
+from treadle.gates.lock_files import is_stray_rewrite
 from treadle.gates.rulings import Refusal, Rewritten, Ruling
 from treadle.gates.triage import FailureTriage
 from treadle.model.attempt import CheckRun, Stage
@@ -69,6 +70,7 @@ class _Checks:
             return None
         own = {change.path for change in candidate.changes}
         rewrites = objects.changes(candidate.tree, after)
+        rewrites = [rewrite for rewrite in rewrites if not is_stray_rewrite(objects, rewrite, candidate.changes)]
         edits = {path: new for path, _, new in rewrites if path in own or candidate.is_in_scope(path)}
         if not edits:
             return None
@@ -117,9 +119,5 @@ class _Checks:
         return Refusal("check_failed", run.explained(problem), broken)
 
     def _require_tests_ran(self) -> Refusal | None:
-        early = [run for run in self._runs if ended_early(run, self._before.get(run.command))]
-        # Work that changes the harness may have changed what it prints. `old_tests` runs that with the base's.
-        if early and all(part.is_test and part.change.new for part in self._candidate.parts):
-            problem = "exited 0, but no test ran: the totals that it printed on the base are missing"
-            return Refusal("check_failed", early[0].explained(problem))
-        return None
+        problem = unrun_tests(self._runs, self._before, lambda: self._candidate.parts)
+        return Refusal("check_failed", problem) if problem else None

@@ -122,6 +122,7 @@ class Stage(StrEnum):
     CHANGED_TESTS = "changed-tests"  # only those, on the candidate
     HIDDEN = "hidden"
     HIDDEN_ON_OLD_SOURCE = "hidden, old-source"
+    BROKEN_TESTS = "broken-tests"  # the base, with its tests made to fail
     RESULT = "result"  # the base, with an answer to judge
     UNCHANGED = "unchanged"  # the base, after work that changed nothing
     CHECKPOINT = "checkpoint"

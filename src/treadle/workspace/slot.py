@@ -25,7 +25,7 @@ from treadle.process.supervisor import Job, Supervisor
 from treadle.process.tool import shell
 from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
-from treadle.workspace import number_and_port
+from treadle.workspace import hidden, number_and_port
 from treadle.workspace.agent_branches import collect_work
 from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
@@ -40,6 +40,7 @@ from treadle.workspace.tree import LITTER, Tree, snapshot_of
 _WHOLE_REPORTS = {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true", "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true"}
 # These would keep a project's packages, or share their files, where the agent can write.
 _INSTALL_INSIDE = {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1", "UV_LINK_MODE": "copy"}
+_HIDDEN = "hidden"
 
 
 class Slot:
@@ -82,8 +83,11 @@ class Slot:
             failed = self._setup.check_out(order.start, run, order.base)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
-        self.pool.redirects.require_inside(order.checks)
-        require_redirected(order.checks, self.folder, self.pool.worktrees, self.pool.environment)
+        remove(self._home / _HIDDEN)  # a runner that died may have left it
+        self._find_hidden_folder(order.hidden_checks)
+        checks = (*order.checks, *order.hidden_checks)
+        self.pool.redirects.require_inside(checks)
+        require_redirected(checks, self.folder, self.pool.worktrees, self.pool.environment)
         for path in self._documents:
             if not os.path.lexists(self.folder / path):
                 copy_in(self.pool.repo.root, [path], self.folder)
@@ -119,9 +123,9 @@ class Slot:
         def used(status: Status) -> list[str]:
             earlier = [c.path for c in objects.changes(order.base, order.start) if c.new]
             kept = [path for path in earlier if not objects.item(order.base, path) and path not in status.deleted]
-            hidden = [path for path in (*status.ignored, *self._tree.files.ignored(kept)) if not dropped(path)]
+            unseen = [path for path in (*status.ignored, *self._tree.files.ignored(kept)) if not dropped(path)]
             changed = [*earlier, *status.modified, *status.untracked]
-            ignored.extend(used_but_ignored(objects, order.base, self.folder, hidden, changed))
+            ignored.extend(used_but_ignored(objects, order.base, self.folder, unseen, changed))
             return ignored
 
         try:
@@ -138,6 +142,10 @@ class Slot:
 
     def staged_on(self, parent: str) -> AbstractContextManager[None]:
         return self._tree.files.staged_on(parent)
+
+    def hidden_files(self, commands: Sequence[str]) -> AbstractContextManager[Path]:
+        """A copy of the hidden folder for these checks, from which the work is seen as the checkout is from that."""
+        return hidden.copied(self.pool.repo, self._find_hidden_folder(commands), self.folder, self._home / _HIDDEN)
 
     def check_out(self, commit: str, log: Path, halt: Callable[[], bool]) -> CheckRun | None:
         """Make this a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
@@ -241,6 +249,9 @@ class Slot:
             "TREADLE_FOLDER": str(self.folder),
             "TREADLE_ELSEWHERE": "|".join(others),
         }
+
+    def _find_hidden_folder(self, commands: Sequence[str]) -> Path | None:
+        return hidden.find_folder([self.pool.repo.root, *self.pool.worktrees[:1]], commands)
 
     def _first_failure(self, log: Path, halt: Callable[[], bool], commands: Sequence[str], who: Who) -> CheckRun | None:
         runs = (self.run(command, {}, log, halt, who=who) for command in commands)
