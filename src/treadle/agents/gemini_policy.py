@@ -5,7 +5,6 @@
 
 import json
 import os
-import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,7 +17,6 @@ READING = ("read_file", "list_directory", "glob", "grep_search")
 _FORMER_NAMES = {"search_file_content": "grep_search"}
 _CONDITIONS = ("argsPattern", "modes", "interactive", "subagent")
 _FOR_OTHER_TOOLS = {"mcpName", "toolAnnotations", "commandPrefix", "commandRegex"}
-_PATHS = re.compile(r'^[^/\n]*"policyPaths"\s*:\s*\[([^]]*)\]', re.MULTILINE)  # the settings may have comments
 _DENY, _ALLOW, _HIGHEST = 900, 901, 999  # above the rules that its settings make
 
 
@@ -37,11 +35,22 @@ def policy(home: Path, tools: Sequence[str]) -> str:
 
 
 def _files(home: Path) -> Iterator[Path]:
-    settings = home / "settings.json"
-    named = _PATHS.search(read_text(settings, str(settings))) if settings.is_file() else None
-    paths = [Path(os.path.expandvars(path)).expanduser() for path in re.findall('"(.+?)"', named[1] if named else "")]
+    paths = [Path(os.path.expandvars(path)).expanduser() for path in _policy_paths(home / "settings.json")]
     for path in paths or [home / "policies"]:
         yield from filter(Path.is_file, sorted(path.glob("*.toml")) if path.is_dir() else [path])
+
+
+def _policy_paths(settings: Path) -> list[str]:
+    text = read_text(settings, str(settings)) if settings.is_file() else ""
+    if "policyPaths" not in text:
+        return []
+    import json5  # the settings may have comments
+
+    try:
+        return [os.fspath(path) for path in json5.loads(text).get("policyPaths", ())]
+    except (ValueError, TypeError, AttributeError) as error:
+        fix = "write it as JSON, with a list of paths in `policyPaths`"
+        raise TreadleError(f"its `policyPaths` cannot be read: {error}", fix, file=str(settings)) from None
 
 
 def _rules_in(file: Path, tools: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -53,9 +53,14 @@ def stem_of(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
+def _title_of(name: str) -> str:
+    """A test's name as its file may have it: without its groups, and without its subtest."""
+    return compare.own_name(name).rpartition(" > ")[2].rpartition("::")[2].partition("/")[0].strip()
+
+
 def _files_with(repo: Repo, commit: str, names: Sequence[str]) -> list[str]:
     """A guess, since runners name tests in their own ways. A wrong one runs none of them, and so shows nothing."""
-    titles = [re.split(r" > |::", compare.own_name(name))[-1].partition("/")[0].strip() for name in names]
+    titles = [_title_of(name) for name in names]
     titles = [title for title in titles if title and title.isprintable()]
     files = files_naming(repo, commit, titles) if titles else []
     groups = {word for name in names for word in re.split(r"[^\w-]", name.partition("::")[0])}

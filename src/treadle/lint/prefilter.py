@@ -22,7 +22,7 @@ def is_suspect(contract: LintedTask, checks: Sequence[str]) -> bool:
     words = {check: words_of(check) for check in contract.checks}
     for check in negating:  # might something else demand what this one forbids?
         others = "\0".join(word for other in contract.checks if other != check for word in words[other])
-        named = [word.strip("./") for word in words[check] if re.match(r"[\w./]", word) and word != "test"]
+        named = [word.strip("./") for word in words[check] if _starts_with_a_letter(word, "_./") and word != "test"]
         if len(set(named)) < len(named) or any(name in others for name in named if others):
             return True
     return any(_reaches_far(contract, check, words[check]) for check in checks)
@@ -35,9 +35,13 @@ def _reaches_far(contract: LintedTask, check: str, words: list[str]) -> bool:
     searches = _SEARCH.search(check)
     for before, word, after in dict.fromkeys(zip([";", *words], words, [*words[1:], ";"], strict=False)):
         starts = _STARTS.fullmatch(before) and not _STARTS.fullmatch(word)
-        if starts and not re.search(r"[/=$]", word) and not contract.evidence.has_program(word):
+        if starts and set(word).isdisjoint("/=$") and not contract.evidence.has_program(word):
             return True
-        searched = searches and not re.match(r"\w", after)
-        if (before in _FILE_TESTS or re.search(r"[./]", word) or searched) and not contract.may_change(word):
+        searched = searches and not _starts_with_a_letter(after, "_")
+        if (before in _FILE_TESTS or "." in word or "/" in word or searched) and not contract.may_change(word):
             return True
     return False
+
+
+def _starts_with_a_letter(word: str, or_signs: str) -> bool:
+    return word[:1].isalnum() or word.startswith(tuple(or_signs))

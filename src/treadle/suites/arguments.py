@@ -183,7 +183,7 @@ def _rails(arguments: list[str], wanted: Wanted) -> list[str] | None:
 
 def _rake(arguments: list[str], wanted: Wanted) -> list[str] | None:
     files = wanted.like(r"(^|/)(test_(?!helper\.)[^/]*|[^/]*_test)\.rb$")
-    if not files or re.search(r"[][{},*?\\]", "".join(files)):  # TEST is one glob
+    if not files or set("".join(files)) & set("[]{},*?\\"):  # TEST is one glob
         return None
     return [*_without(arguments, "TEST="), shlex.quote(f"TEST={{{','.join(files)}}}")]
 

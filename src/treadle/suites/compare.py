@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from treadle.model.attempt import TestStatus
 
 Tests = Mapping[str, TestStatus]
-_PARAMETERS = re.compile(r"\[.*\]$", re.DOTALL)
 
 
 def failing(tests: Tests | None) -> list[str]:
@@ -50,8 +49,9 @@ def lost(before: Tests | None, after: Tests | None) -> list[str]:
 
 
 def own_name(name: str) -> str:
-    """Without its group and its parameters."""
-    return _PARAMETERS.sub("", name.partition("::")[2])
+    """A test's name without its group and its parameters."""
+    own = name.partition("::")[2]
+    return own.partition("[")[0] if own.endswith("]") else own
 
 
 def stands_for_a_file(name: str) -> bool:

@@ -19,7 +19,7 @@ _STATUSES: dict[str, TestStatus] = {
 
 def cases_in(text: str) -> list[Case]:
     try:
-        if re.match(r'\{"(Time|ImportPath|Action)"', text):
+        if text.startswith(('{"Time"', '{"ImportPath"', '{"Action"')):
             return _go(text)
         report = json.loads(text)
         return numbered(_jest(report) if "testResults" in report else _rspec(report))
@@ -40,9 +40,15 @@ def _jest(report: dict[str, Any]) -> Iterator[Case]:
             yield unloaded(file, COLOUR.sub("", suite["message"]), file)
 
 
+def _place_of(example: dict[str, Any]) -> tuple[str, list[int]]:
+    """Read an id such as `./spec/a_spec.rb[1:2]`."""
+    file, _, numbers = example["id"].removesuffix("]").rpartition("[")
+    return file, [int(number) for number in numbers.split(":")]
+
+
 def _rspec(report: dict[str, Any]) -> Iterator[Case]:
     # By their place in the file, since they may run in any order.
-    for example in sorted(report["examples"], key=lambda e: [int(n) for n in re.findall(r"\d+", e["id"])]):
+    for example in sorted(report["examples"], key=_place_of):
         file, name = example["id"].rpartition("[")[0].removeprefix("./"), example["description"]
         context = example["full_description"].removesuffix(name).strip().replace("::", ".")
         status = _STATUSES[example["status"]]

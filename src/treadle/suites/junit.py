@@ -1,6 +1,7 @@
 """JUnit reports, and the ways in which runners bend them."""
 
 import re
+from itertools import accumulate
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -24,7 +25,7 @@ def cases_in(content: bytes) -> list[Case]:
         return _of_node(found, failures=int(totals[1]) + int(totals[2]))
     cases = [_case(element, suites) for element, suites in found]
     # vitest reports a failed hook as a test that is named after its `describe`.
-    describes = {(case.group, case.name[: at.start()]) for case in cases for at in re.finditer(" > ", case.name)}
+    describes = {(case.group, name) for case in cases for name in accumulate(case.name.split(" > ")[:-1], "{} > {}".format)}
     return [
         unloaded(f"{case.group} > {case.name}", case.detail, case.group)
         if case.status == "failed" and (case.group, case.name) in describes

@@ -23,6 +23,12 @@ def narrowed(command: str, files: Sequence[str], read: Callable[[str], bytes]) -
     return _line(command, Wanted([file for file in dict.fromkeys(files) if read(file)], read), ())
 
 
+def only_lints(command: str) -> bool:
+    """Whether a check is nothing but linters and type checkers."""
+    steps = steps_of(command)
+    return bool(steps) and all(_is_linter(step.words) for step in steps)
+
+
 def _line(line: str, wanted: Wanted, within: tuple[str, ...]) -> str | None:
     """`within` are the scripts that led here."""
     steps = steps_of(line)

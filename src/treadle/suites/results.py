@@ -1,7 +1,7 @@
 """The result of each test in one run of a check."""
 
 import os
-import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -71,6 +71,6 @@ def read_cases(report: Path, log: Path | None, root: Path) -> list[Case] | None:
 def _reported(content: bytes) -> list[Case]:
     from treadle.suites import json_reports, junit
 
-    if re.match(rb"(?:\xef\xbb\xbf)?\s*\{", content):
+    if content.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
         return json_reports.cases_in(content.decode("utf-8-sig", errors="replace").lstrip())
     return junit.cases_in(content)

@@ -88,7 +88,7 @@ class MachineState:
     def _paths_in(self, command: str) -> Iterator[str]:
         for word in words_of(command):
             path = self._home.expand(word.rpartition("=")[2])
-            if re.fullmatch(r"[a-z][\w.+-]*", path):
+            if path[:1].islower() and "/" not in path:
                 path = shutil.which(path, path=self._environment.get("PATH")) or path
             if os.path.isabs(path):
                 yield path

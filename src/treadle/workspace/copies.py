@@ -93,7 +93,7 @@ def env_variables(text: str) -> Iterator[tuple[str, str]]:
     from dotenv.parser import parse_stream
 
     # Line by line too, since one stray quote would hide the rest.
-    uncommented = re.sub(r"(?m)^[ \t#]+", "", text)
+    uncommented = "\n".join(line.lstrip(" \t#") for line in text.split("\n"))
     for part in (text, uncommented, *uncommented.splitlines()):
         for found in parse_stream(io.StringIO(part)):
             name, _, value = found.original.string.partition("=")

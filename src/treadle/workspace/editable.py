@@ -10,6 +10,7 @@ from pathlib import Path
 
 from treadle.errors import TreadleError
 from treadle.process.tool import run_tool
+from treadle.shell.launchers import name_of
 from treadle.text import words_of
 
 _REPLACED = re.compile(r"\bPYTHONPATH[ \t]*:?=[ \t]*(\S*)|\bpython[\d.]* +-[a-zA-Z]*[IE]")
@@ -40,10 +41,12 @@ def require_redirected(checks: Iterable[str], folder: Path, checkouts: Sequence[
 
 def _import_roots(words: Sequence[str], env: Mapping[str, str]) -> list[Path]:
     """Where the Python that this check runs finds code, when nothing steers it."""
-    program = next((word for word in words if re.fullmatch(r"(.*/)?(python[\d.]*|pytest)", word)), "python3")
+    program = next((word for word in words if name_of(word) in ("python", "pytest")), "python3")
     if "/" in program and not os.path.isabs(program):
         return []  # it lies in the workspace
-    python = shutil.which(re.sub(r"pytest$", "python3", program), path=env.get("PATH"))
+    if name_of(program) == "pytest":
+        program = os.path.join(os.path.dirname(program), "python3")
+    python = shutil.which(program, path=env.get("PATH"))
     with suppress(ValueError):
         answer = run_tool([python, "-I", "-c", _IMPORT_ROOTS], env=env, timeout=60).stdout if python else b""
         return [Path(root).resolve() for root in json.loads(answer)]

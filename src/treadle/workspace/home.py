@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from string import Template
 
 from treadle.model.loop import AgentSpec
 from treadle.text import tail_of, words_of
@@ -162,8 +163,7 @@ class Home:
         return found
 
     def _expand(self, path: str) -> str:
-        filled = re.sub(r"\$\{?(\w+)\}?", lambda found: self._variables.get(found[1], found[0]), path)
-        return os.path.expanduser(filled)
+        return os.path.expanduser(Template(path).safe_substitute(self._variables))
 
     def _scripts(self, words: Iterable[str], checkout: Path) -> Iterator[str]:
         for word in words:

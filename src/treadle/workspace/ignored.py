@@ -56,7 +56,7 @@ def _is_source(path: str) -> bool:
 
 def _added_lines(objects: Objects, base: str, folder: Path, path: str) -> set[str]:
     old = objects.item(base, path)
-    was = objects.read(old).decode(errors="replace") if old and old.is_file else ""
+    was = objects.content(old).decode(errors="replace")
     return set(tail_of(folder / path, _LONGEST_FILE).splitlines()) - set(was.splitlines())
 
 

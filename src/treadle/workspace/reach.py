@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,9 @@ from treadle.workspace.home import Home
 # "own setup" is `setup` on a tree that no agent has changed.
 Who = AgentSpec | Literal["check", "setup", "own setup"]
 
-_TEMPORARY = ("/tmp", "/var/tmp", "/run/lock", "$XDG_RUNTIME_DIR", *["/var/folders"] * (sys.platform == "darwin"))
+_TEMPORARY: tuple[str, ...] = ("/tmp", "/var/tmp", "/run/lock", "$XDG_RUNTIME_DIR")
+if sys.platform == "darwin":
+    _TEMPORARY += ("/var/folders",)
 # Logins that are no file, each by the path whose `expose` gives it back.
 _SSH, _GIT = "~/.ssh", "~/.git-credentials"
 _VARIABLES = {_SSH: ("SSH_AUTH_SOCK", "SSH_ASKPASS"), _GIT: ("GIT_ASKPASS", "VSCODE_GIT_IPC_HANDLE")}
@@ -62,7 +65,7 @@ class Reach:
         dropped = {name for path in closed for name in _VARIABLES[path]}
         left = {name: value for name, value in environment.items() if name not in dropped}
         settings = {"commit.gpgsign": "false"} if self._repo.signs else {}  # tests that commit would lack the key
-        if _GIT in closed and any(re.fullmatch(r"credential\..*helper", key) for key in self._repo.config):
+        if _GIT in closed and any(fnmatchcase(key, "credential.*helper") for key in self._repo.config):
             settings["credential.helper"] = ""
         for number, (key, value) in enumerate(settings.items(), int(left.get("GIT_CONFIG_COUNT") or 0)):
             left |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -77,7 +80,8 @@ class Reach:
         met = [str(path) for path in hidden if re.search(re.escape(str(path)) + r"(?![\w-])", said)]
         met += [path for path, sign in _NO_LOGIN.items() if re.search(sign, said) and self._home.find([path])]
         if path := next((path for path in met if not self._is_exposed(path)), None):
-            path = re.sub(f"^{re.escape(home)}/", "~/", path)
+            if path.startswith(f"{home}/"):
+                path = f"~{path.removeprefix(home)}"
             return f"[the sandbox hides {path}; `expose: [{path}]` in the loop shows it]"
         outside = rf"(?<![\w.])(?!{re.escape(str(workspace))})/\w+/"
         lines = said.split("\n")
@@ -96,7 +100,8 @@ class Reach:
         return [*self._home.keys(self._repo.common / "config"), *self._home.clients()]
 
     def _local_remotes(self) -> list[str]:
-        urls = (url for key, url in self._repo.config.items() if re.fullmatch(r"remote\..+\.(push)?url", key))
+        settings = self._repo.config.items()
+        urls = (url for key, url in settings if key.startswith("remote.") and key.endswith((".url", ".pushurl")))
         return [os.path.join(self._repo.root, url.removeprefix("file://")) for url in urls]
 
     def _exposed(self) -> list[str]:
@@ -108,7 +113,7 @@ class Reach:
     def _named(self, patterns: Sequence[str], *, make: bool = False) -> list[Path]:
         paths = []
         for path in map(self._absolute, patterns):
-            missing = f"{path}/" if make and not re.search(r"[*?$]", path) else path
+            missing = f"{path}/" if make and set(path).isdisjoint("*?$") else path
             paths += [path] if os.path.exists(path) else glob.glob(path, include_hidden=True) or [missing]
         return self._home.find(paths)
 

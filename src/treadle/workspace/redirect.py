@@ -1,21 +1,20 @@
 """Ways that lead from a check to the user's checkout, turned towards the workspace: variables, PATH and links."""
 
 import os
-import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from string import Template
 
 from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
+from treadle.text import words_of
 from treadle.workspace.kept import Listings
 
-_NOT_THE_PROJECTS = re.compile(r"HOME|TMPDIR|(XDG|TREADLE|DIRENV|GIT)_\w+")  # the home folder may be the checkout
 _SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
-_CHANGES_FOLDER = re.compile(r"""\b(?:cd|make -C)\s+["']?([/~$][^\s"';&|)]*)""")
 
 
 class Redirects:
@@ -49,8 +48,8 @@ class Redirects:
 
     def require_inside(self, checks: Iterable[str]) -> None:
         for check in checks:
-            for folder in _CHANGES_FOLDER.findall(check):
-                path = re.sub(r"^\$\{?TREADLE_CHECKOUT\}?", lambda _: str(self._repo.root), folder)
+            for folder in _folders_entered(check):
+                path = Template(folder).safe_substitute(TREADLE_CHECKOUT=self._repo.root)
                 if self._tracked(os.path.expanduser(path)):
                     message = f"`{check}` would test {folder}, which is your checkout, and not the agent's work"
                     raise TreadleError(message, "checks start in the workspace's root, so give a relative path")
@@ -60,7 +59,7 @@ class Redirects:
         found = {}
         for name, value in self._environment.items():
             entries: list[tuple[str, bool]] = []
-            for entry in value.split(os.pathsep) if not _NOT_THE_PROJECTS.fullmatch(name) else ():
+            for entry in value.split(os.pathsep) if _may_be_the_projects(name) else ():
                 path = self._tracked(entry)
                 entries += [(path, True)] if path else []
                 if not path or (name == "PATH" and self._has_untracked_programs(entry)):
@@ -92,3 +91,18 @@ class Redirects:
         real = Path(os.path.realpath(path))
         inside = next((str(real.relative_to(root)) for root in self._checkouts if real.is_relative_to(root)), None)
         return inside if inside and (inside == "." or self._repo.objects.item("HEAD", inside)) else None
+
+
+def _folders_entered(check: str) -> Iterator[str]:
+    """What `cd` and `make -C` are given, also in a quoted line such as that of `sh -c`."""
+    words = words_of(check)
+    for earlier, last, word in zip(["", "", *words], ["", *words], words, strict=False):
+        if last == "cd" or (earlier, last) == ("make", "-C"):
+            yield word
+        elif " " in word and word != check:
+            yield from _folders_entered(word)
+
+
+def _may_be_the_projects(variable: str) -> bool:
+    """Whether a variable may name the project's files. The home folder may be the checkout, and stays what it is."""
+    return variable not in ("HOME", "TMPDIR") and not variable.startswith(("XDG_", "TREADLE_", "DIRENV_", "GIT_"))
