@@ -25,7 +25,7 @@ class Watcher:
     def doing(self, activity: str) -> None: ...
 
     def spent(self, usage: Usage) -> None:
-        """The call's usage so far, in total."""
+        """Report the call's usage so far, in total."""
 
     def should_stop(self) -> bool:
         return False
@@ -74,11 +74,11 @@ class Reader(ABC):
         return
 
     def ask_to_stop(self) -> bool:
-        """True if the agent can be asked, and has been."""
+        """Ask the agent to stop. False if it cannot be asked."""
         return False
 
     def poll(self) -> None:
-        """Called several times a second while the agent works."""
+        """Look at the agent's progress. Called several times a second while it works."""
         return
 
 

@@ -21,7 +21,7 @@ _DENY, _ALLOW, _HIGHEST = 900, 901, 999  # above the rules that its settings mak
 
 
 def policy(home: Path, tools: Sequence[str]) -> str:
-    """Only `tools` are allowed, and those as far as the user's rules in `home` allow them."""
+    """Write a policy that allows only `tools`, and those as far as the user's rules in `home` allow them."""
     rules = [
         {"toolName": "*", "decision": "deny", "priority": _DENY},
         {"toolName": tools, "decision": "allow", "priority": _ALLOW},

@@ -90,7 +90,7 @@ class Herdr:
             return Call(trouble=Trouble("setup", error.message, error.fix))
 
     def _find(self) -> _Agent:
-        """Labels repeat between workspaces, so only this one is searched."""
+        """Find the agent's tab. Labels repeat between workspaces, so only this one is searched."""
         if not shutil.which("herdr"):
             raise TreadleError("`herdr` is not on PATH", "install herdr, or name another agent")
         if not (workspace := os.environ.get("HERDR_WORKSPACE_ID")):
@@ -179,7 +179,10 @@ class _Conversation:
         raise _CutShort("timeout")
 
     def _interrupt(self) -> None:
-        """Otherwise it would go on writing in a workspace that the next task is about to use."""
+        """Stop the agent in its tab.
+
+        Otherwise it would go on writing in a workspace that the next task is about to use.
+        """
         with suppress(TreadleError):
             run_tool(["herdr", "agent", "send-keys", self._pane, "esc"], timeout=_QUICK)
             run_tool(["herdr", "agent", "wait", self._pane, "--timeout", "3000"], timeout=_QUICK)
@@ -187,7 +190,10 @@ class _Conversation:
 
 @contextmanager
 def _turn_at(pane: str, request: Request) -> Iterator[None]:
-    """One tab holds one conversation, so parallel workers and other loops queue for it."""
+    """Wait for this tab, and hold it.
+
+    One tab holds one conversation, so parallel workers and other loops queue for it.
+    """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     file = cache / "treadle/herdr" / f"{hashlib.sha256(pane.encode()).hexdigest()[:12]}.lock"
     while not (lock := Lock.try_take(file, patience=0.1)):

@@ -35,7 +35,7 @@ class Tally:
         self._replies: dict[str, _Reply] = {}
 
     def add(self, key: str, model: str, counts: Counts, cost: float | None = None) -> None:
-        """A reply that is reported again replaces itself. `cost` is the client's own figure."""
+        """Count one reply. A reply that is reported again replaces itself. `cost` is the client's own figure."""
         counts = msgspec.convert(tuple(counts), Counts)  # a figure of the wrong type raises here
         cost = msgspec.convert({"cost_usd": cost}, Usage).cost_usd
         self._replies[key] = _Reply(model, counts, estimate(model, counts) if cost is None else cost, cost is None)
@@ -96,7 +96,10 @@ def _listings(model: str) -> Iterator[tuple[str | None, str]]:
 
 
 def _itself_and_forerunners(name: str) -> Iterator[str]:
-    """A client's default model is often newer than the price list, so 5.6 may be priced as 5.5, and so on to 5."""
+    """List a model and its earlier versions.
+
+    A client's default model is often newer than the price list, so 5.6 may be priced as 5.5, and so on to 5.
+    """
     yield name
     if version := _VERSION.search(name):
         major, separator, minor = version.groups()

@@ -23,7 +23,10 @@ _OUTAGE = re.compile(
 
 
 def refusal(program: str, login: str, words: str, status: int | None = None) -> Trouble | None:
-    """None for an error that the task may have caused, such as too long a prompt. `login` says how to log in."""
+    """Tell from a client's error why it could not work at all.
+
+    None for an error that the task may have caused, such as too long a prompt. `login` says how to log in.
+    """
     message = one_line(words, 600)
     if status == 402 or _NO_CREDIT.search(message):
         return Trouble("setup", f"`{program}` has no credit: {message}", "add credit to the account, then run again")

@@ -21,7 +21,7 @@ _TIME = re.compile(
 
 
 def reset_time(message: str, now: float) -> float | None:
-    """None where the wording is not known. A time with no zone is this machine's."""
+    """Read when a limit ends. None where the wording is not known. A time with no zone is this machine's."""
     if epoch := _EPOCH.search(message):
         return float(epoch[1])
     if delay := _DELAY.search(message):

@@ -50,7 +50,10 @@ def find_result(file: Path, final_message: str, mask: Mask) -> tuple[Result | No
 
 
 def _objection(garbled: str) -> Result | None:
-    """An agent's word can stop a change even where its form is wrong."""
+    """Find a refusal or a question in a malformed result.
+
+    An agent's word can stop a change even where its form is wrong.
+    """
     if not (found := _OBJECTS.search(garbled)):
         return None
     words = one_line(garbled, 1000)

@@ -64,10 +64,13 @@ class EventReader(Reader):
 
     @abstractmethod
     def read_event(self, event: Event) -> bool:
-        """False for a kind of event that is not known. One whose shape is not as expected may raise."""
+        """Take in one event.
+
+        False for a kind of event that is not known. One whose shape is not as expected may raise.
+        """
 
     def refused(self, words: str, status: int | None = None) -> None:
-        """For what the client itself reports as an error; never for the model's prose or a tool's output."""
+        """Note what the client itself reports as an error. It is never for the model's prose or a tool's output."""
         self.trouble = refusal(self.client.program, self.client.login, words, status)
         self.hopeless |= self.trouble is not None and self.trouble.kind == "setup"
 
@@ -161,7 +164,10 @@ def describe(tool: str, arguments: Mapping[str, Any]) -> str:
 
 
 def _decoded(line: bytes) -> Any:
-    """msgspec needs a fraction of the memory, but refuses the half emoji that a client leaves where it cuts text."""
+    """Decode one line of JSON.
+
+    msgspec needs a fraction of the memory, but refuses the half emoji that a client leaves where it cuts text.
+    """
     try:
         return msgspec.json.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError):

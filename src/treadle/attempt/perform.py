@@ -80,7 +80,7 @@ def _diagnosed(ended: Call, slot: Slot) -> Call:
 
 
 def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Work:
-    """What the agent left: its result, and its files on a ref."""
+    """Gather what the agent left: its result, and its files on a ref."""
     mask = pool.mask.text
     result, result_error = find_result(place.result_file, ended.text, pool.mask)
     result = result and validate.with_places(result, order, place.folder)

@@ -15,7 +15,10 @@ _LONGEST_CHECK, _MOST_CHECKS = 2000, 10
 
 
 def judge_split(order: Order, parts: Sequence[Part], slot: Slot, halt: Callable[[], bool]) -> Verdict:
-    """The task's own checks run on the base: those that pass there must go on passing after each part."""
+    """Judge a proposed split.
+
+    The task's own checks run on the base: those that pass there must go on passing after each part.
+    """
     if problem := _problem(order, parts):
         return Verdict("fail", "invalid_result", NOT_VALID + problem)
     checker = Checker(slot, slot.pool.attempt_folder(order.id), halt, order.task.id)

@@ -28,7 +28,10 @@ _NOT_CHECKED = re.compile(
 
 
 def with_places(result: Result, order: Order, folder: Path) -> Result:
-    """Agents often name a file by its full path in their workspace, and not at all where they were given only one."""
+    """Give each finding its path in the repository.
+
+    Agents often name a file by its full path in their workspace, and not at all where they were given only one.
+    """
     reviewed = order.task.fields.get("file") if "files" in order.loop.source_keys else None
 
     def placed(finding: Finding) -> Finding:
@@ -73,7 +76,10 @@ def problem_with(objects: Objects, order: Order, result: Result) -> str:
 
 
 def malformed(work: Work) -> str:
-    """An editing worker need give no result, but what it asks of Treadle is never dropped in silence."""
+    """Say what is wrong with an editing worker's result, or nothing.
+
+    It need give none, but what it asks of Treadle is never dropped in silence.
+    """
     return work.result_error.removeprefix(NOT_VALID) if _ACTED_ON.search(work.result_error) else ""
 
 

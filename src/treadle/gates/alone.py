@@ -21,7 +21,7 @@ def narrowed_to(objects: Objects, tree: str, command: str, files: Sequence[str])
 
 
 def fails_alone(order: Order, checker: Checker, commit: str, before: CheckRun, names: Sequence[str]) -> CheckRun | None:
-    """A run in which some of these tests fail through the work's fault. None leaves it to the whole suite.
+    """Find a run in which some of these tests fail through the work's fault. None leaves it to the whole suite.
 
     `before` is that suite on the base. An old test must pass alone there, and then fail a second time.
     """
@@ -59,7 +59,10 @@ def _title_of(name: str) -> str:
 
 
 def _files_with(repo: Repo, commit: str, names: Sequence[str]) -> list[str]:
-    """A guess, since runners name tests in their own ways. A wrong one runs none of them, and so shows nothing."""
+    """Guess the files of these tests.
+
+    Runners name tests in their own ways. A wrong guess runs none of them, and so shows nothing.
+    """
     titles = [_title_of(name) for name in names]
     titles = [title for title in titles if title and title.isprintable()]
     files = files_naming(repo, commit, titles) if titles else []

@@ -38,7 +38,7 @@ class Checker:
         *,
         base: str | None = None,
     ) -> None:
-        """`base` is the commit that a commit hook sees the files as staged on."""
+        """Make a checker that logs to a folder. `base` is the commit that a commit hook sees the files as staged on."""
         self.slot = slot
         self.result = result
         self.latest_log: Path | None = None

@@ -43,7 +43,10 @@ _COMMENT_STARTS = ("#", "//", "/*", "*", "<!--", "--", ";")
 
 class Damage:
     def __init__(self, objects: Objects, base: str, changes: Sequence[Change], places: Sequence[Path]) -> None:
-        """`places` are checkouts and workspaces on this machine, which no clone will have."""
+        """Get ready to look at these changes.
+
+        `places` are checkouts and workspaces on this machine, which no clone will have.
+        """
         self._objects = objects
         self._base = base
         self._changes = changes
@@ -131,7 +134,7 @@ def is_oversized(objects: Objects, change: Change) -> bool:
 
 
 def _tests_decoding(path: str, old: bytes, new: bytes) -> bool:
-    """A test may hold U+FFFD on purpose, so long as it has lost no other character beyond ASCII."""
+    """Whether this is a test that holds U+FFFD on purpose. It must have lost no other character beyond ASCII."""
     was, now = (len(text.replace(_REPLACEMENT, b"").translate(None, bytes(range(128)))) for text in (old, new))
     return patterns.matcher(layouts.TESTS)(path) and now >= was
 

@@ -34,7 +34,7 @@ def judge(candidate: Candidate) -> Ruling:
 
 
 def _changed_files_given_to(candidate: Candidate, command: str) -> list[Change]:
-    """Those that `old_tests` has not put back already."""
+    """The changed files that this check may run, and that `old_tests` has not put back already."""
     scripts = Scripts(candidate.objects, candidate.order.base, [command])
     known = {part.path for part in candidate.parts if part.with_old == part.change.old}
     changes = (change for change in candidate.changes if change.old and change.path not in known)

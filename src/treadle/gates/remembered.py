@@ -24,7 +24,7 @@ class _Record(msgspec.Struct, frozen=True):
 
 
 def remember(pool: WorkspacePool, tree: str, runs: Runs, circumstances: Circumstances, asker: str = "") -> None:
-    """The `runs` that a verdict on this tree rests on. They count again as a whole only for the same `asker`."""
+    """Keep the `runs` that a verdict on this tree rests on. They count again as a whole only for the same `asker`."""
     plain = {on: {command: replace(run, flaky=()) for command, run in each.items()} for on, each in runs.items()}
     with suppress(OSError, UnicodeError):  # the checks will run again
         _folder(pool).mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ class FailureTriage:
         self._order, self._checker, self._before = order, checker, before
 
     def rerun(self, commit: str, failed: CheckRun) -> tuple[CheckRun, str]:
-        """The run that counts, and its fault if it has one. Raises TreadleError if the base fails too."""
+        """Try a failed check again, and give the run that counts and its fault. Raises if the base fails too."""
         blamed = failed, self._fault(failed)
         if self._is_plainly_the_works(failed) or self._fails_alone_too(commit, failed):
             return blamed
@@ -68,7 +68,7 @@ class FailureTriage:
         )
 
     def _is_plainly_the_works(self, failed: CheckRun) -> bool:
-        """Only tests of its own fail, or none ran."""
+        """Whether only the work's own tests fail, or none ran."""
         before, failing = self._before.get(failed.command), compare.failing(failed.tests)
         if failed.passed and not failing:
             return True
@@ -83,7 +83,10 @@ class FailureTriage:
         return bool(fails_alone(self._order, self._checker, commit, before, compare.failing(failed.tests)))
 
     def _is_worth_the_suite(self, failed: CheckRun) -> bool:
-        """A task's own check mostly fails for want of work. The base is asked before the task would be given up."""
+        """Whether to try the base too.
+
+        A task's own check mostly fails for want of work, so then the base is asked only before the task is given up.
+        """
         order = self._order
         if failed.setup or failed.command in order.loop.standing_checks or failed.exit_code == TIMED_OUT:
             return True

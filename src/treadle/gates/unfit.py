@@ -35,7 +35,7 @@ def judge(candidate: Candidate) -> Ruling:
 
 
 def scrubbed(pool: WorkspacePool, order: Order, snapshot: Snapshot) -> Snapshot:
-    """With a mark in the place of each secret, and of each file that no remote would take. The gate refuses marks."""
+    """Put a mark in the place of each secret, and of each file that no remote would take. The gate refuses marks."""
     objects, exempt = pool.repo.objects, order.is_exempt
     edits: dict[str, Item | None] = {}
     for change in objects.changes(order.base, snapshot.tree):
@@ -76,7 +76,7 @@ def objections(pool: WorkspacePool, order: Order, changes: Sequence[Change], *, 
 
 
 def _secrets(pool: WorkspacePool, base: str, content: bytes, *, keys: bool) -> Iterator[tuple[bytes, str]]:
-    """Each with words for it. What the base has committed already is none."""
+    """Find the secrets in a file, each with words for it. What the base has committed already is none."""
 
     def is_new(value: bytes) -> bool:
         return bool(pool.repo.git.try_run("grep", "-qF", "-f", "-", base, "--", stdin=value).exit_code)

@@ -39,7 +39,7 @@ def _command(node: "Node", name: "Node") -> Command:
 
 
 def _redirects_of(command: "Node") -> list["Node"]:
-    """The grammar gives a last command's redirections to the whole list or pipeline."""
+    """Find a command's redirections. The grammar gives a last command's redirections to the whole list or pipeline."""
     redirects, node = command.children_by_field_name("redirect"), command
     while node.parent and node.parent.type in ("list", "pipeline", "negated_command") and not node.next_sibling:
         node = node.parent

@@ -89,7 +89,10 @@ def _block(nodes: Sequence["Node"], *, subshell: bool = False) -> Shell:
 
 
 def _statement(node: "Node") -> Shell:
-    """The grammar binds `!` and redirections otherwise than the shell does, so the operators are grouped here."""
+    """Read one statement.
+
+    The grammar binds `!` and redirections otherwise than the shell does, so the operators are grouped here.
+    """
     result: Shell | None = None
     stages: list[Shell] = []
     negated, goes_on = False, True

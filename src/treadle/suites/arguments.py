@@ -249,7 +249,7 @@ def _without(arguments: list[str], pattern: str) -> list[str]:
 
 
 def _among(files: list[str], places: list[str]) -> list[str]:
-    """Those that the check's own paths take in: a test that the check never runs is no evidence."""
+    """Keep the files that the check's own paths take in: a test that the check never runs is no evidence."""
     globs = [re.sub(r"\*\*/|\{.*?\}", "*", posixpath.normpath(place)) for place in places]
     if not globs or "." in globs:
         return files

@@ -65,7 +65,10 @@ def _runs(text: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _results(printed: str) -> list[tuple[str, TestStatus, str]]:
-    """Failures come from the closing list, since a child process may write between a name and its verdict."""
+    """Read each test's result in one run.
+
+    Failures come from the closing list, since a child process may write between a name and its verdict.
+    """
     progress, _, rest = printed.partition("\nfailures:\n")
     failed = re.findall(r"(?m)^    (.+)", rest.rpartition("\nfailures:\n")[2])
     parts = re.split(r"(?m)^---- (.+) stdout ----$", rest.rpartition("\nfailures:\n")[0])

@@ -29,7 +29,7 @@ def unloaded(place: str, detail: str, file: str = "") -> Case:
 
 
 def numbered(cases: Iterable[Case]) -> list[Case]:
-    """Tells namesakes apart by their order, for runners whose order is fixed."""
+    """Tell namesakes apart by their order, for runners whose order is fixed."""
     seen: Counter[tuple[str, str]] = Counter()
     distinct = []
     for case in cases:
@@ -40,7 +40,7 @@ def numbered(cases: Iterable[Case]) -> list[Case]:
 
 
 def statuses(cases: Iterable[Case]) -> dict[str, TestStatus]:
-    """A test that is reported twice counts at its worst."""
+    """Give each test's status by its name. A test that is reported twice counts at its worst."""
     tests: dict[str, TestStatus] = {}
     for case in cases:
         name = f"{case.group}::{case.name}"

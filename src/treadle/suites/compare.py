@@ -14,7 +14,7 @@ def failing(tests: Tests | None) -> list[str]:
 
 
 def never_started(tests: Tests | None) -> bool:
-    """A suite that could not even be loaded says nothing about the tests in it."""
+    """Whether the suite could not even be loaded. Then it says nothing about the tests in it."""
     statuses = set((tests or {}).values())
     return "error" in statuses and statuses <= {"error", "skipped"}
 
@@ -55,5 +55,5 @@ def own_name(name: str) -> str:
 
 
 def stands_for_a_file(name: str) -> bool:
-    """A file that could not be loaded is reported in the place of its tests."""
+    """Whether this is a file that could not be loaded, which is reported in the place of its tests."""
     return name.startswith("::") or bool(re.search(r"\.\w{2,3}$|_FailedTest|TestMain", name))

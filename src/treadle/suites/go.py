@@ -72,6 +72,9 @@ def cases_in(text: str) -> list[Case]:
 
 
 def _ends_later(name: str, text: str, at: int) -> bool:
-    """If so, the test is still running here, and has printed what looks like its package's last line."""
+    """Whether this test's verdict is still to come.
+
+    If so, the test is still running here, and has printed what looks like its package's last line.
+    """
     following = re.compile(rf"(=== RUN +|--- \w+: ){re.escape(name)}\s").search(text, at)
     return bool(following and following[1].startswith("---"))

@@ -65,7 +65,10 @@ def _rspec(report: dict[str, Any]) -> Iterator[Case]:
 
 
 def _go(text: str) -> list[Case]:
-    """Packages run side by side. Sorted out, their events hold what `go test -v` prints."""
+    """Read the events of `go test -json`.
+
+    Packages run side by side. Sorted out, their events hold what `go test -v` prints.
+    """
     printed = defaultdict(list)
     for line in text.split("\n"):
         if line.startswith("{"):

@@ -1,8 +1,8 @@
 """JUnit reports, and the ways in which runners bend them."""
 
 import re
-from itertools import accumulate
 from collections.abc import Iterator
+from itertools import accumulate
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from treadle.model.attempt import TestStatus
@@ -25,7 +25,9 @@ def cases_in(content: bytes) -> list[Case]:
         return _of_node(found, failures=int(totals[1]) + int(totals[2]))
     cases = [_case(element, suites) for element, suites in found]
     # vitest reports a failed hook as a test that is named after its `describe`.
-    describes = {(case.group, name) for case in cases for name in accumulate(case.name.split(" > ")[:-1], "{} > {}".format)}
+    describes = {
+        (case.group, name) for case in cases for name in accumulate(case.name.split(" > ")[:-1], "{} > {}".format)
+    }
     return [
         unloaded(f"{case.group} > {case.name}", case.detail, case.group)
         if case.status == "failed" and (case.group, case.name) in describes
@@ -88,7 +90,10 @@ def _outcome(element: Element) -> tuple[TestStatus, str]:
 
 
 def _of_node(found: list[tuple[Element, tuple[Element, ...]]], failures: int) -> list[Case]:
-    """`node --test` gives every test the same class, and only its newer versions give a file."""
+    """Read the report of node's own runner.
+
+    `node --test` gives every test the same class, and only its newer versions give a file.
+    """
     cases, failed_suites = [], set()
     for element, suites in found:
         name, file = element.get("name", ""), element.get("file", "")

@@ -30,7 +30,7 @@ def only_lints(command: str) -> bool:
 
 
 def _line(line: str, wanted: Wanted, within: tuple[str, ...]) -> str | None:
-    """`within` are the scripts that led here."""
+    """Narrow one line of shell. `within` are the scripts that led here."""
     steps = steps_of(line)
     chain = all(step.joint == "&&" for step in steps[:-1])
     kept: list[ShellStep] = []
@@ -70,7 +70,7 @@ def _step(words: list[str], wanted: Wanted, within: tuple[str, ...]) -> list[str
 
 
 def _needless(words: list[str], wanted: Wanted) -> bool:
-    """A linter, or a runner that has none of the files."""
+    """Whether a step is a linter, or a runner that has none of the files."""
     scripts = scripts_in(wanted.read("package.json"))
     if script := script_call(words, scripts):
         inner = steps_of(scripts[script.name])
@@ -92,6 +92,6 @@ def _is_linter(words: list[str]) -> bool:
 
 
 def _uncovered(head: list[str]) -> list[str]:
-    """Without a wrapper that measures coverage: a few files would miss its threshold."""
+    """Take off a wrapper that measures coverage: a few files would miss its threshold."""
     at = next((at for at, word in enumerate(head) if word in ("c8", "nyc")), None)
     return head if at is None else [*head[:at], head[-1]]

@@ -92,7 +92,7 @@ def _minitest(text: str) -> list[Case]:
 
 
 def _mocha(text: str) -> list[Case]:
-    """Its `tap` reporter."""
+    """Read what mocha's `tap` reporter prints."""
     passes, failures = _only(_MOCHA, text)
     cases = []
     for failed, name, skipped, detail in re.findall(r"(?m)^(not )?ok \d+ (.*?)( # SKIP -)?\n((?:  .*\n)*)", text):

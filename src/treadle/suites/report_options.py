@@ -28,7 +28,7 @@ _NODE = (
 
 
 def with_results(command: str) -> str:
-    """`command` is one call of a runner, to which options can be added."""
+    """Add the options that give each test's result to one call of a runner."""
     call = runner_call(steps_of(command)[0].words)
     if not call:
         return command
@@ -42,7 +42,7 @@ def with_results(command: str) -> str:
 
 
 def script_with_results(manager: str, scripts: dict[str, str], name: str = "test") -> str:
-    """A test script of package.json. Without CI, jest and vitest may wait for changes."""
+    """Call a test script of package.json so that it gives results. Without CI, jest and vitest may wait for changes."""
     call = ScriptCall([], manager, name, [])
     lines = _lines_reached(scripts, (name,))
     runners = _runners(lines, scripts)
@@ -78,7 +78,10 @@ def _runners(lines: list[str], scripts: dict[str, str]) -> list[str]:
 
 
 def _asked(call: ScriptCall, scripts: dict[str, str], options: str) -> str:
-    """Options given to a script reach only its last command. If that is not the runner, its steps are spelled out."""
+    """Call a script so that its runner gets these options.
+
+    Options given to a script reach only its last command. If that is not the runner, its steps are spelled out.
+    """
     steps = steps_of(scripts[call.name])
     last = steps[-1].words
     if not script_call(last, scripts) and runner_call(last):

@@ -32,7 +32,10 @@ def contents_of(files: Iterable[Path]) -> Iterator[bytes]:
 
 
 def read_tests(report: Path, log: Path, root: Path) -> dict[str, TestStatus] | None:
-    """By `GROUP::NAME`. A file or package that could not be loaded is `::PLACE`, with the status `error`."""
+    """Read each test's status.
+
+    Tests go by `GROUP::NAME`. A file or package that could not be loaded is `::PLACE`, with the status `error`.
+    """
     try:
         cases = read_cases(report, log, root)
     except DoubtError:
@@ -41,7 +44,7 @@ def read_tests(report: Path, log: Path, root: Path) -> dict[str, TestStatus] | N
 
 
 def read_cases(report: Path, log: Path | None, root: Path) -> list[Case] | None:
-    """From the report, a file or a folder of them, or else from the output. Raises DoubtError for a broken report.
+    """Read the cases of a report, a file or a folder, or else of the output. Raises DoubtError for a broken report.
 
     `root` is left out of names, so that a test is the same test in every workspace.
     """

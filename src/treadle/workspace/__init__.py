@@ -27,7 +27,7 @@ class Place(Protocol):
         """Whether it was prepared for this attempt, and nothing has taken its place."""
 
     def release(self) -> None:
-        """The agent's work is safe elsewhere now."""
+        """Give the place up, now that the agent's work is safe elsewhere."""
 
     def environment(self) -> dict[str, str]: ...
 

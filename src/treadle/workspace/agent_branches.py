@@ -89,7 +89,10 @@ class _AgentsGit:
         return files.record([path for path in changed if can_be_committed(folder / path)], status.deleted)
 
     def _worktrees(self) -> dict[Path, str]:
-        """With the head of each, the newest first. One must point back here, so it is a place that the agent wrote."""
+        """List the agent's worktrees, each with its head, the newest first.
+
+        One must point back here, so it is a place that the agent wrote.
+        """
         found = {}
         for record in sorted(self._theirs.glob("worktrees/*"), key=os.path.getmtime, reverse=True):
             link, head = record / _line(record / "gitdir"), self._head_in(record)

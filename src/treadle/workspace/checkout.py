@@ -97,7 +97,7 @@ class Checkout:
                 file.write(nul_separated([path]))
 
     def note_life(self, order: Order) -> None:
-        """The agent is still at work. After a crash, what is newer than the last such note is the user's."""
+        """Note that the agent is still at work. After a crash, what is newer than the last note is the user's."""
         if (saved := self._saved(order)).is_dir():
             (saved / "alive").touch()
 
@@ -105,7 +105,7 @@ class Checkout:
         return (self._saved(order) / "ready").exists()
 
     def release(self) -> None:
-        """Nothing marks the checkout as taken, so there is nothing to undo."""
+        """Do nothing, since nothing marks the checkout as taken."""
 
     def snapshot(self, order: Order) -> Snapshot:
         users = os.fsdecode((self._saved(order) / "untracked").read_bytes()).split("\0")[:-1]
@@ -139,7 +139,7 @@ class Checkout:
         return snapshot_of(self._repo.objects, order, tree, forbidden, ignored)
 
     def _is_since_the_crash(self, order: Order, path: Path) -> bool:
-        """A file that is gone is dated by its folder."""
+        """Whether a file has changed since the agent was last seen. A file that is gone is dated by its folder."""
         alive = self._saved(order) / "alive"
         if not (self._after_crash and alive.exists()):
             return False
@@ -206,7 +206,7 @@ class Checkout:
         return pool.wrapper(who, around, own)
 
     def _take_back_commits(self, order: Order) -> None:
-        """The agent's commits count as edits like any other. They stay on a ref."""
+        """Turn the agent's commits into edits like any other. They stay on a ref."""
         repo = self._repo
         head, ref = repo.resolve("HEAD"), repo.head_ref()
         if head and (head, ref) != (order.base, order.target):

@@ -52,7 +52,10 @@ class MachineState:
         return Circumstances(self._digest(), {path: _stamp(path) for path in paths})
 
     def after(self, before: Circumstances, workspace: Path, kept_roots: Sequence[str]) -> Circumstances:
-        """A named file that has changed meanwhile is the check's output, such as a report, unless it is a program."""
+        """Complete the circumstances once the checks have run.
+
+        A named file that has changed meanwhile is the check's output, such as a report, unless it is a program.
+        """
         named = {path: stamp for path, stamp in before.named.items() if stamp == _stamp(path) or _is_program(path)}
         roots = tuple(root for root in kept_roots if not kept.is_cache(root))
         return Circumstances(before.digest, named, str(workspace), roots, kept.digest_of(workspace, roots))
@@ -78,7 +81,10 @@ class MachineState:
 
     @cached_property
     def _installed(self) -> list[str]:
-        """A folder's time changes when a program or a package in it is added, upgraded or removed."""
+        """The folders of programs and packages.
+
+        A folder's time changes when a program or a package in it is added, upgraded or removed.
+        """
         searched = (path for name in _SEARCH_PATHS for path in self._environment.get(name, "").split(os.pathsep))
         folders = list(dict.fromkeys(filter(os.path.isabs, searched)))
         ours = [__file__, *(file for path in sys.path for file in _matching(path, ["treadle-*.dist-info/METADATA"]))]
@@ -106,7 +112,10 @@ def _packages_beside(programs: Iterable[str]) -> list[str]:
 
 
 def _matching(folder: str, patterns: Sequence[str]) -> list[str]:
-    """Each pattern has at most one `*` in a name. The library's globs would take a tenth of `next` to compile."""
+    """Find the paths that match.
+
+    Each pattern has at most one `*` in a name. The library's globs would take a tenth of `next` to compile.
+    """
     found = []
     for pattern in patterns:
         paths = [folder]

@@ -43,7 +43,7 @@ def resolve_copy(repo: Repo, loop: Loop) -> list[str]:
 
 
 def missing_script(repo: Repo, loop: Loop, agent: AgentSpec) -> Trouble | None:
-    """An agent's script must reach the workspace. One that git ignores may be what `setup` makes."""
+    """Say so if an agent's script would not reach the workspace. One that git ignores may be what `setup` makes."""
     words = (word.removeprefix("./") for word in words_of(agent.command)[:2])
     files = [word for word in words if not word.startswith(("/", "..")) and os.path.isfile(repo.root / word)]
     for path in untracked_among(repo, files, ignored=not loop.setup):

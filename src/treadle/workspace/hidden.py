@@ -61,7 +61,10 @@ def copied(repo: Repo, folder: Path | None, workspace: Path, stand_in: Path) -> 
 
 
 def _copy_folder(repo: Repo, folder: Path, copy: Path, workspace: Path) -> None:
-    """A link to something that git tracks leads to the workspace's version. Any other is followed."""
+    """Copy the hidden files.
+
+    A link to something that git tracks leads to the workspace's version. Any other is followed.
+    """
     checkout, links = folder.parent.parent.resolve(), {}
 
     def left_out(parent: str, names: list[str]) -> list[str]:

@@ -115,7 +115,7 @@ class Home:
             self._caches += paths if self._which(program) else (path.rstrip("/") for path in paths)
 
     def keys(self, *settings: Path) -> list[Path]:
-        """`settings` are more files that may hold a login."""
+        """Find the files that hold keys and logins. `settings` are more files that may hold a login."""
         logins = (file for file in (*self.find(_SETTINGS), *settings) if _LOGIN.search(tail_of(file, _LONGEST_SCRIPT)))
         return [*self.find(KEYS), *logins]
 
@@ -126,7 +126,10 @@ class Home:
         return self.find(self._state_of(agent, checkout))
 
     def _state_paths(self, agent: AgentSpec, checkout: Path) -> list[str]:
-        """A command is taken to run the clients that it, or its script, names. So is a client's ACP adapter."""
+        """The paths where an agent keeps its state.
+
+        A command is taken to run the clients that it, or its script, names. So is a client's ACP adapter.
+        """
         words = [re.sub(r"(-agent|-code)?-acp(@.*)?$", "", word) for word in (*words_of(agent.command), *agent.args)]
         program = os.path.basename(next((word for word in words if "=" not in word), "sh"))
         text = " ".join([*words, agent.model or ""])

@@ -61,7 +61,7 @@ def _added_lines(objects: Objects, base: str, folder: Path, path: str) -> set[st
 
 
 def _is_named(path: str, text: str) -> bool:
-    """In a line that imports: by its own name, or by its folder's where that is the unit."""
+    """Whether a line imports the file: by its own name, or by its folder's where that is the unit."""
     file = PurePosixPath(path)
     by_folder = file.stem in ("index", "__init__", "mod") or file.suffix == ".go"
     name = re.escape(file.parent.name if by_folder else file.stem)

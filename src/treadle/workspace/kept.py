@@ -80,7 +80,7 @@ class Kept:
 
 
 def digest(listings: Listings, counts: Callable[[str], bool]) -> str:
-    """Of the files whose paths count, but for caches."""
+    """Make a digest of the files whose paths count, but for caches."""
     files = ((root.rstrip("/") + path, state) for root in listings for path, state in listings[root].items())
     lines = [f"{path!a}{state}" for path, state in files if state != _FOLDER and counts(path) and not is_cache(path)]
     return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()

@@ -14,7 +14,10 @@ _FIRST_PORT, _PORTS = 20_000, 10_000  # below those that the system hands out by
 
 
 def number_of(home: Path) -> int:
-    """It stays the same from run to run, since `setup` may have named a database after it."""
+    """Give a workspace's number.
+
+    It stays the same from run to run, since `setup` may have named a database after it.
+    """
     claims, name = home.parents[1] / ".numbers", f"{home.parent.name}/{home.name}"
     claims.mkdir(exist_ok=True)
     for number in count(1):
@@ -26,7 +29,7 @@ def number_of(home: Path) -> int:
 
 
 def take_port(home: Path, claims: Path) -> tuple[int, Lock]:
-    """No other workspace gets it until the lock is released."""
+    """Reserve a port. No other workspace gets it until the lock is released."""
     start = zlib.crc32(os.fsencode(home))
     for port in (_FIRST_PORT + (start + step) % _PORTS for step in range(_PORTS)):
         if _is_free(port) and (lock := Lock.try_take(claims / str(port))):

@@ -134,7 +134,10 @@ class WorkspacePool:
         return owner not in ("", str(self.state)) and Path(owner).exists()
 
     def free_slots(self, open_attempts: Collection[str]) -> None:
-        """A runner may die after its agent's work is saved, and before it has said so in the slot."""
+        """Release the slots of attempts that have ended.
+
+        A runner may die after its agent's work is saved, and before it has said so in the slot.
+        """
         for marker in self.slots.glob(f"*/{_AT_WORK}"):
             if lock := Lock.try_take(lock_of(marker.parent)):
                 with lock, suppress(FileNotFoundError):
@@ -173,5 +176,5 @@ def lock_of(home: Path) -> Path:
 
 
 def at_work_marker(home: Path) -> Path:
-    """Names the attempt whose edits are in the slot and nowhere else."""
+    """The file that names the attempt whose edits are in the slot and nowhere else."""
     return home / _AT_WORK

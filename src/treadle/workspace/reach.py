@@ -41,7 +41,10 @@ class Reach:
         self._home = Home(os.environ)
 
     def rules(self, who: Who, own: Rules) -> Rules:
-        """`own` are the rules that a verdict rests on. No key of the loop opens what they hide."""
+        """Work out what one command may read and write.
+
+        `own` are the rules that a verdict rests on. No key of the loop opens what they hide.
+        """
         home, loop = self._home, self._loop
         rules = _all("write", [*home.find([*_TEMPORARY, tempfile.gettempdir()]), *home.caches()])
         rules |= _all("read", home.find(["~", *self._local_remotes()]))
@@ -58,7 +61,7 @@ class Reach:
         return _without(rules, [path for path, access in own.items() if access == "hidden"]) | dict(own)
 
     def without_logins(self, environment: dict[str, str]) -> dict[str, str]:
-        """Key agents and git's helpers would act as the user with no file to read."""
+        """Turn off key agents and git's helpers. They would act as the user with no file to read."""
         if self._loop.sandbox == "off":
             return environment
         closed = [path for path in _VARIABLES if not self._is_exposed(path)]
@@ -73,7 +76,7 @@ class Reach:
         return left
 
     def hint(self, said: str, workspace: Path) -> str:
-        """For a command that has failed: the key that opens what it seems to have run into, or nothing."""
+        """Name the key that opens what a failed command seems to have run into, or nothing."""
         home = str(self._home.folder.resolve())
         said = re.sub(r"(~|\$HOME|\$\{HOME\})(?=/)", lambda _: home, said).replace(str(self._home.folder), home)
         hidden = [*self._keys(), *self._named(self._loop.hide)]

@@ -24,7 +24,10 @@ class Redirects:
         self._environment = environment
 
     def variables(self, workspace: Path) -> dict[str, str]:
-        """Those that name something which git tracks. What it does not, such as `.venv/bin`, is only borrowed."""
+        """Point the variables that name tracked files at the workspace.
+
+        What git does not track, such as `.venv/bin`, is only borrowed.
+        """
         return {
             name: os.pathsep.join(str(workspace / entry) if moved else entry for entry, moved in entries)
             for name, entries in self._entries.items()
@@ -39,7 +42,7 @@ class Redirects:
         return bool(self._linked_programs)
 
     def relink(self, workspace: Path, listings: Listings) -> None:
-        """For what `setup` has made, as with `npm link`."""
+        """Point links to the checkout at the workspace, where `setup` has made them, as `npm link` does."""
         for root, listing in listings.items():
             for link in (f"{workspace / root}{path}" for path, state in listing.items() if stat.S_ISLNK(state[0])):
                 if not Path(link).resolve().is_relative_to(workspace) and (path := self._tracked(link)):
@@ -85,7 +88,7 @@ class Redirects:
         return False
 
     def _tracked(self, path: str) -> str | None:
-        """Its place in the repository, if it leads to a checkout or to something that git tracks in one."""
+        """Give a path's place in the repository, if it leads to a checkout or to something that git tracks in one."""
         if not os.path.isabs(path):
             return None
         real = Path(os.path.realpath(path))

@@ -73,7 +73,10 @@ class _Neighbours:
         return halt()
 
     def look(self) -> set[int]:
-        """Those that are open now. Finding their owners is slow, so that waits until a socket has come or gone."""
+        """Find the servers that are open now.
+
+        Finding their owners is slow, so that waits until a socket has come or gone.
+        """
         started, sockets = time.monotonic(), _listening_sockets()
         if sockets is None or sockets != self._sockets:
             self._sockets, self._ports = sockets, set(self._shared_ports())
@@ -95,7 +98,7 @@ class _Neighbours:
         return folder != self._folder and Path(folder).parents[3:4] == Path(self._folder).parents[3:4]
 
     def _is_fixed(self, port: int, process: psutil.Process) -> bool:
-        """A port that the system picked is known only to whoever asked for it. A fixed one is written somewhere."""
+        """Whether this port is written somewhere. One that the system picked is known only to whoever asked for it."""
         if port < _FIRST_RANDOM_PORT:
             return True
         words = [word for each in (process, *process.parents()[:3]) for word in each.cmdline()]
@@ -105,7 +108,7 @@ class _Neighbours:
 
 
 def _listening_sockets() -> set[str] | None:
-    """Their inodes, which Linux lists before all connections. None on other systems."""
+    """Find the inodes of listening sockets, which Linux lists before all connections. None on other systems."""
     tables = [table for table in ("/proc/net/tcp", "/proc/net/tcp6") if os.path.exists(table)]
     found = set()
     for table in tables:

@@ -82,7 +82,7 @@ class Setup:
         return failed
 
     def hand_over(self, start: str, base: str, run: Run, *, reset: bool) -> CheckRun | None:
-        """As `check_out`, for an agent that can write. It gets copies of all that is kept."""
+        """Check out as `check_out` does, for an agent that can write. It gets copies of all that is kept."""
         failed, listings = self.check_out(start, run, base), self._listings()
         if self._state.checked and self._digest(listings) != self._state.lent and not self._has_landed(base):
             self._remember(replace(self._state, inputs="marked by work that did not land"))
@@ -132,7 +132,10 @@ class Setup:
         self._remember(replace(self._state, made_by_reset=tuple(p for p in made if not patterns.matcher(_KEEP)(p))))
 
     def _install(self, commit: str, run: Run, head: str | None) -> CheckRun | None:
-        """Only the user's own commits are set up with the user's keys. What that fetches may be all that is missing."""
+        """Run `setup` on a commit.
+
+        Only the user's own commits are set up with the user's keys. What that fetches may be all that is missing.
+        """
         pool = self._pool
         own = pool.users_commit_under(commit) if pool.sandbox.kind and pool.loop.setup else commit
         changed = not own or pool.repo.objects.tree_of(own) != pool.repo.objects.tree_of(commit)

@@ -106,7 +106,7 @@ class Slot:
         return marker.exists() and marker.read_text() == order.id
 
     def release(self) -> None:
-        """The agent's work is safe elsewhere now."""
+        """Give the slot up, now that the agent's work is safe elsewhere."""
         at_work_marker(self._home).unlink(missing_ok=True)
 
     def snapshot(self, order: Order) -> Snapshot:
@@ -159,7 +159,7 @@ class Slot:
         self._setup.swap_files(commit)
 
     def circumstances(self, before: Circumstances) -> Circumstances:
-        """For checks that have just ended here."""
+        """Describe the circumstances of checks that have just ended here."""
         return self.pool.machine.after(before, self.folder, self._setup.kept_roots)
 
     def mentions(self, word: str) -> bool:
@@ -203,7 +203,7 @@ class Slot:
         return CheckRun(command, exit_code, text, round(ended.seconds, 3), log=log.name)
 
     def diagnose(self, said: str) -> str:
-        """For a command that has failed: a hint if the sandbox was in its way. Raises if the disk is full."""
+        """Give a hint if the sandbox was in the way of a failed command. Raises if the disk is full."""
         disk.require_room(said, self._home)
         return self.pool.reach.hint(said, self.folder) if self.pool.sandbox.kind else ""
 

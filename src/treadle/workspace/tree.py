@@ -37,7 +37,7 @@ class Tree:
         self._intact = False
 
     def disturbed(self) -> None:
-        """Something is about to run here."""
+        """Note that something is about to run here, and may change the files."""
         self._intact = False
 
     def reset(self, commit: str, spare: Sequence[str], head: str | None = None) -> None:
@@ -138,7 +138,7 @@ class Tree:
 
 
 def can_be_committed(path: Path) -> bool:
-    """Not a nested repository, a pipe, a file that cannot be read, or one in folders without end."""
+    """Whether a path is no nested repository, pipe, unreadable file, or file in folders without end."""
     if len(path.parts) > _DEEPEST:
         return False
     return path.is_symlink() or (path.is_file() and os.access(path, os.R_OK))

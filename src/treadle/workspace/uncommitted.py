@@ -21,7 +21,7 @@ _MOST_FILES = 20_000
 
 class Uncommitted:
     def __init__(self, repo: Repo, copies: Sequence[str], saved: Path) -> None:
-        """Saves it at once, the smallest files first. `copies` are ignored files that matter."""
+        """Save the uncommitted work at once, the smallest files first. `copies` are ignored files that matter."""
         self._repo, self._copies, self._saved = repo, list(copies), saved
         self._before = fingerprint(repo, self._copies)
         self._stash = repo.resolve("refs/stash")
@@ -33,7 +33,7 @@ class Uncommitted:
                     _copy(repo.root / path, saved / path)
 
     def give_back(self) -> str:
-        """Restores what has been wiped, and keeps what has been overwritten. Returns what to tell the user."""
+        """Restore what has been wiped, and keep what has been overwritten. Returns what to tell the user."""
         after = fingerprint(self._repo, self._copies)
         changed = differences(self._before, after)
         lost = [path for path in changed if os.path.lexists(self._saved / path) and not self._is_intact(path)]
@@ -65,12 +65,15 @@ class Uncommitted:
         return False
 
     def _is_wiped(self, path: str, after: Fingerprint) -> bool:
-        """Deleted, or as it was committed. Anything else may be the user's own newer edit."""
+        """Whether a file is deleted, or as it was committed. Anything else may be the user's own newer edit."""
         return not os.path.lexists(self._repo.root / path) or path not in after
 
 
 def save_untracked(root: Path, paths: Iterable[str], saved: Path) -> None:
-    """For an agent that works among them. What is too large to copy gets a second name, which outlives a deletion."""
+    """Save the untracked files before an agent works among them.
+
+    What is too large to copy gets a second name, which outlives a deletion.
+    """
     room = _MOST_BYTES
     for path in islice(_files_under(root, paths), _MOST_FILES):
         with suppress(OSError):
