@@ -24,7 +24,12 @@ _COMMAND = "treadle.agents.command:Command"
 def agent_for(spec: AgentSpec) -> Agent:
     if spec.use not in CLIENTS and re.fullmatch(r"[\w.-]+", spec.use) and spec.use in added():
         return _added_agent(spec)
-    kind = _HERDR if spec.herdr else _ACP if spec.acp else CLIENTS.get(spec.use, _COMMAND)
+    if spec.herdr:
+        kind = _HERDR
+    elif spec.acp:
+        kind = _ACP
+    else:
+        kind = CLIENTS.get(spec.use, _COMMAND)
     agent: Agent = resolve_name(kind)(spec)
     return agent
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from treadle.agents.base import Request
+from treadle.config.user import cache_folder
 from treadle.errors import TreadleError, nearest
 from treadle.model.attempt import Call, Ending, Trouble
 from treadle.model.loop import AgentSpec
@@ -194,8 +195,7 @@ def _turn_at(pane: str, request: Request) -> Iterator[None]:
 
     One tab holds one conversation, so parallel workers and other loops queue for it.
     """
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    file = cache / "treadle/herdr" / f"{hashlib.sha256(pane.encode()).hexdigest()[:12]}.lock"
+    file = cache_folder() / "herdr" / f"{hashlib.sha256(pane.encode()).hexdigest()[:12]}.lock"
     while not (lock := Lock.try_take(file, patience=0.1)):
         request.watcher.doing("waiting for its turn at the herdr tab")
         if request.watcher.should_stop():

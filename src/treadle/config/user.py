@@ -23,6 +23,11 @@ def user_folder() -> Path:
     return _xdg("DATA", ".local/share") / "treadle"
 
 
+def cache_folder() -> Path:
+    """Workspaces, and whatever else can be made anew."""
+    return _xdg("CACHE", ".cache") / "treadle"
+
+
 def limits_file() -> Path:
     return _xdg("CONFIG", ".config") / "treadle/limits.yaml"
 

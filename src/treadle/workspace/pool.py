@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from treadle.config.user import user_folder
+from treadle.config.user import cache_folder, user_folder
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
@@ -32,7 +32,7 @@ _AT_WORK = "at-work"
 
 
 def all_slots() -> Path:
-    return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treadle/workspaces").resolve()
+    return (cache_folder() / "workspaces").resolve()
 
 
 def slots_of(repo: Repo) -> Path:

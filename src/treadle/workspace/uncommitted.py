@@ -95,7 +95,8 @@ def restore_untracked(root: Path, saved: Path, overwritten: Path) -> list[str]:
                 target = (root if is_gone else overwritten) / path
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(saved / path, target)
-                restored += [path] * is_gone
+                if is_gone:
+                    restored.append(path)
     remove(saved)
     return restored
 
