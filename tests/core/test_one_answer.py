@@ -14,9 +14,7 @@ SUITE = """
 
 @pytest.mark.parametrize("preview", [["next", "--peek"], ["run", "--dry-run"]])
 def test_a_preview_passes_over_a_task_that_lint_holds_back(sample, preview):
-    sample.start_with(
-        item("drop", "! git grep -qi clerk -- app config", "app/") + item("free"), files=FILES, prove=False
-    )
+    sample.start_with(item("drop", "! git grep -qi clerk -- app config", "app/") + item("free"), files=FILES)
     assert sample.json(*preview)["prompt"].startswith("# Task free")
     assert sample.outcomes() == {"drop": "pending", "free": "pending"}
     assert sample.json("next")["task"] == "free"

@@ -36,18 +36,23 @@ def test_a_pipe_does_no_harm_where_the_report_gives_the_verdict(scene, language)
         ("sh tests/a.sh || true", task(), "exit code is lost"),
         ("sh piped.sh", task(check="true"), "any script that it runs"),
         (["sh tests/a.sh", "sh piped.sh"], task(), "`sh piped.sh` passes"),
-        ("test -e app.txt", task(), "prove: false"),
+        ("sh turbo.sh", task(), "prove: false"),
     ],
 )
 def test_the_likely_cause_is_named(scene, check, tasks, words):
-    programs = {"docker": f"cd {scene.root} && sh tests/a.sh", "turbo": "true", "piped.sh": "sh tests/a.sh 2>&1 | cat"}
+    programs = {
+        "docker": f"cd {scene.root} && sh tests/a.sh",
+        "turbo": "true",
+        "turbo.sh": "true",
+        "piped.sh": "sh tests/a.sh 2>&1 | cat",
+    }
     scene.start_with(tasks, WORK, SHELL | programs, check=check)
     assert words in refusal(scene)
 
 
 @pytest.mark.parametrize("keys", [{"prove": False}, {"tasks": task(check="grep -q better app.txt")}])
 def test_a_check_need_not_run_tests_where_no_proof_rests_on_it(scene, keys):
-    assert scene.one_try(WORK, SHELL, check="echo All checks passed!", **keys) == "done"
+    assert scene.one_try(WORK, SHELL, check="sh -c 'eval echo All checks passed!'", **keys) == "done"
 
 
 def test_the_answer_is_remembered_until_the_checks_script_changes(scene):

@@ -1,6 +1,6 @@
 """The same small project in four languages, with a check that gives each test's result.
 
-`double` works and has a test. Work may add `half`, with a test of its own.
+`twice` works and has a test. Work may add `half`, with a test of its own.
 """
 
 import os
@@ -35,7 +35,7 @@ class Language(NamedTuple):
 
     @property
     def files(self):
-        return self.others | self.function("double", "return n * 2") | self.test_of("double", 8)
+        return self.others | self.function("twice", "return n * 2") | self.test_of("twice", 8)
 
 
 LANGUAGES = {

@@ -10,7 +10,8 @@ from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun, Stage
 from treadle.shell.commands import commands_in
-from treadle.shell.launchers import name_of
+from treadle.shell.launchers import launch_of, name_of
+from treadle.shell.readers import READERS, TEST_RUNNERS
 from treadle.shell.steps import steps_of
 from treadle.suites import compare, layouts
 
@@ -49,7 +50,8 @@ def find_blind_check(checker: Checker, base: str, on_base: Sequence[CheckRun], *
     A check that meets a broken test must fail. `needs_one`: nothing else judges the work, so some check must meet one.
     """
     repo = checker.slot.pool.repo
-    green = [run for run in on_base if run.passed]
+    # A report with no test in it has been explained already: the project has none yet.
+    green = [run for run in on_base if run.passed and run.tests != {} and _may_run_tests(run.command)]
     if not green or not (broken := _broken_tests(repo, base)):
         return None
     commit = repo.objects.scratch_commit(repo.objects.edit(base, broken), base)
@@ -60,7 +62,7 @@ def find_blind_check(checker: Checker, base: str, on_base: Sequence[CheckRun], *
     for before, run in blind:
         if _MARK in run.output or run.totals < before.totals:
             return _explained(run.command, has_met_them=True)
-    if len(blind) < len(on_base):
+    if len(blind) < len(green) or not all(run.passed for run in on_base):
         return None
     likeliest = max(runs, key=lambda run: (bool(run.tests), bool(_words_in(run.command) & _CONTAINERS), run.totals))
     if needs_one or likeliest.tests or _words_in(likeliest.command) & _CONTAINERS:
@@ -75,6 +77,19 @@ def with_failure(path: str, content: bytes) -> bytes | None:
         first_line = content.partition(b"\n")[0] if content.startswith(b"#!") else b""
         return b"%s\necho '%s' >&2\nexit 1\n" % (first_line, _MARK.encode())
     return content + _ENDINGS[suffix].encode() if suffix in _ENDINGS else None
+
+
+def _may_run_tests(check: str) -> bool:
+    """False only where each of its programs is known to run none, as `grep` and `ruff` are."""
+    commands = commands_in(check)
+    if commands is None:
+        return True
+    for words, _ in commands:
+        launch = launch_of(words)
+        is_named = launch.kind in ("program", "module") and launch.is_certain
+        if not is_named or name_of(words[launch.places[-1]]) not in READERS - TEST_RUNNERS:
+            return True
+    return False
 
 
 def _broken_tests(repo: Repo, base: str) -> dict[str, Item | None]:

@@ -7,6 +7,6 @@ _READERS = """
     eslint prettier biome tsc stylelint markdownlint markdownlint-cli2 rubocop standardrb shellcheck shfmt
     gofmt golangci-lint staticcheck rustfmt cc gcc g++ c++ clang clang++ clang-format clang-tidy javac rustc
     actionlint hadolint xmllint
-    pytest py.test unittest doctest jest vitest mocha rspec
 """
-READERS = frozenset(_READERS.split())
+TEST_RUNNERS = frozenset(("pytest", "py.test", "unittest", "doctest", "jest", "vitest", "mocha", "rspec"))
+READERS = frozenset(_READERS.split()) | TEST_RUNNERS
