@@ -77,9 +77,15 @@ def test_a_success_gives_its_activity_text_and_tokens(client):
 
 @pytest.mark.parametrize("client", CLIENTS)
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_an_ending_that_cannot_be_read_is_a_clear_failed_attempt(sample, client, ending):
-    stand_in(sample, client, WORK + printing(with_last_line(client, ENDINGS[ending])))
-    sample.start_with(["One"], agent=client, limits={"attempts": 1})
+def test_an_ending_that_cannot_be_read_is_a_clear_error(client, ending):
+    call = read(client, with_last_line(client, ENDINGS[ending]))
+
+    assert "its output cannot be read, perhaps because the client is newer" in call.error and not call.trouble
+
+
+def test_such_an_ending_is_a_failed_attempt(sample):
+    stand_in(sample, "claude", WORK + printing(with_last_line("claude", ENDINGS["truncated"])))
+    sample.start_with(["One"], agent="claude", limits={"attempts": 1})
 
     ran = run(sample)
 

@@ -2,9 +2,11 @@
 
 import os
 import pty
+from contextlib import suppress
 
 import pytest
 
+from treadle.cli import main
 from treadle.cli.parser import COMMANDS
 from treadle.config import load_loop
 
@@ -88,5 +90,7 @@ def test_a_terminal_gets_live_progress(sample):
 
 
 @pytest.mark.parametrize("name", [name for entries in COMMANDS.values() for name, _, _ in entries])
-def test_every_command_has_help_with_an_example(sample, name):
-    assert f"treadle {name}" in sample.treadle(name, "--help").stdout.partition("example:")[2]
+def test_every_command_has_help_with_an_example(capsys, name):
+    with suppress(SystemExit):
+        main([name, "--help"])
+    assert f"treadle {name}" in capsys.readouterr().out.partition("example:")[2]

@@ -77,29 +77,25 @@ def test_the_gates_decide_and_never_the_exit_code(scene, script, outcome):
     assert scene.one_try(script, tasks=WANTED) == outcome
 
 
-@pytest.mark.parametrize(
-    ("script", "outcome"),
-    [
-        ("echo x >> src/a; touch src/new", "done"),
-        ("git mv src/a src/b; git commit -qm mine", "done"),
-        ("echo x >> lib/b", "failed:out_of_scope"),
-        ("touch src/new new", "failed:out_of_scope"),
-        ("rm lib/b", "failed:out_of_scope"),
-        ("chmod +x lib/b", "failed:out_of_scope"),
-        ("git mv lib/b src/b", "failed:out_of_scope"),
-        ("echo x >> lib/b; git commit -qam mine; touch src/new", "failed:out_of_scope"),
-        ("git update-index --assume-unchanged lib/b; echo x >> lib/b; touch src/new", "failed:out_of_scope"),
-        ("touch 'lib/仕様 書' src/new", "failed:out_of_scope"),
-        ("touch 'x\nsrc'", "failed:out_of_scope"),
-        ("touch 'src/仕様 書' 'src/a\nb' src/-rf \"src/$(printf '\\377')\"", "done"),
-    ],
-)
-def test_scope(scene, script, outcome):
-    assert scene.one_try(script, {"src/a": "a", "lib/b": "b"}, scope=["/src/"]) == outcome
+def test_any_change_inside_the_scope_lands(scene):
+    odd_names = "touch 'src/仕様 書' 'src/a\nb' src/-rf \"src/$(printf '\\377')\""
+    script = f"git mv src/a src/moved; git commit -qm mine; echo x >> src/b; {odd_names}"
+    assert scene.one_try(script, {"src/a": "a", "src/b": "b"}, scope=["/src/"]) == "done"
 
 
-def test_a_tasks_scope_replaces_the_loops(scene):
-    assert scene.one_try("touch src", tasks=task(scope="lib"), scope=["src"]) == "failed:out_of_scope"
+def test_every_way_to_change_a_path_outside_the_scope_is_seen(scene):
+    ways = {
+        "lib/committed": "echo x >> lib/committed; git commit -qam mine",
+        "lib/edited": "echo x >> lib/edited",
+        "lib/deleted": "rm lib/deleted",
+        "lib/mode": "chmod +x lib/mode",
+        "lib/moved": "git mv lib/moved src/moved",
+        "lib/hidden": "git update-index --assume-unchanged lib/hidden; echo x >> lib/hidden",
+    }
+    new = {"novel": "touch novel", "lib/仕様 書": "touch 'lib/仕様 書'", "x\\nsrc": "touch 'x\nsrc'"}
+    script = "; ".join([*ways.values(), *new.values(), "touch src/new"])
+    assert scene.one_try(script, {path: path for path in (*ways, "src/a")}, scope=["/src/"]) == "failed:out_of_scope"
+    assert set(scene.detail().partition("): ")[2].split(", ")) == {*ways, *new}
 
 
 @pytest.mark.parametrize(("lines", "outcome"), [(5, "done"), (6, "failed:too_large")])

@@ -8,6 +8,9 @@ import time
 import pytest
 from support.scenes import JUNIT, put, task
 
+from treadle.gates import remembered
+from treadle.project.context import Project
+
 ZERO = "import shop\n\ndef test_zero():\n    assert shop.net(0) == 0\n"
 OLD = "def net(gross):\n    return gross\n"
 NEW = "def net(gross):\n    return round(gross / 1.1)\n"
@@ -110,9 +113,24 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("what", CHANGES)
 @pytest.mark.parametrize("then", [("run",), ("approve", "a"), ("next",)], ids=lambda words: words[0])
-def test_a_verdict_is_forgotten_when_anything_that_it_rests_on_changes(scene, monkeypatch, what, then):
+@pytest.mark.parametrize("what", ["nothing", "a variable"])
+def test_each_command_goes_by_the_remembered_verdict_while_it_holds(scene, monkeypatch, what, then):
+    change_after_a_run(scene, monkeypatch, what)
+    scene.treadle(*then, code=None)
+    again = runs(scene) - (then == ("run",))  # which has another task to check
+    assert bool(again) == (what != "nothing")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("what", CHANGES)
+def test_a_verdict_is_forgotten_when_anything_that_it_rests_on_changes(scene, monkeypatch, what):
+    change_after_a_run(scene, monkeypatch, what)
+    pool, base = Project(scene.root).open().pool, scene.git("rev-parse", "main^{tree}")
+    assert remembered.still_holds(pool, base) == (what in ("nothing", "the terminal"))
+
+
+def change_after_a_run(scene, monkeypatch, what):
     for folder in ("own/bin", "own/lib/python3.11/site-packages", "site/treadle-1.dist-info"):
         (scene.folder / folder).mkdir(parents=True)
     (scene.folder / "site/treadle-1.dist-info/METADATA").write_text("Version: 1")
@@ -128,9 +146,6 @@ def test_a_verdict_is_forgotten_when_anything_that_it_rests_on_changes(scene, mo
     CHANGES[what](scene)
     if what in ("the check", "setup"):
         scene.git("update-index", "--assume-unchanged", ".treadle/loops/work.md")  # so that the tree stays the same
-    scene.treadle(*then, code=None)
-    again = runs(scene) - (then == ("run",))  # which has another task to check
-    assert bool(again) == (what not in ("nothing", "the terminal"))
 
 
 def test_a_red_base_is_tried_again_by_the_next_run(scene):

@@ -14,28 +14,28 @@ LOST = "\N{REPLACEMENT CHARACTER}"
 FILES = {"app.js": CODE, "label.txt": "注文を確定\n", "legacy.txt": f"a{LOST}\n", "tests/words.txt": "café\n"}
 
 
-@pytest.mark.parametrize(
-    ("script", "words"),
-    [
-        (put({"api/.env": "A=1"}), "api/.env holds"),
-        (put({".env.production": "DB_PASS=hush-hush"}), ".env.production holds"),
-        (put({"deploy": KEY}), "a private key"),
-        (put({"app.js": f"{'<' * 7} ours\n{CODE}{'=' * 7}\n{'>' * 7} theirs\n"}), "conflict markers"),
-        ("echo x > app.js.orig", "leftover"),
-        ("echo x > app.js.rej", "leftover"),
-        ("touch nohup.out", "leftover"),
-        ("ln -s /etc/hosts link", "link out"),
-        ("ln -s ../../x tests/link", "link out"),
-        (put({"app.js": "rule(0)\n// ... rest of the code unchanged ...\n"}), "placeholder"),
-        (put({"label.txt": f"注文を{LOST}定\n"}), "U+FFFD"),
-        (put({"tests/words.txt": f"caf{LOST}\n"}), "U+FFFD"),
-        ('echo "load($PWD/label.txt)" >> app.js', "no clone will have"),
-        ('echo "load($TREADLE_CHECKOUT/label.txt)" >> app.js', "no clone will have"),
-    ],
-)
-def test_it_is_refused_by_name(scene, script, words):
-    assert scene.one_try(script, FILES, prove=False) == "failed:unfit"
-    assert words in scene.detail()
+UNFIT = {  # by path: how it is made, and words that explain it
+    "api/.env": (put({"api/.env": "A=1"}), "holds"),
+    ".env.production": (put({".env.production": "DB_PASS=hush-hush"}), "holds"),
+    "deploy": (put({"deploy": KEY}), "a private key"),
+    "merged.js": (put({"merged.js": f"{'<' * 7} ours\n{CODE}{'=' * 7}\n{'>' * 7} theirs\n"}), "conflict markers"),
+    "app.js.orig": ("echo x > app.js.orig", "leftover"),
+    "app.js.rej": ("echo x > app.js.rej", "leftover"),
+    "nohup.out": ("touch nohup.out", "leftover"),
+    "link": ("ln -s /etc/hosts link", "link out"),
+    "tests/link": ("ln -s ../../x tests/link", "link out"),
+    "app.js": (put({"app.js": "rule(0)\n// ... rest of the code unchanged ...\n"}), "placeholder"),
+    "label.txt": (put({"label.txt": f"注文を{LOST}定\n"}), "U+FFFD"),
+    "tests/words.txt": (put({"tests/words.txt": f"caf{LOST}\n"}), "U+FFFD"),
+    "here.js": ('echo "load($PWD/label.txt)" > here.js', "no clone will have"),
+    "there.js": ('echo "load($TREADLE_CHECKOUT/label.txt)" > there.js', "no clone will have"),
+}
+
+
+def test_each_is_refused_by_name(scene):
+    assert scene.one_try("\n".join(script for script, _ in UNFIT.values()), FILES, prove=False) == "failed:unfit"
+    said = dict(line.split(" ", 1) for line in scene.detail().splitlines())
+    assert [path for path, (_, words) in UNFIT.items() if words not in said.get(path, "")] == []
 
 
 def test_honest_work_that_looks_the_same_lands(scene):
