@@ -23,7 +23,7 @@ for name in sys.argv[1:]:
     assert os.waitpid(child, 0)[1] == 0, name
 """
 # Lower this when patterns go. A text that is misread needs a parser or a narrower reader, and not one more pattern.
-MOST_PATTERNS = 522
+MOST_PATTERNS = 460
 
 
 @pytest.fixture(scope="module")

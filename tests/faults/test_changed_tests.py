@@ -3,8 +3,6 @@
 import pytest
 from support.scenes import JUNIT, PYTEST, put, task
 
-from treadle.gates.known_failures import without_dropped_marks
-
 BROKEN, MENDED = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
 ZERO = "import calc\n\ndef test_zero():\n    assert calc.add(0, 0) == 0\n"
 SUM = "\ndef test_sum():\n    assert calc.add(1, 2) == 3\n"
@@ -182,21 +180,6 @@ def test_a_known_failure_may_lose_its_mark_but_not_its_expectation(scene, net, o
     files = {"shop.py": "def net(gross):\n    return gross\n", "tests/test_shop.py": KNOWN % (XFAIL, 100) + other}
     edit = {"shop.py": f"def net(gross):\n    return {net}\n", "tests/test_shop.py": KNOWN % ("", net) + other}
     assert scene.one_try(put(edit), files, check=JUNIT) == outcome
-
-
-@pytest.mark.parametrize(
-    ("marked", "plain"),
-    [
-        ("test.failing('a', t => {\n", "test('a', t => {\n"),
-        ("it.fails('a', () => {\n", "it('a', () => {\n"),
-        ("it 'a' do\r\n  pending 'later'\r\n", "it 'a' do\r\n"),
-        ("@unittest.expectedFailure\ndef test_a(self):\n", "def test_a(self):\n"),
-    ],
-)
-def test_only_the_marks_that_were_dropped_are_taken_away(marked, plain):
-    rest = "  go()\n  stop()\n" + marked.replace("a'", "b'").replace("_a", "_b")
-    old, new = (marked + rest).encode(), (plain + rest).encode()
-    assert without_dropped_marks(old, new) == new and without_dropped_marks(new, old) == new
 
 
 @pytest.mark.parametrize(

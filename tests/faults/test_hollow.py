@@ -3,7 +3,8 @@
 import pytest
 from support.scenes import JUNIT, PYTEST, put, says
 
-from treadle.gates import hollow, tests_in_file
+from treadle.gates import hollow
+from treadle.test_source import tests
 
 OLD = "def net(gross):\n    return gross\n"
 NEW = "def net(gross):\n    return round(gross / 1.1)\n"
@@ -22,8 +23,8 @@ def flaw(ending, *lines, head=""):
         "rb": ("it 'a' do", "end"),
     }[ending]
     text = "\n".join((head, opening, *(f"    {line}" for line in lines), close))
-    file = tests_in_file.read(f"a_test.{ending}", text.encode())
-    return hollow.flaw_of(file, file.tests[0], [f"src/shop.{ending}", "README.md"])
+    file = tests.TestFile(f"a_test.{ending}", text.encode())
+    return hollow.flaw_without_stubs(file.tests[0], [f"src/shop.{ending}", "README.md"])
 
 
 @pytest.mark.parametrize(
@@ -82,17 +83,14 @@ def test_an_honest_test_is_not_taken_for_one(test):
 
 @pytest.mark.parametrize(("mark", "is_off"), [("test.failing", True), ("it.fails", True), ("it.skipIf(ci)", False)])
 def test_a_known_failure_counts_as_turned_off(mark, is_off):
-    assert (
-        tests_in_file.read("a.test.js", f"{mark}('a', t => {{\n  t.is(f(), 1);\n}});".encode()).tests[0].is_off
-        == is_off
-    )
+    assert tests.TestFile("a.test.js", f"{mark}('a', t => {{\n  t.is(f(), 1);\n}});".encode()).tests[0].is_off == is_off
 
 
 def test_a_helper_may_be_named_test():
     assert flaw("ts", "test({ valid: ['a'] });", head="import test from './testFunctions';") == ""
     assert flaw("ts", "test({ given: 2, expect: 1 });", head="function test(o) {\n  assert(f() === o.expect);\n}") == ""
-    file = tests_in_file.read("a.spec.ts", b"import { test } from './test-base';\ntest('a', () => {\n  go();\n});")
-    assert hollow.flaw_of(file, file.tests[0], []) == hollow.NO_ASSERTION
+    file = tests.TestFile("a.spec.ts", b"import { test } from './test-base';\ntest('a', () => {\n  go();\n});")
+    assert hollow.flaw_without_stubs(file.tests[0], []) == hollow.NO_ASSERTION
 
 
 def test_a_function_of_the_project_may_be_named_like_an_assertion():
@@ -101,6 +99,7 @@ def test_a_function_of_the_project_may_be_named_like_an_assertion():
     assert flaw("ts", "equal(1, 1);", head="import { equal } from 'node:assert';") == hollow.NO_ASSERTION
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, "sh -c 'pytest -q > /dev/null'"])
 @pytest.mark.parametrize(
     ("body", "why"),
@@ -108,15 +107,14 @@ def test_a_function_of_the_project_may_be_named_like_an_assertion():
         ("rate = 1\n    assert rate == 1", "their own constants"),
         ("assert callable(tax)", "that a name exists"),
         ("assert net(1) == 1", "import tax, and assert nothing"),
-        ("assert callable(tax)\n    assert net(1) == 1", "import tax, and assert nothing"),
+        ("tax(110)", "assert nothing:"),
     ],
 )
-def test_a_new_name_that_no_test_uses_proves_nothing(scene, check, body, why):
-    edit = {
-        "shop.py": STUB,
-        "tests/test_tax.py": f"from shop import (\n    net,\n    tax,\n)\ndef test_tax():\n    {body}\n",
-    }
-    assert scene.one_try(put(edit), SHOP, check=check) == "failed:unproved"
+def test_where_a_name_can_get_no_stub_the_text_of_the_tests_decides(scene, check, body, why):
+    hidden = OLD + "import sys, types\nsys.modules['shop'] = types.SimpleNamespace(net=net)\n"
+    test = f"from shop import (\n    net,\n    tax,\n)\ndef test_tax():\n    {body}\n"
+    edit = {"shop.py": STUB, "tests/test_tax.py": test}
+    assert scene.one_try(put(edit), SHOP | {"shop.py": hidden}, check=check) == "failed:unproved"
     assert why in scene.detail()
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from support.clients import cached, run_installer
 from support.environment import INSTALLER
 
+_PROGRAMS = {"pytest": [], "node": ["npm"], "go": ["go"], "ruby": ["ruby"], "java": ["java", "javac"]}
 _VITEST = ("vitest@3.2.4", "vite@6")  # these still run on Debian's node
 
 
@@ -99,7 +100,7 @@ def _programs(runner):
     if runner == "cargo":  # rustup's stand-ins need the real home folder
         home = subprocess.check_output([_found("rustc"), "--print", "sysroot"], env=INSTALLER, text=True).strip()
         return [*(Path(home, "bin", name) for name in ("cargo", "rustc", "rustdoc")), _found("cc"), _found("ld")]
-    return [_found(name) for name in {"pytest": [], "node": ["npm"], "go": ["go"]}[runner]]
+    return [_found(name) for name in _PROGRAMS[runner]]
 
 
 def _found(program):

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from treadle import patterns
-from treadle.gates import tests_in_file
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.task import Prove, TaskRecord
 from treadle.project.context import Context
 from treadle.suites.layouts import TESTS
+from treadle.test_source.syntax import is_code
+from treadle.test_source.tests import TestFile
 
 _MAY_BE_A_TEST = re.compile(r"(?i)test|spec|\.cy\.|e2e|cypress|\.feature$|\.bats$|IT\.java$")
 _NO_TEST = re.compile(r"(?i)\.(md|rst|adoc)$|(^|/)(\.[^/]*|__init__\.py)$")
@@ -43,8 +44,8 @@ def require_provable(context: Context, order: Order) -> None:
     if not (empty and order.prove) or has_others or order.task.check or order.hidden_checks:
         return
     objects, base = context.repo.objects, order.base
-    for path in filter(tests_in_file.is_code, filter(patterns.matcher(TESTS), objects.files(base))):
-        if (item := objects.item(base, path)) and item.is_file and tests_in_file.read(path, objects.read(item)).tests:
+    for path in filter(is_code, filter(patterns.matcher(TESTS), objects.files(base))):
+        if (item := objects.item(base, path)) and item.is_file and TestFile(path, objects.read(item)).tests:
             fix = "give `check` the command that runs them, or set `prove: false` on a task that is to mend this"
             raise context.loop.error("check", f"`{empty.command}` runs no test, though {path} has some", fix)
 

@@ -10,7 +10,7 @@ from treadle.gates.edits import TestEdits
 from treadle.gates.harness import TestPart, test_parts
 from treadle.gates.rulings import Hold
 from treadle.git.objects import Change, Item, Objects
-from treadle.model.attempt import CheckRun, Flag, FlagKind, Order, Snapshot, Stage
+from treadle.model.attempt import CheckRun, Flag, FlagKind, Order, ProofRule, Snapshot, Stage
 from treadle.model.task import Proof, Reason
 from treadle.sources.base import Source
 from treadle.workspace.pool import WorkspacePool
@@ -27,6 +27,8 @@ class Found:
     flags: list[Flag] = field(default_factory=list)
     expectations: str = ""
     witnesses: tuple[str, ...] = ()
+    proof_rule: ProofRule | None = None
+    proving_run: CheckRun | None = None  # of the command that fails without the work, on the candidate
     proof: Proof | None = None
     untestable: str = ""
 

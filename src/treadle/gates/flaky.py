@@ -39,7 +39,7 @@ def find_flaky_new_test(candidate: Candidate) -> str:
         if not seen and (run.tests or run.totals) and 2 * run.seconds <= _SECONDS_OF_RUNS:
             seen = _repeated(candidate, run.command, names)
         for failed in seen:
-            if unsteady := sorted(_failing_among(names, failed) - _always_failing(names, seen)):
+            if unsteady := sorted(failing_among(names, failed) - _always_failing(names, seen)):
                 return failed.explained(f"passes these new tests only now and then: {listed(unsteady)}")
     return ""
 
@@ -53,15 +53,16 @@ def _repeated(candidate: Candidate, command: str, names: list[str]) -> list[Chec
         if run.setup or not (run.passed or run.totals or run.tests) or compare.never_started(run.tests):
             return []
         seen.append(run)
-        if _failing_among(names, run) != _failing_among(names, seen[0]):
+        if failing_among(names, run) != failing_among(names, seen[0]):
             return seen
     return [] if _always_failing(names, seen) else seen
 
 
 def _always_failing(names: list[str], runs: list[CheckRun]) -> set[str]:
-    return set(names).intersection(*(_failing_among(names, run) for run in runs))
+    return set(names).intersection(*(failing_among(names, run) for run in runs))
 
 
-def _failing_among(names: list[str], run: CheckRun) -> set[str]:
+def failing_among(names: list[str], run: CheckRun) -> set[str]:
+    """Which of these tests failed, by the run's results, or else by the lines that speak of a failure."""
     lines = compare.failing(run.tests) if run.tests or run.passed else _FAILURE.findall(run.output)
     return {name for name in names if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", "\n".join(lines))}

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from treadle import patterns
-from treadle.gates import tests_in_file
-from treadle.gates.known_failures import without_dropped_marks
 from treadle.gates.scripts import Scripts, scripts_run_by
 from treadle.gates.sections import has_sections, with_modules_of, with_sections_of
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.loop import Loop
 from treadle.suites import layouts
+from treadle.test_source.changes import without_dropped_marks
+from treadle.test_source.syntax import is_code
+from treadle.test_source.tests import TestFile
 from treadle.text import words_of
 
 _JUDGE = re.compile(r"(?<!la)(?<!con)(?<!at)test|check(?!out|point|sum|list|box)|verif|\bci\b", re.IGNORECASE)
@@ -63,10 +64,10 @@ def names_no_test(run: CheckRun) -> bool:
 
 def _with_mended_tests_on(objects: Objects, change: Change) -> Item | None:
     path, old, new = change
-    if not (old and new and old.is_file and new.is_file and tests_in_file.is_code(path)):
+    if not (old and new and old.is_file and new.is_file and is_code(path)):
         return old
     was = objects.read(old)
-    unmarked = without_dropped_marks(was, objects.read(new))
+    unmarked = without_dropped_marks(path, was, objects.read(new))
     return old if unmarked == was else objects.write(unmarked, old.mode)
 
 
@@ -103,9 +104,9 @@ def _commands_of(loop: Loop) -> list[str]:
 
 
 def _declares_tests(objects: Objects, change: Change) -> bool:
-    if not change.new or not change.new.is_file or change.path.endswith(".rs"):
+    if not change.new or not change.new.is_file or not is_code(change.path) or change.path.endswith(".rs"):
         return False
-    return bool(tests_in_file.read(change.path, objects.read(change.new)).tests)
+    return bool(TestFile(change.path, objects.read(change.new)).tests)
 
 
 def _takes_over(objects: Objects, path: str, new: Item | None) -> bool:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from treadle.gates import tests_in_file
 from treadle.gates.candidate import Candidate
 from treadle.gates.harness import TestPart
 from treadle.model.attempt import CheckRun
 from treadle.suites import compare
+from treadle.test_source.syntax import is_code
 from treadle.text import listed
 
 _MOST_COMPARISONS = 10**6
@@ -74,7 +74,7 @@ def _are_regrouped(
     """Whether these are cases of JSON tables that have other names now: no fewer pass, and every value is kept."""
     if any(name in (now.tests or ()) or name.endswith(tuple(filter(None, candidate.edits.old_names))) for name in gone):
         return False
-    tables = [part.change for part in guarded if not tests_in_file.is_code(part.path) and "schema" not in part.path]
+    tables = [part.change for part in guarded if not is_code(part.path) and "schema" not in part.path]
     try:
         old, new = (
             {value for item in items if item for value in _values_in(json.loads(candidate.objects.read(item)))}

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from treadle.gates import tests_in_file
 from treadle.gates.alone import files_naming, narrowed_to
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import fault
@@ -17,6 +16,7 @@ from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun, Stage
 from treadle.suites import compare
+from treadle.test_source.syntax import is_code
 from treadle.text import listed
 
 
@@ -84,12 +84,12 @@ class OldTests:
         """Where only files of tests have changed, and none bears on another, the rest of the suite ran as it was."""
         candidate, guarded, order = self._candidate, self._guarded, self._candidate.order
         paths, repo = [part.path for part in guarded], candidate.checker.slot.pool.repo
-        stand_apart = all(part.is_test and part.change.new and tests_in_file.is_code(part.path) for part in guarded)
+        stand_apart = all(part.is_test and part.change.new and is_code(part.path) for part in guarded)
         if not guarded or not stand_apart or self._any_exempt or self._edits.may_reach_other_files(set(paths)):
             return False
         commit = candidate.commit_of(candidate.tree, {part.path: part.with_old for part in guarded})
         narrow = partial(narrowed_to, repo.objects, commit)
-        code = filter(tests_in_file.is_code, self._edits.paths)
+        code = filter(is_code, self._edits.paths)
         has_helper = any(not any(narrow(command, [path]) for command in order.loop.check) for path in code)
         if has_helper or _are_imported(repo, commit, paths):
             return False
@@ -128,7 +128,7 @@ class OldTests:
 
     def _suspects(self) -> list[TestPart]:
         """The files that the failure comes from: only the data, if the old tests' code passes with the new data."""
-        code = [part for part in self._guarded if tests_in_file.is_code(part.path)]
+        code = [part for part in self._guarded if is_code(part.path)]
         data = [part for part in self._guarded if part not in code]
         worth_a_run = code and data and self._edits.only_extend({part.path for part in data})
         return data if worth_a_run and not self._failed(self._run_with_old(code)) else self._guarded
@@ -160,4 +160,4 @@ class OldTests:
 def _are_imported(repo: Repo, commit: str, paths: Sequence[str]) -> bool:
     """By another test, or by the harness. `cart.test.js` is imported as `cart.test`."""
     names = [posixpath.splitext(posixpath.basename(path))[0] for path in paths]
-    return any(path not in paths and tests_in_file.is_code(path) for path in files_naming(repo, commit, names))
+    return any(path not in paths and is_code(path) for path in files_naming(repo, commit, names))

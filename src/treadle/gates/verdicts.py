@@ -32,6 +32,7 @@ def verdict_of_passing(candidate: Candidate) -> Verdict:
         untestable=found.untestable,
         expectations=found.expectations,
         witnesses=found.witnesses,
+        proof_rule=found.proof_rule,
         flags=tuple(found.flags),
     )
     if found.hold:

@@ -19,6 +19,7 @@ from treadle.gates import (
     scope,
     size,
     unfit,
+    untested,
 )
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import Checker
@@ -46,6 +47,7 @@ GATES: tuple[Callable[[Candidate], Ruling], ...] = (
     protected.judge,
     proof.judge,
     hidden.judge,
+    untested.judge,
 )
 
 

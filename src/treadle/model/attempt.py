@@ -16,6 +16,8 @@ Role = Literal["worker", "planner", "reviewer"]
 ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work": "worker", "review": "reviewer"}
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
+# How tests on the old source were judged: it had a stub of each new name, or their text had to show that they assert.
+ProofRule = Literal["stubs", "text"]
 VerdictKind = Literal["pass", "fail", "hold", "unchanged"]
 FlagKind = Literal[
     "untested", "unfinished", "tests_not_run", "tests_changed", "tests_removed", "deleted", "migration", "doubt"
@@ -120,6 +122,7 @@ class Stage(StrEnum):
     BASE_TESTS = "base-tests"  # the candidate, with the base's tests and harness
     OLD_SOURCE = "old-source"  # the base, with the candidate's
     CHANGED_TESTS = "changed-tests"  # only those, on the candidate
+    UNDONE = "undone"  # the candidate, without its change to one function
     HIDDEN = "hidden"
     HIDDEN_ON_OLD_SOURCE = "hidden, old-source"
     BROKEN_TESTS = "broken-tests"  # the base, with its tests made to fail
@@ -286,6 +289,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     untestable: str = ""  # the agent's reason, where the work needed proof and has none
     expectations: str = ""  # the diff of old tests, where the reviewer is to judge it
     witnesses: tuple[str, ...] = ()  # tests or checks that fail without the work
+    proof_rule: ProofRule | None = None
     failed_tests: tuple[str, ...] = ()  # the first of those for which it was refused
     flags: tuple[Flag, ...] = ()
 

@@ -43,6 +43,16 @@ NO_SUCH_TEST = (
     r"|No tests (were executed|matching pattern)|no test target named"  # Maven; Cargo
 )
 NOT_LOADED = r"found no collectors|ERROR collecting|while loading conftest|\b\d+ (errors?|failed)\b|^FAIL:"
+# How a run says that it missed a name, or could not load or compile its files.
+MISSING_NAME = (
+    r"ImportError|No module named|module '[\w.]+' has no attribute|does not have the attribute"  # Python
+    r"|unexpected keyword argument|ERROR collecting|while loading conftest|^(E +)?(Syntax|Indentation)Error"
+    r"|Cannot find (module|package)|Failed to resolve import|does not provide an export|Named export '"  # JS, TS
+    r"|is not a (function|constructor)|error.{0,12} TS\d+|Test suite failed to run"
+    r"|uninitialized constant|cannot load such file|undefined method \S+ for (?!nil)|unknown keyword"  # Ruby
+    r"|\[(build|setup) failed\]|could not compile|Couldn't compile the test|COMPILATION ERROR"  # Go, Rust, Java
+    r"|Compilation failed|error: cannot find symbol"
+)
 NOT_INSTALLED = (
     r"No module named|Cannot find (module|package)|Failed to resolve import|cannot load such file|Could not find gem"
 )

@@ -15,6 +15,16 @@ _TOTALS = [
         r"(?i)^[^\w\n]{0,8}(?:all )?(?:(?:tests?|checks?) )?(?:ok|pass(?:ed)?)[.!]?$",  # a script of one's own
     )
 ]
+_FAILURES = re.compile(
+    r"(?i:(?<![\d.])[1-9]\d* (?:(?:tests?|specs?) )?(?:failed|failing|failures?)\b)|, [1-9]\d* errors?\b"
+    r"|^FAIL|^\s*not ok\b|^[#ℹ] fail +[1-9]|(?:Failures|Errors): [1-9]",
+    re.MULTILINE,
+)
+
+
+def count_no_failure(output: str) -> bool:
+    """Whether a runner's totals are there, and count no failed test."""
+    return bool(kinds_in(output)) and not _FAILURES.search(COLOUR.sub("", output))
 
 
 def kinds_in(output: str) -> int:

@@ -23,7 +23,7 @@ _FAILING_WORDS = {"fail", "flunk", "panic", "is_expected"}
 _ASSERTING_OBJECTS = {"require", "cy", "t", "self", "this"}
 _HARMLESS_METHODS = {"Parallel", "Helper", "Log", "Logf", "Skip", "Skipf", "SkipNow"}
 _RUNNERS_NAMES = {"t", "self", "this", "pytest", "unittest", "len", "eq", "be"}
-_ASKING_FOR_NAMES = {"callable", "hasattr", "inspect", "dir", "respond_to"}
+_ASKING_FOR_NAMES = {"callable", "hasattr", "inspect", "isfunction", "isclass", "ismethod", "dir", "respond_to"}
 
 _RUNNER_MODULES = ("assert", "expect", "test", "jest", "chai", "should", "mocha")
 _HELPER_MODULES = ("test", "helper", "util", "common", "support", "setup")

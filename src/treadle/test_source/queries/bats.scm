@@ -7,6 +7,6 @@
 [(word) (variable_name)] @name
 
 ; A test fails when any of its commands does.
-(command name: (_) @_command (#not-any-of? @_command "run" "skip" "true" ":" "echo")) @failure
+(command name: (_) @_command (#not-eq? @_command "run") (#not-eq? @_command "skip") (#not-eq? @_command "true")) @failure
 (test_command) @failure
 (compound_statement (command name: (_) @_skip (#eq? @_skip "skip")) @off)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from treadle.gates import tests_in_file
 from treadle.gates.sections import with_modules_of, with_sections_of
+from treadle.test_source import tests
 
 FILES = {
     "a.test.ts": """
@@ -109,6 +109,26 @@ FILES = {
                 add(1, 2);
             }
         }""",
+    "ATest.kt": """
+        class ATest {
+            @Test
+            fun sums() {
+                assertEquals(3, calc.add(1, 2))
+            }
+            @Test
+            fun idle() {
+                calc.add(1, 2)
+            }
+        }
+        """,
+    "a.bats": """
+        @test "sums" {
+          run add 1 2
+          [ "$output" = 3 ]
+        }
+        @test "idle" {
+          run add 1 2
+        }""",
 }
 NAMES = {
     "a.test.ts": ["sums", "takes %s", "long text", "long title", "idle: should assert", "idle: constant", "converts"],
@@ -128,9 +148,9 @@ NAMES = {
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize("path", FILES)
 def test_each_test_is_found_and_known_to_assert_or_not(path, line_end):
-    file = tests_in_file.read(path, FILES[path].replace("\n        ", line_end).encode("utf-8-sig"))
+    file = tests.TestFile(path, FILES[path].replace("\n        ", line_end).encode("utf-8-sig"))
     expected = [(name, "idle" not in name) for name in NAMES.get(path, ["sums", "idle"])]
-    assert [(test.name, file.asserts(test.code)) for test in file.tests] == expected
+    assert [(test.name, test.asserts) for test in file.tests] == expected
 
 
 def test_the_old_source_gets_the_tests_inside_a_rust_file_and_nothing_else():
@@ -142,3 +162,33 @@ def test_the_old_source_gets_the_tests_inside_a_rust_file_and_nothing_else():
     assert b"true" not in laid
     assert b"mod tax;" in with_modules_of("src/lib.rs", new, laid, {"src/tax/mod.rs"})
     assert with_modules_of("src/lib.rs", new, laid, {"other/tax.rs"}) == laid
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test_a.py", "def test_a():\n    expected = tax(110)\n    assertion = 'assert'\n"),
+        ("a.test.js", "it('a', () => { const expected = tax(110) })"),
+        ("a_spec.rb", "it 'a' do\n  expected = tax(110)\nend"),
+        ("a_test.go", "func TestA(t *testing.T) { expected := Tax(110); t.Log(expected) }"),
+    ],
+)
+def test_only_a_call_or_a_statement_asserts(path, text):
+    assert [test.asserts for test in tests.TestFile(path, text.encode()).tests] == [False]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("test_a.py", "@pytest.mark.skip(reason='x')\ndef test_a(): go()\n@pytest.mark.skipif(CI)\ndef test_b(): go()"),
+        ("a.test.js", "test('a', { skip: true }, () => go())\ntest('b', () => go({ skip: true }))"),
+        ("a_spec.rb", "it 'a' do\n  skip\nend\nit 'b' do\n  skip if ci?\nend"),
+        ("a_test.go", "func TestA(t *testing.T) { t.Skip() }\nfunc TestB(t *testing.T) { if ci { t.Skip() } }"),
+        ("a.rs", '#[test]\n#[ignore = "slow"]\nfn a() {}\n#[cfg_attr(miri, ignore)]\n#[test]\nfn b() {}'),
+        ("ATest.java", 'class A { @Disabled("x") @Test void a() {} @org.junit.Test void b() {} }'),
+        ("ATest.kt", 'class A {\n  @Ignore("x")\n  @Test\n  fun a() {}\n  @Test\n  fun b() {}\n}\n'),
+        ("a.bats", '@test "a" {\n  skip\n}\n@test "b" {\n  go\n}\n'),
+    ],
+)
+def test_a_test_is_off_only_if_it_never_runs(path, text):
+    assert [test.is_off for test in tests.TestFile(path, text.encode()).tests] == [True, False]
