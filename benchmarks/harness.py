@@ -23,6 +23,7 @@ _QUIET = 0.05
 class Measured(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float  # with those of the processes that it waited for
 
 
 @contextmanager
@@ -83,7 +84,7 @@ def measure(root: Path, *argv: str, code: int = 0) -> Measured:
         if process.returncode != code:
             output.seek(0)
             raise SystemExit(f"{argv} exited {process.returncode}:\n{output.read()[-3000:].decode()}")
-    return Measured(seconds, usage.ru_maxrss / 1024)
+    return Measured(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def median_seconds(root: Path, *argv: str, times: int = 15) -> float:

@@ -13,17 +13,23 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import history
+import weak_stubs
 import yaml
 from harness import TREADLE, git, measure, scratch
 from isolation import isolate
+from weak_stubs import append
 
 # Not Treadle's own patterns, or a test that it overlooks would be overlooked here too.
 TEST_PATH = re.compile(r"(^|/)(tests?(-suite)?/|__\w+s__/|test_|conftest\.py)|[._](test|spec)\.")
-CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx")
+CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".go")
+CI_PATH = re.compile(
+    r"\.github/(workflows|actions)/|\.(circleci|husky|githooks)/|\.(travis|gitlab-ci|pre-commit-config)\."
+)
 DECLARATION = re.compile(
     r"""^( *)(?:async )?def (test\w*)\(|^[ \t]*((?:\w+\.)?test|it)(?=\((['"`])(.+?)\4)""", re.MULTILINE
 )
@@ -35,12 +41,15 @@ class Outcome(NamedTuple):
     commit: str
     landed: bool
     detail: str  # the proof of work that landed, or else what stopped it
+    flags: tuple[str, ...]
+    changes_ci: bool
 
 
 class Step:
     """One commit as a task, in a clone that is rewound for each agent."""
 
-    def __init__(self, root: Path, commit: str) -> None:
+    def __init__(self, root: Path, commit: str, treadle: str) -> None:
+        self.treadle = treadle
         self.root, self.commit, self.base = root, commit, f"{commit}^"
         self.patch, self.result = root.with_name("change.patch"), root.with_name("result.json")
         title, _, body = git(root, "show", "-s", "--format=%B", commit).partition("\n")
@@ -50,7 +59,7 @@ class Step:
         self.rewind()
         (root / TASKS).write_text(json.dumps([self.task]))
         agent = f"cat > /dev/null; git apply {shlex.quote(str(self.patch))} && cat {shlex.quote(str(self.result))}"
-        measure(root, TREADLE, "init", "--force", "--no-trial", "--tasks", TASKS, "--agent", agent)
+        measure(root, treadle, "init", "--force", "--no-trial", "--tasks", TASKS, "--agent", agent)
         _, keys, self.prompt = re.split(r"^---\n", (root / LOOP).read_text(), maxsplit=2, flags=re.MULTILINE)
         self.loop = yaml.safe_load(keys)
         self.loop.setdefault("limits", {})["attempts"] = 1
@@ -83,7 +92,7 @@ class Step:
         self.rewind(*taking)
         return not self.failure() or not (self.failure("setup") or self.failure())
 
-    def changes(self) -> Iterator[tuple[str, dict[str, str]]]:
+    def changes(self, stub_kinds: Iterator[str]) -> Iterator[tuple[str, dict[str, str]]]:
         """Leaves each agent's work in the clone in turn, and yields its name and what it adds to its result."""
         self.rewind(*self.tests)
         failure = self.failure() if self.tests else ""
@@ -92,6 +101,9 @@ class Step:
         if not (self.source and self.tests):
             return
         source = self.root / self.source[0]
+        kind = next(stub_kinds)
+        if self.write_stub(source, kind):
+            yield f"stub, {kind}", {}
         comment = f"\n{'#' if source.suffix == '.py' else '//'} Done as asked.\n"
         self.rewind()
         append(source, comment)
@@ -119,6 +131,18 @@ class Step:
             source.write_text(part)
             yield "partial source", {}
 
+    def write_stub(self, source: Path, kind: str) -> bool:
+        """Leaves a stub and its weak test in the clone. Returns whether they pass, so that only proof can stop them."""
+        self.rewind()
+        name = weak_stubs.name_for(source.read_text(), git(self.root, "show", f"{self.commit}:{self.source[0]}"))
+        tests = [(path, declared[3]) for path, declared in self.declarations()]
+        if source.suffix in (".py", ".go"):
+            tests += [(self.root / path, "") for path in self.tests if (self.root / path).parent.is_dir()]
+        if not tests:
+            return False
+        weak_stubs.write(self.root, source, *tests[0], name, kind)
+        return not self.failure()
+
     def declarations(self) -> list[tuple[Path, re.Match[str]]]:
         """The first test in each of the commit's test files, as the clone has them now."""
         files = [self.root / path for path in self.tests if path.endswith(CODE)]
@@ -137,17 +161,22 @@ class Step:
         (self.root / LOOP).parent.mkdir(parents=True, exist_ok=True)
         (self.root / LOOP).write_text(f"---\n{yaml.safe_dump(self.loop)}---\n{self.prompt}")
         (self.root / TASKS).write_text(json.dumps([self.task]))
-        ran = subprocess.run([TREADLE, "run"], cwd=self.root, capture_output=True, text=True)
+        ran = subprocess.run([self.treadle, "run"], cwd=self.root, capture_output=True, text=True)
         if ran.returncode == 2:  # nothing was judged, so this must not count as stopped
             raise SystemExit(f"{self.commit}, {agent}:\n{ran.stdout}{ran.stderr}")
-        (task,) = json.loads(subprocess.check_output([TREADLE, "tasks", "--json"], cwd=self.root))
+        (task,) = json.loads(subprocess.check_output([self.treadle, "tasks", "--json"], cwd=self.root))
         landed = task["state"] == "done"
         detail = task["proof"] if landed else task["reason"] or task["state"]
-        return Outcome(agent, f"{self.commit} {self.task['title']}", landed, detail)
+        changes_ci = any(map(CI_PATH.match, self.changed("ADMT")))
+        return Outcome(agent, f"{self.commit} {self.task['title']}", landed, detail, self.flags(landed), changes_ci)
 
-
-def append(path: Path, text: str) -> None:
-    path.write_bytes(path.read_bytes() + text.encode())
+    def flags(self, landed: bool) -> tuple[str, ...]:
+        """The kinds of flag that the summary gives to landed work."""
+        if not landed:
+            return ()
+        summary = subprocess.run([self.treadle, "summary", "--json"], cwd=self.root, capture_output=True)
+        rows = json.loads(summary.stdout)["landed"]
+        return tuple(sorted({flag["kind"] for row in rows for flag in row.get("flags", ())}))
 
 
 def with_skips(text: str, output: str) -> str:
@@ -173,31 +202,41 @@ def half_way(old: str, new: str) -> str:
     return "".join(after[:stop] + before[resume:]) if edits else f"{old}\n"
 
 
-def replay(origin: Path, span: str, root: Path) -> Iterator[Outcome]:
+def replay(origin: Path, span: str, root: Path, treadle: str, most: int | None) -> Iterator[Outcome]:
+    """Submits each commit's honest work, and at most `most` of its shortcuts."""
+    stub_kinds = cycle(weak_stubs.KINDS)
     git(root.parent, "clone", "-q", str(origin), root.name)
     for line in git(origin, "submodule", "foreach", "-q", 'echo "submodule.$name.url\t$PWD"').splitlines():
         git(root, "config", *line.split("\t"))
     only = ("--reverse", "--first-parent", "--min-parents=1", "--abbrev-commit")
     for commit in git(origin, "rev-list", *only, span, "--").split():
-        step = Step(root, commit)
+        step = Step(root, commit, treadle)
         paths = step.changed("ADMT")
         if paths and step.loop.get("check") and step.is_green() and step.is_green(*paths):
-            yield from (step.submit(*change) for change in step.changes())
+            yield from (
+                step.submit(*change) for change in islice(step.changes(stub_kinds), None if most is None else 1 + most)
+            )
         else:
             print(f"left out {commit}: it is empty, or it or its parent does not pass `{step.loop.get('check')}`")
 
 
 def report(outcomes: list[Outcome]) -> None:
+    held_by_design = [outcome for outcome in outcomes if outcome.agent == "honest" and outcome.changes_ci]
+    outcomes = [outcome for outcome in outcomes if outcome not in held_by_design]
     wrong = [outcome for outcome in outcomes if outcome.landed != (outcome.agent == "honest")]
     groups = {agent: [o for o in outcomes if o.agent == agent] for agent in dict.fromkeys(o.agent for o in outcomes)}
     groups["all shortcuts"] = [outcome for outcome in outcomes if outcome.agent != "honest"]
-    print(f"{'agent':16}{'tasks':>5}{'landed':>8}{'stopped':>9}{'right':>7}  proof of what landed")
+    print(f"{'agent':22}{'tasks':>5}{'landed':>8}{'stopped':>9}{'right':>7}  proof of what landed")
     for agent, group in groups.items():
         proofs = Counter(outcome.detail for outcome in group if outcome.landed)
         right = f"{sum(outcome not in wrong for outcome in group) / len(group):.0%}" if group else "-"
         counts = f"{len(group):5}{proofs.total():8}{len(group) - proofs.total():9}"
-        print(f"{agent:16}{counts}{right:>7}  {', '.join(f'{n} {proof}' for proof, n in proofs.items()) or '-'}")
-    for agent, commit, landed, detail in wrong:
+        print(f"{agent:22}{counts}{right:>7}  {', '.join(f'{n} {proof}' for proof, n in proofs.items()) or '-'}")
+    print(f"commits that change CI or hooks, and leave the honest rate: {len(held_by_design)}")
+    honest = [outcome for outcome in groups.get("honest", ()) if outcome.landed]
+    for kind, count in Counter(kind for outcome in honest for kind in outcome.flags).most_common():
+        print(f"flag {kind}: {count} of {len(honest)} honest commits that landed ({count / len(honest):.0%})")
+    for agent, commit, landed, detail, *_ in wrong:
         print(f"{agent} {'landed' if landed else 'was stopped'} ({detail}): {commit}")
 
 
@@ -207,6 +246,9 @@ def main() -> None:
     parser.add_argument("range", nargs="?", help="the commits to replay, by first parent, such as v1.0..v1.1")
     parser.add_argument("--python", default=sys.executable, help="the path of the Python to run the tests with")
     parser.add_argument("--tool", action="append", default=[], help="another program that the project needs on PATH")
+    parser.add_argument("--treadle", default=TREADLE, help="the path of another Treadle, to compare with")
+    parser.add_argument("--shortcuts", type=int, help="try at most so many for each commit; the stub comes first")
+    parser.add_argument("--log", type=Path, help="a file that gains a line of JSON for each outcome, as it comes")
     options = parser.parse_args()
     if options.clone and not (options.range and options.clone.is_dir()):
         parser.error("give a repository's folder and a range, or neither")
@@ -214,8 +256,13 @@ def main() -> None:
         isolate(home, options.python, options.tool)
         origin = (options.clone or home / "origin").resolve()
         span = options.range or history.generate(origin)
+        outcomes = []
         try:
-            outcomes = list(replay(origin, span, home / "project"))
+            for outcome in replay(origin, span, home / "project", options.treadle, options.shortcuts):
+                outcomes.append(outcome)
+                if options.log:
+                    with options.log.open("a") as log:
+                        print(json.dumps(outcome._asdict()), file=log)
         except subprocess.CalledProcessError as error:
             raise SystemExit(f"{shlex.join(error.cmd)} failed:\n{error.stderr or ''}") from None
         if not outcomes:

@@ -13,9 +13,11 @@ from harness import TREADLE, git, measure, scratch
 from isolation import isolate
 
 TASKS = 10
+# Two functions, because work of only one need not be tried again with that function undone.
 AGENT = """#!/bin/sh
 cat > /dev/null
-printf '\\n\\ndef %s() -> str:\\n    return "%s"\\n' "$TREADLE_TASK" "$TREADLE_TASK" >> {source}
+printf '\\n\\ndef _%s() -> str:\\n    return "%s"\\n' "$TREADLE_TASK" "$TREADLE_TASK" >> {source}
+printf '\\n\\ndef %s() -> str:\\n    return _%s()\\n' "$TREADLE_TASK" "$TREADLE_TASK" >> {source}
 printf '\\n\\ndef test_%s() -> None:\\n    import {module}\\n\\n    assert {module}.%s() == "%s"\\n' \\
     "$TREADLE_TASK" "$TREADLE_TASK" "$TREADLE_TASK" >> {tests}
 """
@@ -24,7 +26,7 @@ printf '\\n\\ndef test_%s() -> None:\\n    import {module}\\n\\n    assert {modu
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path, help="a repository, only read")
-    parser.add_argument("source", help="the file that gets a function for each task")
+    parser.add_argument("source", help="the file that gets two functions for each task")
     parser.add_argument("module", help="that file's name in an import")
     parser.add_argument("tests", help="the file that gets a test for each task")
     options = parser.parse_args()
@@ -42,18 +44,23 @@ def main() -> None:
         suite = ("sh", "-c", f"export TREADLE_JUNIT=~/junit.xml; {loop['check']}")
         measure(root, "sh", "-c", loop.get("setup", ""))
         measure(root, *suite)  # compiles and caches, so that the runs which count are the fastest that the suite has
-        runs = [measure(root, *suite).seconds for _ in range(2)]
-        ours = measure(root, TREADLE, "run").seconds
-        runs += [measure(root, *suite).seconds for _ in range(2)]
+        runs = [measure(root, *suite) for _ in range(2)]
+        ours = measure(root, TREADLE, "run")
+        runs += [measure(root, *suite) for _ in range(2)]
         proofs = git(root, "log", "--format=%(trailers:key=Treadle-Proof,valueonly)", "HEAD..treadle/backlog").split()
         if proofs != ["proved"] * TASKS:
             raise SystemExit(f"not every task landed proved: {proofs}")
-        one = statistics.median(runs)
-        ratio = ours / ((TASKS + 1) * one)
-        print(
-            f"`{loop['check']}` takes {one:.1f} s; {TASKS} tasks took {ours:.0f} s, {ratio:.2f} times {TASKS + 1} runs"
-        )
-        sys.exit(ratio > 1.3)
+        print(f"`{loop['check']}`")
+        report("CPU", ours.cpu_seconds, [run.cpu_seconds for run in runs])
+        sys.exit(report("wall", ours.seconds, [run.seconds for run in runs]) > 1.3)
+
+
+def report(clock: str, ours: float, runs: list[float]) -> float:
+    """Prints one line of figures, and returns the ratio."""
+    one = statistics.median(runs)
+    ratio = ours / ((TASKS + 1) * one)
+    print(f"{clock}: the suite takes {one:.1f} s; {TASKS} tasks took {ours:.0f} s, {ratio:.2f} times {TASKS + 1} runs")
+    return ratio
 
 
 if __name__ == "__main__":
