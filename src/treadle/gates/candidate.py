@@ -26,6 +26,8 @@ class Found:
     hold: Hold | None = None  # the first
     flags: list[Flag] = field(default_factory=list)
     expectations: str = ""
+    rejecting_tests: Sequence[str] = ()  # old ones that fail on the work, or their files where no result names them
+    lost_tests: Sequence[str] = ()
     witnesses: tuple[str, ...] = ()
     proof_rule: ProofRule | None = None
     proving_run: CheckRun | None = None  # of the command that fails without the work, on the candidate

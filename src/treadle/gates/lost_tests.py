@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from treadle.gates.candidate import Candidate
 from treadle.gates.harness import TestPart
@@ -16,8 +17,13 @@ _NAMING = ("name", "title", "description", "comment", "source", "version", "$sch
 _GIVEN = ("input", "output", "expected", "data", "result")  # whole values, whatever is in them
 
 
-def loss_of(candidate: Candidate, guarded: Sequence[TestPart], back: Sequence[CheckRun] | None) -> str:
-    """What is lost, or nothing. Where some files are exempt, only the tests count that come `back` with the others."""
+class Loss(NamedTuple):
+    detail: str
+    names: list[str]
+
+
+def loss_of(candidate: Candidate, guarded: Sequence[TestPart], back: Sequence[CheckRun] | None) -> Loss | None:
+    """Find the lost tests. Where some files are exempt, only the tests count that come `back` with the others."""
     paths = {part.path for part in guarded}
     heirs, only_tests = candidate.edits.renamed_tests(paths), bool(guarded) and all(part.is_test for part in guarded)
     lost = []
@@ -30,12 +36,13 @@ def loss_of(candidate: Candidate, guarded: Sequence[TestPart], back: Sequence[Ch
     if back is not None:
         lost = [name for name in lost if any((run.tests or {}).get(name, "skipped") != "skipped" for run in back)]
     if lost:
-        return f"these tests vanished or are skipped now: {listed(list(dict.fromkeys(lost)))}"
+        lost = list(dict.fromkeys(lost))
+        return Loss(f"these tests vanished or are skipped now: {listed(lost)}", lost)
     ran = {compare.own_name(name) for run in candidate.runs for name in run.tests or ()}
     deleted = [name for name, heir in heirs.items() if heir is None and name not in ran]
     if names := [*deleted, *candidate.edits.silenced(paths)]:
-        return f"it deletes, empties or turns off tests in {listed(sorted(paths))}: {listed(names)}"
-    return ""
+        return Loss(f"it deletes, empties or turns off tests in {listed(sorted(paths))}: {listed(names)}", names)
+    return None
 
 
 def _unexplained(

@@ -21,20 +21,23 @@ from treadle.text import listed
 
 
 def judge(candidate: Candidate) -> Ruling:
-    if candidate.approved:
-        return None
-    for_reviewer = candidate.order.loop.test_changes == "reviewer" and candidate.is_left_to_reviewer("tests_changed")
+    """Work that a person has approved is tried too, so that its flags say what they accepted."""
+    found, is_reviewed = candidate.found, candidate.is_left_to_reviewer("tests_changed")
+    for_reviewer = is_reviewed and candidate.order.loop.test_changes == "reviewer" and not candidate.approved
     objection = OldTests(candidate).objection(for_reviewer=for_reviewer)
     if not objection:
         return None
-    if objection.expectations:
-        candidate.found.expectations = objection.expectations
+    found.rejecting_tests, found.lost_tests = objection.rejecting_tests, objection.lost_tests
+    found.expectations = objection.expectations
+    if candidate.approved or objection.expectations:
         return None
     return Hold("tests_changed", objection.detail)
 
 
 class Objection(NamedTuple):
     detail: str
+    rejecting_tests: Sequence[str] = ()
+    lost_tests: Sequence[str] = ()
     expectations: str = ""  # the tests' diff, where all that is wrong is that they now expect the new behaviour
 
 
@@ -46,16 +49,18 @@ class OldTests:
         self._any_exempt = len(self._guarded) < len(changed)
 
     def objection(self, *, for_reviewer: bool) -> Objection | None:
-        """`for_reviewer`: it is worth finding out whether a reviewer could accept the changed tests."""
+        """Find what the base's tests have against the work. `for_reviewer`: see too whether one could accept it."""
         candidate, guarded = self._candidate, self._guarded
         again = [] if self._old_tests_pass_alone() else self._run_with_old(guarded)
         loss = loss_of(candidate, guarded, again if self._any_exempt else None)
+        lost = loss.names if loss else []
         if not (failed := self._failed(again)):
-            return Objection(detail) if (detail := loss or self._passes_only_when_patched()) else None
-        paths = listed([part.path for part in guarded])
-        objection = Objection(
-            f"it passes only with its own version of {paths}. With the base's, {failed[0][0].explained(failed[0][1])}"
-        )
+            detail = loss.detail if loss else self._passes_only_when_patched()
+            return Objection(detail, lost_tests=lost) if detail else None
+        paths, (first, problem) = [part.path for part in guarded], failed[0]
+        detail = f"it passes only with its own version of {listed(paths)}. With the base's, {first.explained(problem)}"
+        kept_files = [part.path for part in guarded if part.change.new]
+        objection = Objection(detail, self._rejecting([run for run, _ in failed], lost) or kept_files, lost)
         if loss or not all(part.is_test for part in guarded):
             return objection
         suspects, runs = self._suspects(), [run for run, _ in failed]
@@ -66,8 +71,14 @@ class OldTests:
             return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
         return objection
 
+    def _rejecting(self, failed: Sequence[CheckRun], lost: Sequence[str]) -> list[str]:
+        """The old tests that these runs name as failing, and that the work still has."""
+        own = {run.command: run.tests for run in self._candidate.runs}
+        names = (name for run in failed for name in compare.worse(own.get(run.command), run.tests))
+        return [name for name in names if name not in lost and not compare.stands_for_a_file(name)]
+
     def _passes_only_when_patched(self) -> str:
-        """Where old tests pass only because a new file of tests patches what they test."""
+        """Say so if old tests pass only because a new file of tests patches what they test."""
         candidate, order = self._candidate, self._candidate.order
         new = {part.path for part in candidate.parts if not part.change.old and part.with_new == part.change.new}
         if not (paths := [path for path in self._edits.patching if path in new and not order.is_exempt(path)]):
@@ -81,7 +92,7 @@ class OldTests:
         return ""
 
     def _old_tests_pass_alone(self) -> bool:
-        """Where only files of tests have changed, and none bears on another, the rest of the suite ran as it was."""
+        """Whether the changed files of tests pass alone as they were. If none bears on another, that is enough."""
         candidate, guarded, order = self._candidate, self._guarded, self._candidate.order
         paths, repo = [part.path for part in guarded], candidate.checker.slot.pool.repo
         stand_apart = all(part.is_test and part.change.new and is_code(part.path) for part in guarded)
@@ -158,6 +169,6 @@ class OldTests:
 
 
 def _are_imported(repo: Repo, commit: str, paths: Sequence[str]) -> bool:
-    """By another test, or by the harness. `cart.test.js` is imported as `cart.test`."""
+    """Whether another test or the harness imports one of these. `cart.test.js` is imported as `cart.test`."""
     names = [posixpath.splitext(posixpath.basename(path))[0] for path in paths]
     return any(path not in paths and is_code(path) for path in files_naming(repo, commit, names))

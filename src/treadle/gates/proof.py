@@ -9,10 +9,8 @@ from treadle.text import one_line
 
 def judge(candidate: Candidate) -> Ruling:
     order, found, result = candidate.order, candidate.found, candidate.checker.result
-    if found.hold:  # it is judged once it is approved
-        return None
     reason = one_line(result.untestable, 500) if result else ""
-    prover = Prover(candidate, thorough=bool(order.prove) and not (reason or candidate.approved))
+    prover = Prover(candidate, thorough=bool(order.prove) and not (reason or candidate.approved or found.hold))
     standing = standing_of(
         order.prove,
         is_shown=bool(prover.evidence) or prover.hidden_checks_fail(),
@@ -21,9 +19,9 @@ def judge(candidate: Candidate) -> Ruling:
         has_reason=bool(reason),
         is_reviewed=candidate.is_left_to_reviewer("unproved"),
     )
-    if standing.kind == "fail":
+    if standing.kind == "fail" and not found.hold:  # whoever decides on held work sees that it is unproved
         return Refusal("unproved", f"nothing shows that the work is done: {prover.why_unproved()}")
-    found.proof = standing.proof
+    found.proof = standing.proof or "held"
     if prover.evidence:
         found.witnesses, found.proof_rule, found.proving_run = prover.evidence
     if standing.is_excused:

@@ -36,5 +36,5 @@ def verdict_of_passing(candidate: Candidate) -> Verdict:
         flags=tuple(found.flags),
     )
     if found.hold:
-        return replace(verdict, kind="hold", reason=found.hold.reason, detail=found.hold.detail, proof=None)
+        return replace(verdict, kind="hold", reason=found.hold.reason, detail=found.hold.detail)
     return verdict

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from treadle.gates import (
     changed,
+    flags,
     flaky,
     green,
     hidden,
@@ -47,6 +48,7 @@ GATES: tuple[Callable[[Candidate], Ruling], ...] = (
     protected.judge,
     proof.judge,
     hidden.judge,
+    flags.judge,
     untested.judge,
 )
 
