@@ -55,6 +55,7 @@ bench: $(UV)
 	$(RUN) python benchmarks/breakdown.py
 	$(RUN) python benchmarks/kept.py
 	$(RUN) python benchmarks/scale.py
+	$(RUN) python benchmarks/merging.py
 	$(RUN) python benchmarks/sweep.py
 	$(RUN) python benchmarks/parallel.py
 	$(RUN) python benchmarks/coordinator.py

@@ -130,7 +130,9 @@ def test_the_ledger_stays_whole_and_nothing_is_done_without_evidence(loop, data)
             step = decide(task.history, order, outcome)
             if step.kind == "land":
                 ledger.attempts.save_verdict(order.id, outcome.verdict)
-                queue._record(Intent(loop.ref, "commit", name, step.history.work, "gates", "held"))
+                with ledger.transaction():
+                    intent = Intent(loop.ref, "commit", name, step.history.work, "gates", "held")
+                    queue._record_landing(intent, ledger.tasks[name], "gates")
                 earned.add(name)
             else:
                 record_step(context, order, outcome, step)

@@ -130,6 +130,19 @@ def test_another_job_on_the_same_list_is_another_loop(sample):
     assert sample.outcomes() == {"one": "pending"}
 
 
+@pytest.mark.parametrize(("words", "calls"), [("Translate  it.", ["one"]), ("Translate it well.", ["one", "one"])])
+def test_a_renamed_loop_is_known_by_its_instructions_and_in_doubt_its_run_asks_once(sample, words, calls):
+    sample.start_with(["one"], instructions="Translate it.")
+    sample.treadle("run")
+    text = (sample.root / ".treadle/loops/work.md").read_text()
+    sample.git("rm", "-q", ".treadle/loops/work.md")
+    sample.commit({".treadle/loops/night.md": text.replace("Translate it.", words)})
+    if len(calls) > 1:
+        assert "has the tasks of `work`" in sample.treadle("run", code=2).stderr
+    sample.treadle("run")
+    assert sample.calls() == calls
+
+
 def test_steps_that_were_begun_as_tasks_stay_tasks(sample):
     sample.start_with("- [ ] test it\n- [ ] code it\n")
     sample.treadle("run", "--once")

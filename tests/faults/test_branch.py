@@ -166,9 +166,8 @@ def test_work_that_no_longer_fits_the_base_is_done_again_on_it(two_landed, mine)
     scene.treadle("run")
     assert (scene.outcomes(), scene.calls()) == (DONE, list("abbc"))
     assert scene.show("b.txt").startswith(mine.get("b.txt", "done"))
-    merge = scene.git("rev-list", "--merges", BRANCH)
-    assert scene.show("TODO.md", merge) == "- [x] a\n- [ ] b\n- [ ] c"
-    assert scene.passes_in_a_clone("! ls rival b.txt", merge)
+    assert (scene.landed(), scene.show("TODO.md", f"{BRANCH}~2")) == (list("abc"), "- [x] a\n- [ ] b\n- [ ] c")
+    assert scene.passes_in_a_clone("! ls rival b.txt", scene.git("rev-parse", f"{BRANCH}~2"))
 
 
 def test_work_that_was_left_out_once_is_not_brought_back_by_a_later_conflict(two_landed):

@@ -67,8 +67,9 @@ def test_undo_adds_a_revert_and_lists_the_dependents(scene):
     assert scene.git("rev-parse", f"{BRANCH}^") == tip
     assert {"a.txt", "b.txt"} & scene.files() == {"b.txt"}
     assert scene.show("TODO.md") == "- [ ] a\n- [x] b\n  - after: `a`\n- [x] c"
-    scene.treadle("run")
-    assert (scene.outcomes()["a"], len(scene.calls()), scene.ledger_problems()) == ("skipped", 3, [])
+    scene.treadle("run", code=3)
+    assert scene.outcomes() == {"a": "skipped", "b": "needs_human:after", "c": "done"}
+    assert (len(scene.calls()), scene.ledger_problems()) == (3, [])
 
 
 def test_undo_refuses_where_later_work_changed_the_same_lines(scene):

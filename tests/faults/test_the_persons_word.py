@@ -75,6 +75,10 @@ def test_a_squash_with_touches_is_final(sample, tick, message):
     sample.git("merge", "-q", "--squash", first)
     edit(sample, "fourth", "mended", "a.txt")
     sample.git("commit", "-qa", *message)
+    if not tick and "Night" in message:  # nothing but a likeness shows that the work is there, so a person is asked
+        sample.treadle("run", code=3)
+        assert sample.outcomes()["a"] == "needs_human:taken"
+        sample.treadle("approve", "a")
     for news in ("one", "two"):
         sample.treadle("run")
         sample.git("commit", "-q", "--allow-empty", "-m", news)

@@ -6,7 +6,7 @@ from support import github
 from support.team import CONTRACT, Team
 
 from treadle.engine.run import Runner
-from treadle.inbox import done
+from treadle.inbox.undo import undo
 from treadle.model.attempt import Usage
 from treadle.reports.figures import Stretch, figure_rows, figures_of
 
@@ -27,7 +27,7 @@ def test_the_figures_of_a_mixed_run(sample, world):
     sample.start_with(tasks, SCRIPT, limits={"attempts": 2})
     context = world.project().open()
     Runner(context).run()
-    done.undo(context, "second")
+    undo(context, "second")
     figures = figures_of(context)
     assert (figures.proofs, figures.first_try_rate) == ({"proved": 1, "held": 1}, 0.5)
     assert (figures.stops, figures.failed_attempts) == ({"check_failed": 1, "question": 1}, {"check_failed": 3})

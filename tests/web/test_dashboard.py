@@ -70,12 +70,13 @@ def test_every_page_that_can_be_reached_works_and_keeps_text_as_text(morning, se
 def test_retry_reject_and_skip_are_recorded_with_their_notes(morning, serve):
     visitor = Visitor(serve())
     assert "bad will start again" in visitor.decide(visitor.form("bad"), "retry", "one\r\ntwo").text
-    visitor.decide(visitor.form("held"), "reject")
+    assert "later: waits for you" in visitor.decide(visitor.form("held"), "reject").text
     visitor.decide(visitor.form("ask"), "skip")
-    assert morning.outcomes() == {"ask": "skipped", "held": "skipped", "bad": "pending", "later": "pending"}
+    assert morning.outcomes() == {"ask": "skipped", "held": "skipped", "bad": "pending", "later": "needs_human:after"}
     assert [(each["kind"], each["note"]) for each in morning.json("show", "bad")["decisions"]] == [
         ("retry", "one\ntwo")
     ]
+    visitor.decide(visitor.form("later"), "approve")
     assert "Nothing waits for you" in visitor.get("").text
 
 

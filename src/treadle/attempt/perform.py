@@ -8,6 +8,7 @@ from treadle.agents import agent_for
 from treadle.agents.base import Request, Watcher
 from treadle.agents.result import NOT_VALID, find_result
 from treadle.attempt import validate
+from treadle.attempt.conflicts import without_bypassed_conflicts
 from treadle.attempt.splitting import judge_split
 from treadle.errors import TreadleError
 from treadle.gates import unfit
@@ -85,6 +86,8 @@ def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Wor
     result, result_error = find_result(place.result_file, ended.text, pool.mask)
     result = result and validate.with_places(result, order, place.folder)
     snapshot = place.snapshot(order) if order.records_files else None
+    if snapshot and order.briefing.conflicts:
+        snapshot = without_bypassed_conflicts(pool.repo.objects, order, snapshot)
     if snapshot and snapshot.changed and not order.here:
         snapshot = unfit.scrubbed(pool, order, snapshot)
     if snapshot and snapshot.changed:

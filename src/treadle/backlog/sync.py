@@ -18,7 +18,7 @@ def sync(context: Context, *, to_run: bool = False) -> list[str]:
     if context.project.has_ledger and context.ledger.listing.is_empty():
         from treadle.backlog.renamed_loop import follow_renaming
 
-        warnings = follow_renaming(context)
+        warnings = follow_renaming(context, to_run=to_run)
     return [*warnings, *lister_for(context).list_cheaply(to_run=to_run)]
 
 

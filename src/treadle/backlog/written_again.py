@@ -14,6 +14,7 @@ from treadle.ledger.facts import Fact
 from treadle.ledger.identities import Identity
 from treadle.model.task import Entry
 from treadle.project.context import Context
+from treadle.sources.base import NoTasks
 from treadle.text import decode, one_line
 
 _MOST_VERSIONS = 10
@@ -104,5 +105,7 @@ class SinceLastReading:
             return set() if read and commit != self._then else None
         try:
             return set(read(file, decode(objects.read(item), file)))
-        except TreadleError as error:
-            return set() if "no checklist" in error.message else None
+        except NoTasks:
+            return set()
+        except TreadleError:
+            return None

@@ -21,9 +21,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         for stream in (sys.stdout, sys.stderr):
             stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
         gc.disable()  # loading makes no garbage, and looking for some is a tenth of a short command
+        words = list(sys.argv[1:] if argv is None else argv)
+        if words[:1] == ["__complete"]:  # what a shell's completion script calls; it is no command
+            from treadle.cli.completion import complete
+
+            return complete(words[1:])
         from treadle.cli.parser import parse
 
-        arguments = parse(sys.argv[1:] if argv is None else argv)
+        arguments = parse(words)
         if argv is None:  # a process that goes on must still collect what it has dropped
             gc.freeze()
         gc.enable()

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,9 +40,9 @@ def schema_command(arguments: Namespace) -> int:
     return 0
 
 
-def complete(arguments: Namespace) -> int:
+def complete(typed: Sequence[str]) -> int:
     """Print what may follow these words."""
-    words, folder = list(arguments.words), Path()
+    words, folder = list(typed), Path()
     while "-C" in words[:-1]:
         at = words.index("-C")
         folder, words[at : at + 2] = Path(words[at + 1]).expanduser(), []
@@ -63,7 +64,7 @@ def _values(name: str, choices: list[str], folder: Path) -> list[str]:
     with suppress(TreadleError):
         if name in ("loop", "--loop"):
             return Project.to_look_at(folder).loop_names()
-        if name in ("task", "--after"):
+        if name in ("task", "--after", "--only", "--except"):
             project = Project.to_look_at(folder)
             ids = [task for loop in project.loop_names() for task in project.ledger(loop).tasks.ids()[:_MOST_IDS]]
             return [

@@ -49,7 +49,7 @@ def _explain_stop(context: Context, stopped: str, said: list[str]) -> int:
     warn(passed_over(context, said))
     status = status_of(context)
     aside(f"Stopped: {stops.of(stopped).words}. Tasks: {wording.counts_line(status)}.")
-    if waits := [*wording.what_waits(context, waiting_in(context.project, status.loop, wording.SHOWN))]:
+    if waits := [*wording.what_waits(context, waiting_in(context, wording.SHOWN))]:
         aside(*waits, *(["Next: treadle inbox"] if stopped == "needs_human" else []))
     return stops.of(stopped).exit_code or _NOTHING_LEFT
 

@@ -44,13 +44,13 @@ def event_line(event: Event, *, dated: bool = False, loop: bool = False) -> str:
 
 @contextmanager
 def relaying(project: Project) -> Iterator[None]:
-    """Pass on what a command does to the checkout, which otherwise only the log would show."""
+    """Pass on what a command does to the checkout and to other tasks' work, which otherwise only the log would show."""
     since = project.ledger("").journal.last_id() if project.has_ledger else 0
     try:
         yield
     finally:
         events = events_since(project.database, since) if project.has_ledger else []
-        for event in (event for event in events if event.kind in ("warning", "moved")):
+        for event in (event for event in events if event.kind in ("warning", "moved", "set aside")):
             aside(f"{event.kind}: " + ": ".join(filter(None, (event.task, event.text))))
 
 

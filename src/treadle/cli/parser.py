@@ -17,7 +17,7 @@ COMMANDS = {
         ("run", "run", "work until done or stopped; running it again resumes"),
         ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
         ("inbox", "status", "what waits for a person"),
-        ("merge", "merge", "take the loop's work into your branch"),
+        ("merge", "merge", "take the loop's work into your branch, or some of it"),
     ),
     "prepare": (
         ("plan", "lint", "have an agent turn a goal or a document into tasks"),
@@ -37,24 +37,30 @@ COMMANDS = {
         ("tasks", "status", "list the tasks"),
         ("show", "show", "one task, with its attempts and evidence"),
         ("log", "status", "what has happened"),
-        ("notes", "policy", "what agents have noted for later tasks"),
         ("findings", "report", "what reading tasks have found"),
         ("report", "report", "coverage, findings and figures, as Markdown, JSON, SARIF or HTML"),
         ("verify", "merge", "rerun a done task's checks on its commit"),
     ),
     "decide": (
-        ("answer", "verbs", "reply to a waiting task, which goes on from its files"),
-        ("tell", "verbs", "say something for a task's next prompt, and change no state"),
         ("approve", "verbs", "check held work on the current tip, and land it"),
-        ("reject", "verbs", "turn down held work, and skip its task"),
-        ("skip", "verbs", "leave any task undone; those after it go on"),
-        ("retry", "verbs", "start a task again from clean files, with its attempts reset"),
-        ("redo", "verbs", "have a landed task reworked; its commit stays"),
-        ("undo", "merge", "revert a task's commit and skip the task"),
         ("open", "verbs", "make a branch of held or failed work, to finish it by hand"),
         ("dismiss", "report", "close a finding, with a reason"),
-        ("decisions", "policy", "what people have decided, as a Markdown table"),
+    ),
+    "steer a task": (
+        ("answer", "verbs", "reply to a waiting task, which goes on from its files"),
+        ("tell", "verbs", "say something for a task's next prompt, and change no state"),
+        ("retry", "verbs", "start a task again from clean files, with its attempts reset"),
+        ("redo", "verbs", "send landed work back, to be reworked before it is merged"),
+    ),
+    "drop a task": (
+        ("skip", "verbs", "leave any task undone; those after it go on"),
+        ("reject", "verbs", "turn down held work; tasks after it wait for you"),
+        ("undo", "merge", "revert landed work; tasks after it wait for you"),
+    ),
+    "what the loop remembers": (
         ("policy", "policy", "the standing rules: show, propose, accept or add"),
+        ("notes", "policy", "what agents have noted for later tasks"),
+        ("decisions", "policy", "what people have decided, as a Markdown table"),
     ),
     "unattended": (
         ("serve", "serve", "the dashboard"),
@@ -120,8 +126,6 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     while words and words[0].startswith("-C"):
         before += [words.pop(0) for _ in range(min(len(words), 2 if words[0] == "-C" else 1))]
     name = words[0] if words else ""
-    if name == "__complete":
-        return argparse.Namespace(handler=import_module("treadle.cli.completion").complete, words=words[1:])
     if name == "help" and len(words) > 1:
         return parse([words[1], "--help"])
     if name in ("", "-h", "--help", "help", "--version"):

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from treadle.cli.output import aside, say, say_json
+from treadle.cli.output import aside, say, say_json, warn
 from treadle.cli.parser import JSON, command, option
 from treadle.errors import TreadleError
 from treadle.git.repo import Repo
@@ -18,6 +18,12 @@ from treadle.project.context import Context, Project
 from treadle.text import columns, listed
 
 T = TypeVar("T")
+
+
+class Visited(NamedTuple, Generic[T]):
+    root: Path | None  # the project's, where there may be several
+    name: str  # the loop's, with its project's in that case
+    answer: T
 
 
 @command(
@@ -54,7 +60,21 @@ def all_roots(arguments: Namespace) -> list[Path]:
     return registry.roots()
 
 
-def every_loop(arguments: Namespace, ask: Callable[[Context], T]) -> list[tuple[Path, T]]:
+def loops_asked(arguments: Namespace, ask: Callable[[Context, Path | None], T]) -> list[Visited[T]]:
+    """Ask each loop that the command is about: this project's, or with `--all` every project's.
+
+    `ask` is also given the folder that commands must name, where they are to work from anywhere.
+    """
+    if arguments.all:
+        found = _every_loop(arguments, lambda context: (context.loop.name, ask(context, context.repo.root)))
+        names = registry.names_of(list(dict(found)))
+        return [Visited(root, f"{names[root]}/{loop}", answer) for root, (loop, answer) in found]
+    contexts, troubles = readable_loops(Project.to_look_at(arguments.folder), arguments.loop)
+    warn(troubles)
+    return [Visited(None, context.loop.name, ask(context, None)) for context in contexts]
+
+
+def _every_loop(arguments: Namespace, ask: Callable[[Context], T]) -> list[tuple[Path, T]]:
     """The answer of each loop of each project, once the troubles have been named."""
 
     def ask_each(project: Project) -> tuple[list[T], list[str]]:
@@ -74,8 +94,8 @@ def name_troubles(troubles: Iterable[ProjectFault], write: Callable[[str], None]
         write(f"{root}: {message}")
 
 
-def say_rows(rows: Iterable[tuple[Path, msgspec.Struct]]) -> None:
-    say_json([{"project": str(root), **msgspec.structs.asdict(row)} for root, row in rows])
+def say_rows(rows: Iterable[tuple[Path | None, msgspec.Struct]]) -> None:
+    say_json([{"project": str(root), **msgspec.structs.asdict(row)} if root else row for root, row in rows])
 
 
 def flattened(found: Mapping[Path, Sequence[T]]) -> list[tuple[Path, T]]:

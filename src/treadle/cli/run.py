@@ -123,7 +123,7 @@ def follow(runner: Runner, *, json: bool = False, afar: Path | None = None) -> s
             tr("Stopped: {why}.", why=stops.of(stopped).words if any(status.counts.values()) else _no_tasks(loop)),
             tr("Tasks: {counts}. This run: {spending}.", counts=wording.counts_line(status), spending=spent),
             *wording.summary_lines(context, summary, brief=True),
-            *wording.next_lines([wording.from_afar(one, afar) for one in commands] if afar else commands),
+            *wording.next_lines([wording.from_afar(one, afar) for one in commands]),
         )
     return stopped
 

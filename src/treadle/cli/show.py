@@ -60,6 +60,7 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
             yield f"{key + ':':<7} {task[key]}"
     for key in ("check", "hidden", "scope", "forbid", "after"):
         yield from (f"{key + ':':<7} {value}" for value in task[key])
+    yield from (f"flag:   {flag.kind}: {one_line(flag.detail, 600)}" for flag in task["flags"])
     if task["conditions"]:
         yield from ("", "How its conditions are read:", *conditions_read(task["conditions"]))
     yield from (f"\n{indented(text, 2)}" for text in (task["body"], task["detail"]) if text)

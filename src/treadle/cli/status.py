@@ -2,18 +2,18 @@
 
 import time
 from argparse import Namespace
+from pathlib import Path
 
 from treadle.cli.output import event_line, say, say_json, warn
 from treadle.cli.parser import ALL, JSON, LOOP, command, flag, option
-from treadle.cli.projects import every_loop, say_rows
+from treadle.cli.projects import loops_asked, say_rows
 from treadle.i18n import commonest, speaking, tr
-from treadle.inbox.lookup import readable_loops, refresh
+from treadle.inbox.lookup import refresh
 from treadle.model.task import STATES, proof_in_words
-from treadle.project import registry
 from treadle.project.context import Context, Project
 from treadle.reports import wording
-from treadle.reports.status import Status, merge_due, row_of, status_of
-from treadle.reports.summary import next_commands
+from treadle.reports.status import row_of, status_of
+from treadle.reports.summary import summary_of
 from treadle.reports.waiting import Waiting, waiting_in
 from treadle.text import columns, counted, titled
 
@@ -29,11 +29,11 @@ def status_command(arguments: Namespace) -> int:
     if arguments.json and not arguments.loop and len(files := project.file_loops()) == 1:
         names = files
     contexts = [_read(project, name) for name in names]
-    statuses = [status_of(context) for context in contexts]
     if arguments.json:
+        statuses = [status_of(context) for context in contexts]
         say_json(statuses[0] if len(statuses) == 1 else statuses)
     else:
-        say("\n\n".join("\n".join(_described(*pair)) for pair in zip(contexts, statuses, strict=True)))
+        say("\n\n".join("\n".join(_described(context)) for context in contexts))
     return 0
 
 
@@ -61,23 +61,17 @@ def tasks_command(arguments: Namespace) -> int:
 
 @command(LOOP, ALL, JSON, example="treadle inbox")
 def inbox_command(arguments: Namespace) -> int:
-    if arguments.all:
-        loops = every_loop(arguments, _waiting_in)
-    else:
-        contexts, troubles = readable_loops(Project.to_look_at(arguments.folder), arguments.loop)
-        warn(troubles)
-        loops = [(context.repo.root, _waiting_in(context)) for context in contexts]
-    rows, blocks, names = [], [], registry.names_of(list(dict(loops)))
-    for root, (language, waiting) in loops:
-        items = [wording.waiting_from_afar(item, root) for item in waiting] if arguments.all else waiting
-        rows += [(root, item) for item in items]
-        blocks += [f"{names[root]}/{items[0].loop}:"] if items and arguments.all else []
+    loops = loops_asked(arguments, _waiting_in)
+    if arguments.json:
+        say_rows((root, item) for root, _, (_, items) in loops for item in items)
+        return 0
+    blocks = []
+    for root, name, (language, items) in loops:
+        if root and items:
+            blocks.append(f"{name}:")
         with speaking(language):
             blocks += ["\n".join(wording.waiting_lines(item, output=True)) for item in items]
-    if arguments.json:
-        say_rows(rows) if arguments.all else say_json([item for _, item in rows])
-        return 0
-    with speaking(commonest(language for _, (language, _) in loops)):
+    with speaking(commonest(language for _, _, (language, _) in loops)):
         say("\n\n".join(blocks) or tr("Nothing waits for you."))
     return 0
 
@@ -112,21 +106,20 @@ def log_command(arguments: Namespace) -> int:
 
 
 def _status_of_all(arguments: Namespace) -> int:
-    found = every_loop(arguments, status_of)
+    found = loops_asked(arguments, lambda context, afar: status_of(context))
     if arguments.json:
-        say_rows(found)
+        say_rows((root, status) for root, _, status in found)
         return 0
-    names = registry.names_of(list(dict(found)))
-    rows = [
-        (f"{names[root]}/{one.loop}", wording.counts_line(one), wording.run_words(one) + " It is paused." * one.paused)
-        for root, one in found
-    ]
-    say(*columns(rows))
+    say(
+        *columns(
+            [(name, wording.counts_line(status), wording.run_and_pause_words(status)) for _, name, status in found]
+        )
+    )
     return 0
 
 
-def _waiting_in(context: Context) -> tuple[str, list[Waiting]]:
-    return context.loop.language, waiting_in(context.project, context.loop.name)
+def _waiting_in(context: Context, afar: Path | None) -> tuple[str, list[Waiting]]:
+    return context.loop.language, [wording.waiting_from_afar(item, afar) for item in waiting_in(context)]
 
 
 def _read(project: Project, name: str | None) -> Context:
@@ -135,17 +128,20 @@ def _read(project: Project, name: str | None) -> Context:
     return context
 
 
-def _described(context: Context, status: Status) -> list[str]:
-    branch_gone = context.ledger.tasks.any_unmerged() and not context.repo.resolve(context.loop.ref)
-    unproved = context.ledger.tasks.unproved_count()
-    at_work = [f"  at work: {record.task.id}" for record in context.ledger.tasks.in_state("running")]
-    return [
+def _described(context: Context) -> list[str]:
+    summary = summary_of(context, wording.SHOWN)
+    status, unproved = summary.status, sum(one.proof == "held" for one in summary.landed)
+    lines = [
         f"{status.loop}: {wording.counts_line(status)}",
         f"{wording.run_words(status)} In all: {wording.spending_line(status)}.",
-        *at_work,
-        *(["It is paused: `treadle resume` lets it start by itself again."] if status.paused else []),
-        *([f"Unproved and not merged yet: {counted(unproved, 'commit')}."] if unproved else []),
-        *([f"{context.loop.branch} is gone; the next run sees whether its work was merged."] if branch_gone else []),
-        *wording.what_waits(context, waiting_in(context.project, status.loop, wording.SHOWN)),
-        *wording.next_lines(next_commands(context, status, merge_due(context))),
+        *(f"  at work: {record.task.id}" for record in context.ledger.tasks.in_state("running")),
     ]
+    if status.paused:
+        lines.append("It is paused: `treadle resume` lets it start by itself again.")
+    if unproved:
+        lines.append(f"Unproved and not merged yet: {counted(unproved, 'commit')}.")
+    if context.ledger.tasks.any_unmerged() and not context.repo.resolve(context.loop.ref):
+        lines.append(f"{context.loop.branch} is gone; the next run sees whether its work was merged.")
+    lines += wording.what_waits(context, summary.waiting)
+    lines += wording.withheld_lines(summary.withheld, brief=True)
+    return [*lines, *wording.next_lines(summary.commands)]

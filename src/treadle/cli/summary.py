@@ -1,17 +1,16 @@
 """`summary`."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from treadle.cli.output import say, say_json, warn
+from treadle.cli.output import say, say_json
 from treadle.cli.parser import ALL, JSON, LOOP, command
-from treadle.cli.projects import every_loop, say_rows
+from treadle.cli.projects import Visited, loops_asked, say_rows
 from treadle.i18n import commonest, speaking, tr
-from treadle.inbox.lookup import readable_loops
-from treadle.project import registry
-from treadle.project.context import Context, Project
+from treadle.project.context import Context
 from treadle.reports import wording
 from treadle.reports.summary import Summary, summary_of
 from treadle.text import listed
@@ -25,41 +24,33 @@ class _Night(NamedTuple):
 
 @command(LOOP, ALL, JSON, example="treadle summary --all")
 def summary_command(arguments: Namespace) -> int:
+    nights = loops_asked(arguments, _night_of)
     if arguments.all:
-        return _of_all(arguments)
-    contexts, troubles = readable_loops(Project.to_look_at(arguments.folder), arguments.loop)
-    warn(troubles)
-    summaries = [summary_of(context) for context in contexts]
-    if arguments.json:
+        _say_all(sorted(nights, key=lambda one: one.answer.summary.urgency, reverse=True), as_json=arguments.json)
+    elif arguments.json:
+        summaries = [one.answer.summary for one in nights]
         say_json(summaries[0] if len(summaries) == 1 else summaries)
     else:
-        say("\n\n".join(map(_described, contexts, summaries)))
+        say("\n\n".join(f"{one.name}: {one.answer.text}" for one in nights))
     return 0
 
 
-def _of_all(arguments: Namespace) -> int:
-    nights = sorted(every_loop(arguments, _night_of), key=lambda pair: pair[1].summary.urgency, reverse=True)
-    if arguments.json:
-        say_rows((root, night.summary) for root, night in nights)
-        return 0
-    names = registry.names_of(list(dict(nights)))
-    blocks = [f"{names[root]}/{night.text}" for root, night in nights if any(night.summary.urgency)]
-    quiet = [f"{names[root]}/{night.summary.loop}" for root, night in nights if not any(night.summary.urgency)]
-    with speaking(commonest(night.language for _, night in nights)):
-        blocks += [tr("Nothing new in {loops}.", loops=listed(quiet))] if quiet else []
-        say("\n\n".join([wording.total_line([night.summary for _, night in nights]), *blocks]))
-    return 0
+def _say_all(nights: list[Visited[_Night]], *, as_json: bool) -> None:
+    if as_json:
+        say_rows((one.root, one.answer.summary) for one in nights)
+        return
+    blocks = [f"{one.name}: {one.answer.text}" for one in nights if any(one.answer.summary.urgency)]
+    with speaking(commonest(one.answer.language for one in nights)):
+        if quiet := [one.name for one in nights if not any(one.answer.summary.urgency)]:
+            blocks.append(tr("Nothing new in {loops}.", loops=listed(quiet)))
+        say("\n\n".join([wording.total_line([one.answer.summary for one in nights]), *blocks]))
 
 
-def _night_of(context: Context) -> _Night:
-    summary, root = summary_of(context), context.repo.root
-    waiting = [wording.waiting_from_afar(item, root) for item in summary.waiting]
-    summary = replace(summary, waiting=waiting, commands=[wording.from_afar(one, root) for one in summary.commands])
-    return _Night(summary, context.loop.language, _described(context, summary))
-
-
-def _described(context: Context, summary: Summary) -> str:
+def _night_of(context: Context, afar: Path | None) -> _Night:
+    summary = summary_of(context)
+    waiting = [wording.waiting_from_afar(item, afar) for item in summary.waiting]
+    summary = replace(summary, waiting=waiting, commands=[wording.from_afar(one, afar) for one in summary.commands])
     with speaking(context.loop.language):
-        lines = [f"{summary.loop}: {wording.counts_line(summary.status)}", *wording.head_lines(summary)]
+        lines = [wording.counts_line(summary.status), *wording.head_lines(summary)]
         lines += [*wording.summary_lines(context, summary, brief=False), *wording.next_lines(summary.commands)]
-    return "\n".join(lines)
+    return _Night(summary, context.loop.language, "\n".join(lines))

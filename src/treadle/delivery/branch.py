@@ -1,206 +1,123 @@
-"""The loop's branch: bringing the base into it, and at level 3 the base up to it."""
+"""Bringing the loop's branch up to the base, as the plan has it."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import partial
+
+from msgspec.structs import replace
 
 from treadle.delivery import baseline
-from treadle.delivery.measuring import measure
+from treadle.delivery.fitting import Fitting
 from treadle.delivery.queue import Intent, Queue
 from treadle.errors import TreadleError
 from treadle.gates import remembered
-from treadle.gates.checks import first_fault
 from treadle.git.detached import require_whole
-from treadle.git.objects import Merged
-from treadle.git.repo import Logged
 from treadle.ledger.facts import Fact
-from treadle.model.attempt import CheckRun
 from treadle.project.base import Base, find_base, remember_base
-from treadle.sources.ticks import ticked
-from treadle.stack import TIP, messages
-from treadle.stack.history import GitHistory
-from treadle.stack.landed_work import LandedWork
-from treadle.text import gist, listed
+from treadle.stack import TIP
+from treadle.stack.aside import Leaving
+from treadle.stack.following import take_in
+from treadle.stack.plan import Plan, plan
+from treadle.stack.reading import Reading
+from treadle.text import gist
 from treadle.workspace.slot import Slot
+
+_PLACES_AT_ONCE = 10**7  # more than a branch has commits
 
 
 class LoopBranch:
     def __init__(self, queue: Queue, slot: Slot, halt: Callable[[], bool]) -> None:
-        self._queue = queue
-        self._slot = slot
-        self._halt = halt
+        self._queue, self._slot, self._halt = queue, slot, halt
+        self._context = queue.context
         self._repo, self._loop, self._ledger = queue.context.repo, queue.context.loop, queue.ledger
-        self._objects = self._repo.objects
-        self._source = queue.context.source
-        self._landed_work = LandedWork(queue.context)
-        self._measured: dict[str, list[CheckRun]] = {}
 
-    def bring_in_base(self, wanted: Callable[[], bool] = lambda: True, *, checked: bool = True) -> None:
-        """The tip is `checked`, and a missing branch made, only if work is `wanted`."""
-        repo, loop = self._repo, self._loop
-        base = find_base(self._queue.context)
-        require_whole(repo, base.commit)
-        tip, former = repo.resolve(loop.ref), repo.resolve(loop.kept_ref(TIP))
-        GitHistory(self._queue.context).follow({base.ref: base.commit, loop.ref: tip})
-        work, withdrawn = self._landed_work, self._withdrawn(base)
-        own = [
-            commit for commit in (work.own_commits(tip, base.commit) if tip else []) if commit.commit not in withdrawn
-        ]
-        squashed = work.squashed(own, base.commit)
-        left = work.in_force(own[squashed:], base.commit)
-        discarded = {record.commit for record in self._ledger.tasks.with_reason("discarded")}
-        unwanted = [commit for commit in left if tip and commit.commit in discarded and work.is_in(commit.commit, tip)]
-        squash = work.taken([commit for commit in left if commit not in unwanted], base.commit)
-        work.note(squash, base.commit)
-        taken, unwanted = squash.in_base, [*unwanted, *squash.left_out]
-        work.account_for(base.commit, tip, former, {commit.commit for commit in (*own[:squashed], *taken)})
-        if not wanted() and (not tip or repo.branch(loop.ref).worktree):
+    def update(self, wanted: Callable[[], bool] = lambda: True, *, checked: bool = True) -> None:
+        """Bring the base in, set aside what cannot stay, and bring back what can return.
+
+        The tip is `checked`, and a missing branch made, only if work is `wanted`.
+        """
+        base = find_base(self._context)
+        require_whole(self._repo, base.commit)
+        reading = take_in(self._context, base, with_returning=True)
+        if not wanted() and (not reading.tip or self._repo.branch(self._loop.ref).worktree):
             return
-        branch = self._queue.branch(loop.ref)
-        if not tip or squashed == len(own) or (left and len(taken) + len(unwanted) == len(left)):
-            intent = Intent(loop.ref, base.commit)
-        elif repo.contains(tip, base.commit) and not (withdrawn or unwanted):
-            intent = Intent(loop.ref, tip)
-        else:
-            intent = self._merge(tip, base, left, unwanted, taken, rewritten=bool(withdrawn))
-        if (checked and wanted()) or intent.dropped:
-            runs = self._runs_on(intent.commit)
-            baseline.require_green(loop, runs, base.name if intent.commit == base.commit else loop.branch)
-            baseline.remember(self._ledger, loop, intent.commit, runs)
-        elif any(map(remembered.is_red, baseline.known(self._ledger, intent.commit))):  # it would excuse failures
-            runs = baseline.recalled(self._slot.pool, intent.commit, even_red=True)
-            baseline.remember(self._ledger, loop, intent.commit, runs)
-        remember_base(self._queue.context, base)
-        behind = {old for old in (tip, former) if old and not repo.contains(intent.commit, old)}
+        self._queue.branch(self._loop.ref)
+        fitting, planner = Fitting(reading, self._slot, self._halt), partial(plan, trees=reading.replay, to_merge=False)
+        stack = replace(reading.stack, misfits={})  # a failure of an earlier merge may have had a passing cause
+        planned = planner(stack)
+        if not self._is_checked_already(reading, planned):
+            planned = fitting.settled(stack, planner)
+        leavings = self._leavings(reading, planned)
+        if any(self._ledger.tasks[one.task].state == "running" for one in leavings):
+            return  # an agent is building on that work; the plan keeps it out of merges until the next update
+        commit = reading.replay.commit(stack, planned, self._halt)
+        if checked and (leavings or wanted()):
+            runs = fitting.runs_on(commit)
+            baseline.require_green(self._loop, runs, base.name if commit == base.commit else self._loop.branch)
+            baseline.remember(self._ledger, self._loop, commit, runs)
+        elif any(map(remembered.is_red, baseline.known(self._ledger, commit))):  # it would excuse failures
+            runs = baseline.recalled(self._slot.pool, commit, even_red=True)
+            baseline.remember(self._ledger, self._loop, commit, runs)
+        self._move(base, reading, planned, commit, leavings)
+
+    def tidy(self, base: Base, reading: Reading) -> None:
+        """After a merge, put what is left on top of the base, where that takes no check and sets nothing aside."""
+        planned = plan(replace(reading.stack, misfits={}), reading.replay, to_merge=False)
+        is_free = not (self._repo.branch(self._loop.ref).worktree or self._repo.is_being_rewritten(self._loop.ref))
+        is_all_kept = not any(unit in planned.withheld for patch in reading.stack.patches for unit in patch.units)
+        if reading.tip and is_free and is_all_kept and self._is_checked_already(reading, planned):
+            self._move(base, reading, planned, reading.replay.commit(reading.stack, planned, self._halt), [])
+
+    def _is_checked_already(self, reading: Reading, planned: Plan) -> bool:
+        """Whether the plan's tree is that of the base or of the tip."""
+        return planned.tree in map(self._repo.objects.tree_of, filter(None, (reading.stack.base, reading.tip)))
+
+    def _leavings(self, reading: Reading, planned: Plan) -> list[Leaving]:
+        """The tasks whose commits the plan leaves out. Refuses to leave out what no agent can do again."""
+        first_place = self._ledger.journal.last_id() * _PLACES_AT_ONCE
+        leavings: dict[str, Leaving] = {}
+        for place, patch in enumerate(reading.stack.patches, first_place):
+            for name in (name for name in patch.units if name in planned.withheld):
+                hold, kind = planned.withheld[name], reading.stack.units[name].kind
+                if kind == "task":
+                    leavings.setdefault(name, Leaving(name, hold, {})).commits[patch.commit] = place
+                elif kind != "commit":
+                    base, branch = reading.stack.base_name, self._loop.branch
+                    fix = f"merge {base} into {branch} by hand" if hold.reason == "conflict" else "move it off by hand"
+                    problem = f"your commit {patch.commit[:10]} on {branch} does not fit {base}: {hold.detail}"
+                    raise TreadleError(problem, f"{fix}, then run again")
+        return list(leavings.values())
+
+    def _move(self, base: Base, reading: Reading, planned: Plan, commit: str, leavings: list[Leaving]) -> None:
+        loop, ledger, tip = self._loop, self._ledger, reading.tip
+        remember_base(self._context, base)
+        former = self._repo.resolve(loop.kept_ref(TIP))
+        self._keep_former(commit, tip, former)
+        for name, hold in planned.withheld.items():
+            if reading.stack.units[name].kind == "commit":
+                ledger.journal.add(
+                    "warning", f"the earlier commit {name} is left out of {loop.branch}: {gist(hold.detail)}"
+                )
+        if leavings or (commit, commit) != (tip, former):
+            intent = Intent(loop.ref, commit, leavings=leavings, copies=self._copies(reading, planned, commit))
+            self._queue.move(self._queue.branch(loop.ref)._replace(commit=tip), intent)
+        with ledger.transaction():
+            ledger.facts.set(Fact.BASE_COMMIT, base.commit)
+            ledger.facts.set(Fact.MISFITS, None)
+
+    def _copies(self, reading: Reading, planned: Plan, commit: str) -> dict[str, str]:
+        """The latest commit of each task, where the plan has made the commits again."""
+        if planned.steps is None:
+            return {}
+        made = self._repo.git.text("rev-list", "--reverse", commit, f"^{reading.stack.base}", "--").split()
+        pairs = zip(planned.patches, made, strict=True)
+        return {task: copy for patch, copy in pairs for task in patch.units if task in reading.records}
+
+    def _keep_former(self, commit: str, tip: str | None, former: str | None) -> None:
+        """Commits that leave the branch stay on a ref."""
+        repo, loop = self._repo, self._loop
+        behind = {old for old in (tip, former) if old and not repo.contains(commit, old)}
         if behind:
             repo.set_refs({loop.kept_ref(f"former/{old[:12]}"): old for old in behind})
         if loop.repeat and former in behind and not tip:  # no task stands for the commits of earlier rounds
-            text = (
-                f"{loop.branch} is gone and starts afresh; what it held is on {loop.kept_ref(f'former/{former[:12]}')}"
-            )
-            self._ledger.journal.add("warning", text)
-        if (intent.commit, intent.commit) != (tip, former):
-            self._queue.move(branch, intent)
-        self._ledger.facts.set(Fact.BASE_COMMIT, base.commit)
-
-    def merge_to_base(self, *, asked: bool) -> None:
-        """Where git refuses, this raises and the work stays on the loop's branch.
-
-        Unless a person has `asked`, the base stops short of the first unproved commit, and this raises too.
-        """
-        pending = self._ledger.tasks.counts()["pending"]
-        self.bring_in_base(lambda: False)
-        if self._ledger.tasks.counts()["pending"] > pending:
-            raise TreadleError("the base has moved, and some of the work no longer fits it", "run again")
-        base, tip = find_base(self._queue.context), self._repo.resolve(self._loop.ref)
-        if not tip or self._repo.contains(base.commit, tip):
-            return
-        target = base.ref
-        branch = self._queue.branch(target)
-        if branch.commit != base.commit or not self._repo.contains(tip, base.commit):
-            raise TreadleError(f"`{base.name}` is not a local branch that {self._loop.branch} is ahead of")
-        commits = [] if asked else self._landed_work.own_commits(tip, base.commit)
-        unproved = next(filter(self._is_unproved, self._landed_work.in_force(commits, base.commit)), None)
-        goal = unproved.parents[0] if unproved else tip
-        if goal != base.commit and self._repo.contains(goal, base.commit):
-            if not baseline.known(self._ledger, goal):  # a person may have committed there
-                baseline.require_green(self._loop, self._runs_on(goal), self._loop.branch)
-            self._queue.move(branch, Intent(target, goal))
-            self._landed_work.account_for(goal, tip, tip, set())
-            self._ledger.journal.add("merged", f"{base.name} is now at {goal[:10]}")
-        if unproved:
-            task = messages.trailer(unproved, messages.TASK)
-            fix = f"read it with `treadle show {task} --diff`; then `treadle merge`, or `treadle undo {task}`"
-            raise TreadleError(f"`{task}` is unproved, and nobody has accepted it", fix)
-
-    def _is_unproved(self, commit: Logged) -> bool:
-        task = messages.trailer(commit, messages.TASK)
-        if not task or not commit.trailers(messages.UNTESTABLE):
-            return False
-        record = self._ledger.tasks.get(task)
-        return not record or (record.proof, record.commit) != ("judged", commit.commit)
-
-    def _withdrawn(self, base: Base) -> set[str]:
-        """A person's commits that were in the base when it was last brought in, and have been amended or dropped."""
-        was = self._ledger.facts.get(Fact.BASE_COMMIT, str)
-        if not was or was == base.commit or not self._repo.resolve(was):
-            return set()
-        return {c.commit for c in self._repo.log(was, f"^{base.commit}") if not c.trailers(messages.LOOP)}
-
-    def _merge(
-        self,
-        tip: str,
-        base: Base,
-        commits: list[Logged],
-        unwanted: list[Logged],
-        taken: list[Logged],
-        *,
-        rewritten: bool,
-    ) -> Intent:
-        """`unwanted` and `taken` are those of the commits that the person has thrown out, or has their own way."""
-        commits, rewritten = [c for c in commits if c not in (*unwanted, *taken)], bool(rewritten or unwanted or taken)
-        landed = {record.commit: record.task for record in self._ledger.tasks.unmerged()}
-        dropped: dict[str, str] = {}
-        # Merging with a base that was rewritten would bring back what its author took out.
-        merged = None if rewritten else self._with_ticks_from(base.commit, self._objects.merge(tip, base.commit))
-        if merged and not merged.conflicts and not self._breaks(merged.tree, base.commit):
-            tree = merged.tree
-        else:
-            tree = self._replay(base, commits, {commit: task.id for commit, task in landed.items()}, dropped)
-        kept = [task for task in landed.values() if task.id not in dropped and task.file and self._loop.tick]
-        for file in {task.file for task in kept}:
-            tree = ticked(self._objects, self._source, tree, file, {task.id for task in kept if task.file == file})
-        thrown_out, in_base = ([task for c in each for task in c.trailers(messages.TASK)] for each in (unwanted, taken))
-        message = messages.for_merge(self._loop, base.name, [*dropped, *thrown_out], in_base)
-        return Intent(self._loop.ref, self._repo.commit(tree, [tip, base.commit], message, self._halt), dropped=dropped)
-
-    def _replay(self, base: Base, commits: list[Logged], tasks: dict[str | None, str], dropped: dict[str, str]) -> str:
-        """The base's tree with each commit that still fits. The tasks of the others are added to `dropped`."""
-        tree = self._objects.tree_of(base.commit)
-        for commit in commits:
-            merged = self._objects.apply(commit.parents[0], commit.commit, tree)
-            merged = self._with_ticks_from(tree, merged)
-            conflict = merged.conflicts and f"{base.name} has changed the same lines of {listed(merged.conflicts)}"
-            problem = conflict or self._breaks(merged.tree, base.commit)
-            if not problem:
-                tree = merged.tree
-            elif commit.commit in tasks:
-                dropped[tasks[commit.commit]] = problem if conflict else f"together with the new {base.name}, {problem}"
-            elif commit.trailers(messages.TASK):  # its task has been reopened since
-                text = f"the earlier commit {commit.commit[:10]} is left out of {self._loop.branch}: {gist(problem)}"
-                self._ledger.journal.add("warning", text, messages.trailer(commit, messages.TASK))
-            else:
-                raise TreadleError(
-                    f"your commit {commit.commit[:10]} on {self._loop.branch} does not fit {base.name}: {problem}",
-                    f"merge {base.name} into {self._loop.branch} by hand, then run again",
-                )
-        return tree
-
-    def _with_ticks_from(self, tree: str, merged: Merged) -> Merged:
-        """Task files that conflict are taken from `tree`, to be ticked again by id."""
-        owned = [path for path in merged.conflicts if self._source.owns(path) or path in self._former_task_files]
-        edited = self._objects.edit(merged.tree, {path: self._objects.item(tree, path) for path in owned})
-        return Merged(edited, [path for path in merged.conflicts if path not in owned])
-
-    @cached_property
-    def _former_task_files(self) -> set[str]:
-        """Those that the branch's work has ticked. The loop may have moved on to another since."""
-        attempts = (
-            one for record in self._ledger.tasks.unmerged() for one in self._ledger.attempts.of_task(record.task.id)
-        )
-        return {attempt.order.task.file for attempt in attempts}
-
-    def _breaks(self, tree: str, base: str) -> str:
-        runs = self._runs_on(tree, base)
-        if all(run.passed for run in runs):
-            return ""
-        before = self._runs_on(base)
-        baseline.require_green(self._loop, before, "the base")
-        red = {run.command for run in before if not run.passed and not run.tests}
-        return first_fault([run for run in runs if run.command not in red], before, tolerant=True)
-
-    def _runs_on(self, revision: str, parent: str | None = None) -> list[CheckRun]:
-        tree = self._objects.tree_of(revision)
-        if tree not in self._measured:
-            commit = self._objects.scratch_commit(tree, parent) if parent else revision
-            self._measured[tree] = measure(self._slot, commit, self._halt)
-        return self._measured[tree]
+            kept = loop.kept_ref(f"former/{former[:12]}")
+            self._ledger.journal.add("warning", f"{loop.branch} is gone and starts afresh; what it held is on {kept}")

@@ -34,6 +34,7 @@ _ONLY = {"docs": ("*.md", "*.rst", "docs/"), "test": layouts.TESTS}
 _SAMPLE, _FEWEST = 50, 3
 _HOOK_SECONDS = 120
 _LONGEST, _LONGEST_SUBJECT = 6000, 120
+_WIDEST = 100  # that commitlint allows a line of the body
 _STYLES: "WeakKeyDictionary[Repo, _Style]" = WeakKeyDictionary()
 
 
@@ -130,9 +131,10 @@ def _style_of(repo: Repo) -> _Style:
 
 
 def _wrapped(body: str) -> str:
-    """Indented lines are code, and stay as they are."""
+    """Wrap only lines that are too long to have been wrapped already. Indented ones are code, and stay as they are."""
     wrapper = textwrap.TextWrapper(messages.WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(line if line[:1].isspace() else wrapper.fill(line) for line in body.strip("\n").split("\n"))
+    lines = body.strip("\n").split("\n")
+    return "\n".join(line if line[:1].isspace() or len(line) <= _WIDEST else wrapper.fill(line) for line in lines)
 
 
 def _type_of(title: str, paths: Sequence[str]) -> str:

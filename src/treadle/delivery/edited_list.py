@@ -1,55 +1,90 @@
-"""Moving a checkout on while its task file has uncommitted edits. Git would refuse, since the commits tick it."""
+"""Moving a checkout on while its task file has uncommitted edits. Git would refuse, since the commits tick it.
+
+The file gets its ticks before the branch moves. A tick without its work is harmless, and is taken back by whoever
+lands next; work without its tick would look like a task that is asked for again.
+"""
 
 import os
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
 
 from treadle.errors import TreadleError
 from treadle.git.command import Git
+from treadle.git.objects import Change, Item
 from treadle.git.repo import Branch
 from treadle.git.worktree import Worktree
 from treadle.project.context import Context
 
 
-@contextmanager
-def keeping_edits(context: Context, branch: Branch, commit: str, tasks: Collection[str]) -> Iterator[None]:
-    """Git leaves a file alone whose index entry is already the new commit's. The ticks are then made in it."""
+class EditedList(Struct, frozen=True):
+    """A task file in a checkout, before and after a move."""
+
+    checkout: str
+    path: str
+    entry_before: str  # in the index, as `ls-files --stage` prints it
+    entry_after: Item
+    file_before: Item
+    file_after: Item
+
+
+def edited_lists(context: Context, branch: Branch, commit: str, tasks: Collection[str]) -> list[EditedList]:
+    """The task files that have edits of the person's, and in which the move only changes ticks."""
     assert branch.worktree and branch.commit
-    objects, source, git = context.repo.objects, context.source, Git.at(branch.worktree)
-    changes = {change.path: change for change in objects.changes(branch.commit, commit) if source.owns(change.path)}
+    objects, git = context.repo.objects, Git.at(branch.worktree)
+    changes = {c.path: c for c in objects.changes(branch.commit, commit) if context.source.owns(c.path)}
     status = Worktree(git).status(*changes, untracked=False) if changes else None
-    edited = {}
+    lists = []
     # What is staged and then edited further has two versions, and git's refusal keeps both.
     for path in set(status.modified) ^ set(status.staged) if status else ():
-        _, old, new = changes[path]
         with suppress(TreadleError, OSError):
-            every = context.ledger.tasks.ids()
-            if (
-                old
-                and new
-                and source.tick(path, objects.read(old), every) == source.tick(path, objects.read(new), every)
-            ):
-                source.tick(path, (branch.worktree / path).read_bytes(), tasks)
-                edited[path] = new
-    entries = git.run("ls-files", "-z", "--stage", "--", *(f":(literal){path}" for path in edited)) if edited else b""
-    try:
-        for path, item in edited.items():
-            git.run("update-index", "--cacheinfo", f"{item.mode},{item.oid},{path}")
-        yield
-    except BaseException:
-        if entries:
-            git.run("update-index", "-z", "--index-info", stdin=entries)
-        raise
-    for path in edited:
-        file = branch.worktree / path
+            if (new := changes[path].new) and _changes_only_ticks(context, changes[path]):
+                yours = (branch.worktree / path).read_bytes()
+                ticked = _with_ticks(context, branch.commit, commit, path, yours, tasks)
+                entry = git.records("ls-files", "-z", "--stage", "--", f":(literal){path}")[0]
+                lists.append(EditedList(str(branch.worktree), path, entry, new, objects.write(yours), ticked))
+    return lists
+
+
+def prepare(context: Context, lists: Sequence[EditedList]) -> None:
+    """Git leaves a file alone whose index entry is already the new commit's."""
+    for one in lists:
+        mode, oid = one.entry_after
+        Git.at(Path(one.checkout)).run("update-index", "--cacheinfo", f"{mode},{oid},{one.path}")
+        _replace(context, one, one.file_before, one.file_after)
+
+
+def take_back(context: Context, lists: Sequence[EditedList]) -> None:
+    """Undo `prepare`, where the branch has not moved. What a person has written or staged since then stays."""
+    for one in (one for one in lists if os.path.isdir(one.checkout)):
+        git = Git.at(Path(one.checkout))
+        if one.entry_after.oid in git.text("ls-files", "--stage", "--", f":(literal){one.path}"):
+            git.run("update-index", "-z", "--index-info", stdin=os.fsencode(f"{one.entry_before}\0"))
+        _replace(context, one, one.file_after, one.file_before)
+
+
+def _changes_only_ticks(context: Context, change: Change) -> bool:
+    if not change.old:
+        return False
+    every, objects = context.ledger.tasks.ids(), context.repo.objects
+    old, new = (context.source.tick(change.path, objects.read(item), every) for item in (change.old, change.new))
+    return old == new
+
+
+def _with_ticks(context: Context, old: str, new: str, path: str, yours: bytes, tasks: Collection[str]) -> Item:
+    """Only a merge can take a tick out again, and only ticking by id copes with an edit on the next line."""
+    objects, by_id = context.repo.objects, context.source.tick(path, yours, tasks)
+    merged = objects.apply(old, new, objects.edit(old, {path: objects.write(yours)}))
+    return (path not in merged.conflicts and objects.item(merged.tree, path)) or objects.write(by_id)
+
+
+def _replace(context: Context, one: EditedList, old: Item, new: Item) -> None:
+    file, objects = Path(one.checkout, one.path), context.repo.objects
+    if file.is_file() and file.read_bytes() == objects.read(old):
         partial = file.with_name(f".{file.name}.treadle")
-        # Only a merge can take a tick out again, and only ticking by id copes with an edit on the next line.
-        yours = file.read_bytes()
-        merged = objects.apply(branch.commit, commit, objects.edit(branch.commit, {path: objects.write(yours)}))
-        is_clean = path not in merged.conflicts
-        partial.write_bytes(
-            objects.read(objects.item(merged.tree, path)) if is_clean else source.tick(path, yours, tasks)
-        )
+        partial.write_bytes(objects.read(new))
         shutil.copymode(file, partial)
         os.replace(partial, file)

@@ -66,6 +66,10 @@ class Delivery(ABC):
         """True if this task turns out to be delivered already, and has been moved on."""
         return self._history is not None and self._history.claim(record)
 
+    def needs_no_agent(self, record: TaskRecord) -> bool:
+        """True if this pending task is to be passed over, since `refresh` will finish it."""
+        return False
+
     def blocking_limit(self, record: TaskRecord) -> str | None:
         """The name of a limit that forbids starting this task now."""
         return None

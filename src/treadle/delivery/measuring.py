@@ -11,14 +11,14 @@ from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.workspace.slot import Slot
 
 
-def measure(slot: Slot, commit: str, halt: Callable[[], bool]) -> list[CheckRun]:
-    """What fails is tried twice more, since one flake would end the run. With `allow_red` it ends nothing."""
+def measure(slot: Slot, commit: str, halt: Callable[[], bool], *, once: bool = False) -> list[CheckRun]:
+    """Run the loop's checks. What fails is tried twice more, where one flake would end the run."""
     pool, loop = slot.pool, slot.pool.loop
     if runs := recalled(pool, commit):
         return runs
     checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.machine.before(loop.standing_checks)
     runs = checker.run(commit, loop.standing_checks, Stage.BASE)
-    for _ in range(0 if loop.allow_red else 2):
+    for _ in range(0 if once or loop.allow_red else 2):
         failed = {run.command: run for run in runs if not run.passed}
         if not failed or any(run.exit_code == TIMED_OUT for run in failed.values()):
             break

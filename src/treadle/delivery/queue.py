@@ -1,15 +1,14 @@
 """Landing one change: combine it with the tip, check again if that differs, and swap the ref."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.delivery import baseline
+from treadle.delivery import baseline, edited_list
 from treadle.delivery.checkout_edits import clear, require_no_agent
 from treadle.delivery.convention import message_for
-from treadle.delivery.edited_list import keeping_edits
 from treadle.delivery.harvest import harvest
 from treadle.delivery.recheck import recheck
 from treadle.errors import TreadleError
@@ -19,12 +18,13 @@ from treadle.ledger import Ledger
 from treadle.ledger.facts import Fact
 from treadle.ledger.transitions import DoneBy
 from treadle.model.attempt import Order, Verdict, Work
-from treadle.model.task import History, Proof, TaskRecord, proof_in_words
+from treadle.model.task import Aside, History, Proof, TaskRecord, proof_in_words
 from treadle.process.lock import Lock
 from treadle.project.context import Context
 from treadle.stack import TIP
+from treadle.stack.aside import Leaving, bring_back, set_aside
+from treadle.stack.dropped import follow_decision
 from treadle.stack.history import GitHistory
-from treadle.text import one_line
 from treadle.workspace.slot import Slot
 
 
@@ -38,8 +38,12 @@ class Intent(Struct, frozen=True):
     done_by: DoneBy | None = None  # None: the task is undone
     proof: Proof | None = None
     note: str = ""
-    dropped: dict[str, str] = {}  # tasks whose work a merge left out, and why
     untestable: str = ""
+    undone: Aside | None = None  # the commits that an `undo` reverts
+    leavings: list[Leaving] = []  # work that is set aside
+    copies: dict[str, str] = {}  # by task, where its commit has been made again
+    was: str | None = None  # where the branch stood
+    lists: list[edited_list.EditedList] = []
 
 
 @contextmanager
@@ -61,10 +65,10 @@ class Queue:
 
     def finish_interrupted_move(self) -> None:
         if intent := self.ledger.facts.get(Fact.LANDING, Intent):
-            tips = filter(None, map(self._repo.resolve, (intent.target, self._loop.kept_ref(TIP))))
-            if self._repo.resolve(intent.commit) and any(self._repo.contains(tip, intent.commit) for tip in tips):
+            if self._was_made(intent):
                 self._record(intent)
-            self.ledger.facts.set(Fact.LANDING, None)
+            else:
+                self._abandon(intent)
 
     def branch(self, target: str) -> Branch:
         branch = self._repo.branch(target)
@@ -114,40 +118,64 @@ class Queue:
             baseline.remember(self.ledger, order.loop, commit, verdict.on_tree)
             return verdict
 
-    def move(self, branch: Branch, intent: Intent) -> None:
-        """Move a branch from where it was seen, together with the checkout that holds it, if one does."""
+    def move(self, branch: Branch, intent: Intent, ticks: Collection[str] = ()) -> None:
+        """Move a branch from where it was seen, together with the checkout that holds it, if one does.
+
+        `ticks` are the tasks that the move finishes there, beside the intent's own.
+        """
+        intent = replace(intent, was=branch.commit)
+        if branch.worktree:
+            finished = [*ticks, *([intent.task] if intent.task and intent.done_by else [])]
+            intent = replace(intent, lists=edited_list.edited_lists(self.context, branch, intent.commit, finished))
         self.ledger.facts.set(Fact.LANDING, intent)
         try:
             if branch.worktree:
-                ticks = [*(record.task.id for record in self.ledger.tasks.unmerged()), *filter(None, [intent.task])]
-                with keeping_edits(self.context, branch, intent.commit, ticks):
-                    self._repo.fast_forward(branch.worktree, intent.commit, self._holding)
+                edited_list.prepare(self.context, intent.lists)
+                self._repo.fast_forward(branch.worktree, intent.commit, self._holding)
             else:
                 follower = {self._loop.kept_ref(TIP): intent.commit} if intent.target == self._loop.ref else {}
                 self._repo.set_refs(
                     {intent.target: intent.commit, **follower}, {intent.target: branch.commit}, self._holding
                 )
         except GitError as error:
+            self._abandon(intent)
             name = intent.target.removeprefix("refs/heads/")
             raise TreadleError(
                 f"{name} cannot be moved: {error.message}", "fix that and try again; the work is kept"
             ) from None
         self._record(intent)
 
+    def _was_made(self, intent: Intent) -> bool:
+        """A branch that was to move back has the new commit already, so it must also have left the old one."""
+        refs = (intent.target, self._loop.kept_ref(TIP)) if intent.target == self._loop.ref else (intent.target,)
+        tips = [tip for tip in map(self._repo.resolve, refs) if tip and tip != intent.was]
+        return bool(self._repo.resolve(intent.commit)) and any(self._repo.contains(tip, intent.commit) for tip in tips)
+
+    def _abandon(self, intent: Intent) -> None:
+        edited_list.take_back(self.context, intent.lists)
+        self.ledger.facts.set(Fact.LANDING, None)
+
     def _record(self, intent: Intent) -> None:
-        tasks, transitions = self.ledger.tasks, self.ledger.transitions
-        with self.ledger.transaction():
-            self.ledger.facts.set(Fact.LANDING, None)
-            if intent.target != self._loop.ref:
-                GitHistory(self.context).note_move(intent.target, intent.commit)
-            for task, why in intent.dropped.items():
-                history = History(feedback=f"conflict: {why}", work=tasks[task].history.work)
-                transitions.requeue(tasks[task], "reopened", one_line(why), history, "conflict", why)
+        ledger = self.ledger
+        with ledger.transaction():
+            ledger.facts.set(Fact.LANDING, None)
+            GitHistory(self.context).note_move(intent.target, intent.was, intent.commit)
+            for task, commit in intent.copies.items():
+                ledger.tasks.relocate(task, commit, unmerged=True)
+                bring_back(ledger, task, commit)
+            set_aside(ledger, intent.leavings)
             if intent.task and intent.done_by:
-                self._record_landing(intent, tasks[intent.task], intent.done_by)
+                self._record_landing(intent, ledger.tasks[intent.task], intent.done_by)
             elif intent.task:
-                self.ledger.journal.decide(intent.task, "undo", "", intent.note)
-                transitions.skip(tasks[intent.task], "undone", intent.commit[:10], History(), "undone")
+                self.record_undo(intent, intent.task)
+
+    def record_undo(self, intent: Intent, task: str) -> None:
+        ledger, commit = self.ledger, intent.commit[:10]
+        ledger.journal.decide(task, "undo", "", intent.note)
+        for part in (part for part in ledger.tasks.parts_of(task) if intent.undone and part.state == "done"):
+            ledger.transitions.skip(part, "undone", commit, History(), "undone")
+        ledger.transitions.skip(ledger.tasks[task], "undone", commit, History(aside=intent.undone), "undone")
+        follow_decision(ledger, task)
 
     def _record_landing(self, intent: Intent, record: TaskRecord, by: DoneBy) -> None:
         close_attempt(self.ledger, record, intent.note if by == "person" else None)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from treadle.backlog.at_base import task_place
 from treadle.delivery import baseline
 from treadle.engine.briefing import briefing_for
+from treadle.engine.carry_over import Beginning, beginning_of, unmerged_commits_of
 from treadle.engine.proof_needed import proof_needed, require_provable
 from treadle.engine.splits import most_parts
 from treadle.git.command import Git
@@ -40,8 +41,9 @@ class OrderMaker:
     def make(self, record: TaskRecord, target: str, base: str) -> Order:
         """An order for the agent that the loop names for the role."""
         context, history, phase = self._context, record.history, phase_of(self._context.loop, record)
-        start, conflicting = self._continued(history.work, base) if phase in ("work", "review") else (base, "")
-        if phase == "review" and context.loop.edit and start == base:  # what was to be reviewed no longer applies
+        start = beginning_of(context, record, base) if phase in ("work", "review") else Beginning(base)
+        no_longer_applies = start.commit == base or start.conflicts
+        if phase == "review" and context.loop.edit and no_longer_applies:
             phase = "work"
         role, before = ROLES[phase], baseline.known(context.ledger, base)
         number = 1 + (record.attempts if role == "worker" else history.calls.get(role, 0))
@@ -53,17 +55,19 @@ class OrderMaker:
             number=number,
             target=target,
             base=base,
-            start=start,
+            start=start.commit,
             role=role,
             phase=phase,
             agent=self._worker(record.task, number) if role == "worker" else dict(context.loop.all_agents).get(role),
             here=self._here,
             tick=self.ticks(record.task),
-            briefing=briefing_for(context, record, phase, base, start, conflicting),
+            briefing=briefing_for(context, record, phase, base, start),
             before=before,
             prove=proof_needed(context, record, base, before),
             told=told,
             redo=history.redo,
+            unmerged=unmerged_commits_of(context, record, target),
+            aside=history.aside.commits if history.aside else (),
             most_parts=most_parts(context, record),
             last_part=history.last_part,
         )
@@ -97,19 +101,6 @@ class OrderMaker:
         stored = None if loop.file else facts.get(Fact.LOOP, Loop)
         own = facts.get(Fact.AGENT.of(task.id), AgentSpec) if stored and stored.agent == loop.agent else None
         return TaskInLoop(task, replace(loop, agent=own) if own else loop).worker_for(number)
-
-    def _continued(self, attempt: str | None, base: str) -> tuple[str, str]:
-        """The commit to start from; and the earlier work as a diff, where it no longer applies."""
-        repo = self._context.repo
-        earlier = self._context.ledger.attempts.get(attempt)
-        if not (earlier and earlier.work and (snapshot := earlier.work.snapshot) and repo.resolve(snapshot.commit)):
-            return base, ""
-        if earlier.order.base == base:
-            return snapshot.commit, ""
-        merged = repo.objects.apply(earlier.order.base, snapshot.commit, base)
-        if not merged.conflicts:
-            return repo.objects.scratch_commit(merged.tree, base), ""
-        return base, repo.objects.diff(earlier.order.base, snapshot.commit).decode(errors="replace")
 
 
 def begin(context: Context, record: TaskRecord, order: Order, run: int, place: str) -> None:

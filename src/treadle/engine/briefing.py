@@ -1,10 +1,10 @@
 """Gathering from the ledger what each role is told."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from treadle.backlog import answers
 from treadle.config import policy
+from treadle.engine.carry_over import Beginning
 from treadle.ledger.attempts import AttemptRecord
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import Briefing, Finding, Note, Verdict
@@ -13,22 +13,20 @@ from treadle.project.context import Context
 from treadle.text import excerpt, json_line, one_line
 
 _SETTLED_SHOWN = _PROPOSED_SHOWN = 20
-_SUMMARY = 2000
-_OWN_ACCOUNT = re.compile(r"\nThe (agent|worker|planner) said: .*", re.DOTALL)
+_SUMMARY, _ABOUT = 2000, 3000
 
 
 def overruled(context: Context) -> dict[str, str]:
     return (context.loop.reviewer and context.ledger.facts.get(Fact.OVERRULED, dict[str, str])) or {}
 
 
-def briefing_for(
-    context: Context, record: TaskRecord, phase: Phase, base: str, start: str, conflicting: str
-) -> Briefing:
+def briefing_for(context: Context, record: TaskRecord, phase: Phase, base: str, beginning: Beginning) -> Briefing:
+    start = beginning.commit
     history, wholes = record.history, context.ledger.tasks.wholes_of(record.task)
     decisions = [one for each in (*wholes, record) for one in context.ledger.journal.decisions(each.task.id)]
     root = (wholes or [record])[0]
     parts = context.ledger.tasks.parts_of(root.task.id) if wholes or history.splits else []
-    notes = [Note(excerpt(decision.about, 3000), decision.note) for decision in decisions if decision.note]
+    notes = [Note(excerpt(decision.about, _ABOUT), decision.note) for decision in decisions if decision.note]
     planned = context.ledger.attempts.result_of(root.history.design)
     review = context.ledger.attempts.get(
         history.plan_review if phase in ("plan", "plan_review") else history.work_review
@@ -41,8 +39,8 @@ def briefing_for(
         feedback, lesson = history.feedback, history.lesson
     elif phase != "plan":
         settled = [Note(words, "this needs no change") for words in overruled(context).values()][-_SETTLED_SHOWN:]
-        settled += (Note(excerpt(d.about, 3000), d.note) for d in decisions if d.note and d.kind == "dismiss")
-        notes = [Note(_OWN_ACCOUNT.sub("", note.about), note.text) for note in notes if note not in settled]
+        settled += (Note(excerpt(d.about, _ABOUT), d.note) for d in decisions if d.note and d.kind == "dismiss")
+        notes = _without_own_account(context, [*wholes, record], [note for note in notes if note not in settled])
     failed = _last_failure(context, record) if phase == "work" and feedback else None
     return Briefing(
         surroundings=context.ledger.listing.surroundings(record.task.id) if record.task.file else None,
@@ -51,9 +49,10 @@ def briefing_for(
         failed_tests=failed.verdict.failed_tests if failed and failed.verdict else (),
         failures=history.failures,
         lesson=lesson,
-        notes=tuple(notes),
+        person_notes=tuple(notes),
         settled=tuple(settled),
-        conflicting_diff=conflicting,
+        conflicts=beginning.conflicts,
+        conflicting_diff=beginning.conflicting_diff,
         policy=policy.read(context.repo.root),
         design=planned.plan if planned else "",
         findings=_open_findings(context, review),
@@ -70,11 +69,18 @@ def briefing_for(
         earlier=tuple(_earlier_results(context, record)) if phase in ("plan", "work") else (),
         whole="\n\n".join(f"{whole.task.title}\n{whole.task.body}".strip() for whole in wholes),
         parts=tuple((part.task.title, part.state) for part in parts if part.task.id != record.task.id),
-        noted=tuple(note.text for note in context.ledger.notes.current()) if phase in ("plan", "work") else (),
+        agent_notes=tuple(note.text for note in context.ledger.notes.current()) if phase in ("plan", "work") else (),
         proposed=tuple(context.ledger.follow_ups.titles(_PROPOSED_SHOWN).values()),
         landed_diff=_diff_of(context, history.redo),
-        known=answers.known_to(context, record.task.id) if phase == "work" and not context.loop.edit else (),
+        earlier_findings=answers.known_to(context, record.task.id) if phase == "work" and not context.loop.edit else (),
     )
+
+
+def _without_own_account(context: Context, records: Sequence[TaskRecord], notes: Sequence[Note]) -> list[Note]:
+    """A reviewer is not shown what an agent said of its own work. That stands below the first line of a stop."""
+    attempts = (attempt for record in records for attempt in context.ledger.attempts.of_task(record.task.id))
+    questions = {excerpt(attempt.detail, _ABOUT) for attempt in attempts if attempt.reason == "question"}
+    return [note if note.about in questions else Note(note.about.partition("\n")[0], note.text) for note in notes]
 
 
 def _diff_of(context: Context, commit: str | None) -> str:

@@ -13,6 +13,7 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import Order, Work
 from treadle.model.task import Task, TaskRecord
 from treadle.project.context import Context
+from treadle.stack.dropped import ask_if_dropped
 from treadle.text import listed
 
 _MOST_SKIPPED_FOR_OVERLAP = 200
@@ -50,7 +51,10 @@ class Chooser:
         for warning in self.lister.refresh(delivery):
             context.ledger.journal.add("warning", warning)
         delivery.tracker.refresh()
-        record = next(self.ready.candidates(beside, only, delivery.first()), None)
+        candidates = self.ready.candidates(beside, only, delivery.first())
+        record = next((record for record in candidates if not delivery.needs_no_agent(record)), None)
+        if record and ask_if_dropped(context.ledger, record):
+            return Settled()
         if self._stopping():
             return Blocked(None)
         if record or beside or only or delivery.previewing:

@@ -2,6 +2,7 @@
 
 from treadle.backlog import rounds
 from treadle.backlog.intake import reopen_contracts
+from treadle.backlog.renamed_loop import remember_instructions
 from treadle.errors import TreadleError
 from treadle.ledger.runs import Driver, Run
 from treadle.project.context import Context
@@ -27,6 +28,7 @@ def open_run(context: Context, driver: Driver) -> Run:
         run = ledger.runs.begin(driver)
         if not was_open or driver == "run":
             reopen_contracts(ledger)
+            remember_instructions(context)
             ledger.runs.request_stop(run.id, None)
     if not was_open or was_open.id != run.id:
         rounds.open_round(context)

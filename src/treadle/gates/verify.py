@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from treadle.gates import (
     changed,
     flags,
@@ -24,6 +26,7 @@ from treadle.gates import (
 )
 from treadle.gates.candidate import Candidate
 from treadle.gates.checks import Checker
+from treadle.gates.rework import base_without_own_work
 from treadle.gates.rulings import Hold, Refusal, Rewritten, Ruling
 from treadle.gates.verdicts import verdict_of_passing, verdict_of_refusal
 from treadle.gates.without_change import judge_answer, judge_no_change
@@ -93,4 +96,7 @@ def verify(
     verdict = pass_through_gates(Candidate(order, checker, source, snapshot, tree, on_base, before, approved))
     if verdict.tree:
         checker.remember(verdict.tree, circumstances, order.asker)
+    if verdict.reason == "tests_changed" and (earlier := base_without_own_work(pool.repo.objects, source, order)):
+        as_a_whole = verify(replace(order, base=earlier, before=(), unmerged=()), snapshot, result, slot, halt)
+        return replace(as_a_whole, base=order.base) if as_a_whole.kind == "pass" else verdict
     return verdict

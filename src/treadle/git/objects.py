@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -81,6 +81,34 @@ class Objects:
     def changes(self, old: str, new: str) -> list[Change]:
         return sorted(self._differences("", Item(FOLDER, self.tree_of(old)), Item(FOLDER, self.tree_of(new))))
 
+    def changes_of(self, parents: Mapping[str, str]) -> dict[str, list[Change]]:
+        """What each of these commits changes from the given parent. One process answers for all."""
+        found: dict[str, list[Change]] = {}
+        asked = "".join(f"{commit} {parent}\n" for commit, parent in parents.items()).encode()
+        answer = self._git.run(*_PLAIN_DIFF, "--stdin", "--always", "-z", stdin=asked) if asked else b""
+        records, changes = iter(os.fsdecode(answer).split("\0")[:-1]), list[Change]()
+        for record in records:
+            if record.startswith(":"):
+                old_mode, new_mode, old, new, _ = record[1:].split()
+                changes.append(Change(next(records), _item(old_mode, old), _item(new_mode, new)))
+            else:
+                changes = found[record] = []
+        return found
+
+    def line_counts_of(self, commits: Collection[str]) -> dict[str, dict[str, tuple[int, int]]]:
+        """The lines that each commit adds and removes, by file. A binary file has none."""
+        found: dict[str, dict[str, tuple[int, int]]] = {}
+        asked = "".join(f"{commit}\n" for commit in commits).encode()
+        answer = self._git.run(*_PLAIN_DIFF, "--stdin", "--always", "--numstat", "-z", stdin=asked) if asked else b""
+        counts: dict[str, tuple[int, int]] = {}
+        for record in os.fsdecode(answer).split("\0")[:-1]:
+            if "\t" in record:
+                added, removed, path = record.split("\t", 2)
+                counts[path] = (int(added), int(removed)) if added.isdigit() else (0, 0)
+            else:
+                counts = found[record] = {}
+        return found
+
     def lines_changed(self, old: str, new: str) -> int:
         rows = (line.split("\t") for line in self._git.text(*_PLAIN_DIFF, "-M", "--numstat", old, new).splitlines())
         return sum(int(count) for row in rows for count in row[:2] if count.isdigit())
@@ -113,6 +141,11 @@ class Objects:
         # Git 2.39 cannot be told the merge base, so both sides are given one.
         root = self.scratch_commit(old)
         return self.merge(self.scratch_commit(onto, root), self.scratch_commit(new, root))
+
+    def adds_nothing(self, merged: Merged, to: str, *, apart_from: Callable[[str], bool]) -> bool:
+        """Whether a merge into this commit or tree leaves it as it is."""
+        paths = [*merged.conflicts, *(change.path for change in self.changes(to, merged.tree))]
+        return all(map(apart_from, paths))
 
     def _differences(self, path: str, old: Item | None, new: Item | None) -> Iterator[Change]:
         was, now = (None if item and item.mode == FOLDER else item for item in (old, new))
@@ -151,6 +184,10 @@ class Objects:
             for name, (mode, oid) in named
         )
         return self._store.write("tree", b"".join(rows))
+
+
+def _item(mode: str, oid: str) -> Item | None:
+    return None if mode == "000000" else Item(mode, oid)
 
 
 def _tree_of(store: Store, commit: str) -> str:

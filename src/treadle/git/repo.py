@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -32,6 +32,10 @@ class Logged(NamedTuple):
     commit: str
     parents: list[str]
     message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
 
     def trailers(self, key: str) -> list[str]:
         """Also where a squash merge has indented them."""
@@ -158,9 +162,23 @@ class Repo:
 
     def commit(self, tree: str, parents: Sequence[str], message: str, halt: Callable[[], bool] | None = None) -> str:
         """A commit in the user's name, signed if theirs are. `halt` ends a signer that waits for a passphrase."""
-        options = [*(f"-p{parent}" for parent in parents), "-S" if self.signs else "--no-gpg-sign"]
-        git = replace(self._with_identity, halt=halt if self.signs else None)
-        return git.text("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
+        return self._commit(self._with_identity, tree, parents, message, halt)
+
+    def copy_commit(self, original: str, tree: str, parent: str, halt: Callable[[], bool] | None = None) -> str:
+        """The same commit on another parent, as a rebase makes it: its author and its message stay."""
+        shown = self.git.text(
+            "log", "-1", "--encoding=UTF-8", "--date=raw", "--format=%an%n%ae%n%ad%n%B", original, "--"
+        )
+        name, email, date, message = shown.split("\n", 3)
+        author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": date}
+        return self._commit(self._with_identity.with_env(**author), tree, [parent], f"{message}\n", halt)
+
+    def not_behind(self, commits: Collection[str], head: str) -> set[str]:
+        """Those of these commits that are no ancestors of `head`."""
+        asked = "".join(f"{commit}\n" for commit in (*commits, f"^{head}")).encode()
+        return (
+            set(commits).intersection(self.git.text("rev-list", "--stdin", stdin=asked).split()) if commits else set()
+        )
 
     def contains(self, descendant: str, ancestor: str) -> bool:
         return descendant == ancestor or self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
@@ -171,9 +189,23 @@ class Repo:
     def log(self, *selection: str, path: str | None = None) -> list[Logged]:
         """Oldest first."""
         paths = [f":(literal){path}"] if path else []
-        records = self.git.records("log", "-z", "--reverse", "--format=%H %P%n%B", *selection, "--", *paths)
-        parts = (record.partition("\n") for record in records)
+        return self._logged("--reverse", *selection, "--", *paths)
+
+    def read_commits(self, commits: Sequence[str]) -> list[Logged]:
+        asked = "".join(f"{commit}\n" for commit in commits).encode()
+        return self._logged("--no-walk=unsorted", "--stdin", stdin=asked) if commits else []
+
+    def _logged(self, *arguments: str, stdin: bytes = b"") -> list[Logged]:
+        records = os.fsdecode(self.git.run("log", "-z", "--format=%H %P%n%B", *arguments, stdin=stdin)).split("\0")
+        parts = (record.partition("\n") for record in records[:-1])
         return [Logged(ids.split()[0], ids.split()[1:], message) for ids, _, message in parts]
+
+    def _commit(
+        self, git: Git, tree: str, parents: Sequence[str], message: str, halt: Callable[[], bool] | None
+    ) -> str:
+        options = [*(f"-p{parent}" for parent in parents), "-S" if self.signs else "--no-gpg-sign"]
+        git = replace(git, halt=halt if self.signs else None)
+        return git.text("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
 
     @cached_property
     def _with_identity(self) -> Git:

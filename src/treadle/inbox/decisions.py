@@ -17,6 +17,7 @@ from treadle.ledger.journal import DecisionKind
 from treadle.ledger.transitions import Transitions
 from treadle.model.task import STUCK, History, Task, TaskRecord
 from treadle.project.context import Context, Project
+from treadle.stack.dropped import follow_decision
 from treadle.text import one_line
 
 
@@ -48,7 +49,7 @@ def retry(context: Context, task: str, note: str = "") -> None:
     history = (
         replace(accepted, feedback=was.feedback, asked_if_done=was.asked_if_done, redo=was.redo)
         if record.state in STUCK
-        else History()
+        else History(redo=was.redo if record.state == "pending" else None)
     )
     with _deciding(context, record, "retry", note) as transitions:
         transitions.reopen(record, one_line(note), history)
@@ -65,7 +66,8 @@ def reject(context: Context, task: str, note: str = "") -> None:
     record = context.ledger.tasks[task]
     require_state(record, "reject", STUCK)
     with _deciding(context, record, "reject", note) as transitions:
-        transitions.skip(record, "rejected", one_line(note), History())
+        was = record.history  # so that `approve` can take the decision back
+        transitions.skip(record, "rejected", one_line(note), History(redo=was.redo, aside=was.aside))
 
 
 def add(context: Context, task: Task) -> Task:
@@ -135,4 +137,5 @@ def _deciding(context: Context, record: TaskRecord, kind: DecisionKind, note: st
     with context.ledger.transaction():
         context.ledger.journal.decide(record.task.id, kind, record.detail, note.strip())
         yield context.ledger.transitions
+        follow_decision(context.ledger, record.task.id)
     checkout_edits.move_stale_edits(context)

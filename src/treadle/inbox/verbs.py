@@ -10,7 +10,10 @@ from treadle.inbox.done import redo
 from treadle.inbox.lookup import deciding, no_task_yet
 from treadle.model.task import TaskRecord, proof_in_words
 from treadle.project.context import Context
-from treadle.text import excerpt
+from treadle.stack.dropped import dropped_before
+from treadle.text import excerpt, titled
+
+_MOST_NAMED = 20
 
 
 class Verb(NamedTuple):
@@ -70,4 +73,31 @@ def decide(context: Context, verb: str, seen: TaskRecord, note: str, revision: s
         return Decided(
             after, f"{task} landed as {after.commit[:10]} ({proof_in_words(after.proof, after.untestable)}).{unseen}"
         )
-    return Decided(after, f"{task} {'is done' if after.state == 'done' else VERBS[verb].outcome}.")
+    words = f"{task} {'is done' if after.state == 'done' else VERBS[verb].outcome}."
+    if after.state == "skipped":
+        words = "\n".join([words, *consequences(context, task)])
+    elif verb in ("redo", "retry") and seen.commit:
+        words += " Until then no merge takes its work, nor what comes after it."
+    return Decided(after, words)
+
+
+def consequences(context: Context, task: str) -> list[str]:
+    """What becomes of the tasks that come after one which is skipped, rejected or undone."""
+    ledger = context.ledger
+    later = [record for record in ledger.tasks.dependents(task) if record.state != "skipped"]
+    unmerged = {record.task.id for record in ledger.tasks.unmerged()}
+    waiting = {r.task.id for r in later if (r.state != "done" or r.task.id in unmerged) and dropped_before(ledger, r)}
+    behind = {record.task.id for name in waiting for record in ledger.tasks.dependents(name)}
+    lines = []
+    for record in later[:_MOST_NAMED]:
+        name = record.task.id
+        if name in waiting:
+            fate = f"waits for you; `treadle approve {name}` lets it go on without `{task}`"
+        elif record.state == "done" and name not in unmerged:
+            fate = "is done already"
+        else:
+            fate = "waits with those above" if name in behind else "goes on without it"
+        lines.append(f"  {titled(name, record.task.title)}: {fate}")
+    if len(later) > _MOST_NAMED:
+        lines.append(f"  and {len(later) - _MOST_NAMED:,} more")
+    return ["These come after it:", *lines] if lines else []

@@ -76,6 +76,16 @@ class Attempts(Table):
         sql = "SELECT 1 FROM attempts WHERE loop = ? AND task = ? AND run = ?"
         return bool(self._db.value(sql, self._loop, task, run))
 
+    def note_landing(self, attempt: str, task: str) -> None:
+        self._db.rows("INSERT OR REPLACE INTO landings VALUES (?, ?, ?)", self._loop, attempt, task)
+
+    def landed_for(self, attempt: str | None) -> str | None:
+        """The task for which this attempt is known to have landed, by the id that it has today."""
+        task: str | None = self._db.value(
+            "SELECT task FROM landings WHERE loop = ? AND attempt = ?", self._loop, attempt
+        )
+        return task
+
     def by_agent(self) -> list[AgentTotals]:
         """Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did."""
         rows = self._db.rows(

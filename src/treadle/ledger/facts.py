@@ -15,10 +15,13 @@ class Fact(StrEnum):
     BASE = "base"  # the branch of the first run
     BASE_AHEAD = "base ahead"  # its name, once it has had commits that no lasting branch had
     BASE_COMMIT = "base commit"  # where it stood when it was last brought in
+    INSTRUCTIONS = "instructions"  # a digest of the loop's, by which it is known under another name
+    RENAMING_ASKED = "renaming asked"
     BASELINE = "baseline"  # the loop's checks on the tip
     TESTS_FOUND = "tests found"
     HISTORY = "history"  # how far git's has been read, and the landings in it that no task has claimed
     LANDING = "landing"  # a move of a branch, from before it is made until it is recorded
+    MISFITS = "misfits"  # the trees whose checks failed in a merge into the base as it stands
     CHECKOUT_EDITS = "edits in checkout"  # the attempt that made them
     HANDED_OUT = "handed out"  # the prompt that `next` printed
     OVERRULED = "overruled"  # the words of each point of a review that a person set aside

@@ -11,7 +11,10 @@ from treadle.ledger.database import Table, to_json
 from treadle.ledger.facts import OF_A_TASK
 from treadle.model.task import State
 
-_NAMING_A_TASK = ("attempts", "events", "decisions", "answers", "findings", "sightings", "follow_ups", "notes")
+_NAMING_A_TASK = (
+    *("attempts", "landings", "events", "decisions"),
+    *("answers", "findings", "sightings", "follow_ups", "notes"),
+)
 
 
 class Identity(NamedTuple):

@@ -14,6 +14,7 @@ EventKind = Literal[
     "started", "resumed", "taken", "passed", "retry", "paused", "refused", "moved", "consulted",  # an attempt
     "split", "suggested",  # an agent's proposal
     "landed", "done", "proposed", "mending", "mended", "queued", "merged", "not merged", "dropped",  # delivery
+    "set aside", "back",  # landed work that leaves the loop's branch, and returns
     "needs you", "failed", "discarded",  # CALLS_FOR_A_PERSON
     "answered", "approved", "rejected", "skipped", "undone", "dismissed", "told",  # a person
     "due", "waiting", "limited", "stopping", "stopped", "unhealthy", "warning",  # a run
@@ -63,11 +64,13 @@ class Journal(Table):
         sql = "SELECT * FROM events WHERE loop = ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY id"
         return [Event(*row) for row in self._db.rows(sql, self._loop, to_json(list(kinds)))]
 
-    def has_since(self, task: str, kinds: Collection[EventKind], time: float) -> bool:
-        sql = (
-            "SELECT 1 FROM events WHERE loop = ? AND task = ? AND at >= ? AND kind IN (SELECT value FROM json_each(?))"
+    def last_among(self, task: str, kinds: Collection[EventKind]) -> EventKind | None:
+        """Which of these happened to the task last."""
+        sql = "SELECT kind FROM events WHERE loop = ? AND task = ? AND kind IN (SELECT value FROM json_each(?))"
+        kind: EventKind | None = self._db.value(
+            f"{sql} ORDER BY id DESC LIMIT 1", self._loop, task, to_json(list(kinds))
         )
-        return bool(self._db.value(f"{sql} ORDER BY id DESC LIMIT 1", self._loop, task, time, to_json(list(kinds))))
+        return kind
 
     def latest(self, count: int) -> list[Event]:
         rows = self._db.rows("SELECT * FROM events WHERE loop = ? ORDER BY id DESC LIMIT ?", self._loop, count)

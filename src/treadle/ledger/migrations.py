@@ -241,4 +241,21 @@ MIGRATIONS: tuple[str, ...] = (
         UPDATE notes SET state = 'unlanded' WHERE loop = new.loop AND task = new.id AND state = 'landed';
     END;
     """,
+    """
+    CREATE TABLE landings (                 -- each attempt whose commit the ledger has seen land
+        loop TEXT NOT NULL,
+        attempt TEXT NOT NULL,
+        task TEXT NOT NULL,
+        PRIMARY KEY (loop, attempt)
+    ) WITHOUT ROWID;
+    INSERT INTO landings SELECT a.loop, a.id, a.task FROM attempts a JOIN (
+        SELECT loop, task, max(at) AS at FROM events WHERE kind IN ('landed', 'merged', 'found') GROUP BY loop, task
+    ) last ON last.loop = a.loop AND last.task = a.task
+    WHERE a.step = 'land' OR (a.started <= last.at AND a.step IN ('ask', 'advance'));
+    INSERT OR IGNORE INTO landings SELECT loop, history ->> 'work', id FROM tasks
+    WHERE state = 'done' AND landed IS NOT NULL AND history ->> 'work' IS NOT NULL;
+    UPDATE facts SET value = json_set(value, '$.recalled', tasks.detail) FROM tasks
+    WHERE facts.loop = tasks.loop AND key = 'issue ' || tasks.id AND detail LIKE 'an earlier run left it so: see %';
+    CREATE INDEX set_aside ON tasks (loop) WHERE history ->> 'aside' IS NOT NULL;
+    """,
 )

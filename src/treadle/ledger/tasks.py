@@ -1,11 +1,11 @@
 """Questions about tasks. Their states change only in `transitions`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import msgspec
 
-from treadle.ledger.database import Table
+from treadle.ledger.database import Table, to_json
 from treadle.ledger.listing import QUEUE_STARTS
 from treadle.model.task import STATES, History, Reason, State, Task, TaskRecord
 
@@ -40,6 +40,30 @@ class Tasks(Table):
     def unmerged(self) -> list[TaskRecord]:
         return self._select("unmerged ORDER BY position")
 
+    def set_aside(self) -> list[TaskRecord]:
+        """Those whose work has been taken off the loop's branch, and is not done again yet."""
+        rows = self._db.rows(
+            f"SELECT {_COLUMNS} FROM tasks INDEXED BY set_aside"
+            " WHERE loop = ? AND history ->> 'aside' IS NOT NULL AND state != 'done' AND NOT gone"
+            " ORDER BY history ->> '$.aside.places[0]'",
+            self._loop,
+        )
+        return [_record(row) for row in rows]
+
+    def order_among(self, tasks: Collection[str]) -> list[tuple[str, str]]:
+        """Pairs of these tasks, of which the first comes after the second: straight, or through tasks with no work."""
+        return self._db.rows(
+            """WITH RECURSIVE given(id) AS MATERIALIZED (SELECT value FROM json_each(?2)),
+            later(id, root) AS (
+                SELECT id, id FROM given
+                UNION SELECT d.task, root FROM later
+                CROSS JOIN tasks t ON t.loop = ?1 AND t.id = later.id
+                CROSS JOIN dependencies d ON d.loop = ?1 AND d.after = later.id
+                WHERE later.id = root OR (t.clears AND t.landed IS NULL AND later.id NOT IN given))
+            SELECT id, root FROM later WHERE id != root AND id IN given""",
+            *(self._loop, to_json(list(tasks))),
+        )
+
     def unmerged_before(self, task: str) -> list[TaskRecord]:
         if not self.any_unmerged():
             return []
@@ -47,12 +71,6 @@ class Tasks(Table):
 
     def any_unmerged(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
-
-    def unproved_count(self) -> int:
-        """Among the work that is not merged yet."""
-        return int(
-            self._db.value("SELECT count(*) FROM tasks WHERE loop = ? AND unmerged AND proof = 'held'", self._loop)
-        )
 
     def any_landed(self) -> bool:
         """Also where every such task has been reopened since."""
@@ -84,6 +102,10 @@ class Tasks(Table):
                 SELECT id FROM later) ORDER BY position""",
             task,
         )
+
+    def straight_after(self, task: str) -> list[TaskRecord]:
+        later = "SELECT task FROM dependencies WHERE loop = ?1 AND after = ?2"
+        return self._select(f"NOT gone AND id IN ({later}) ORDER BY position", task)
 
     def awaited_by(self, task: str) -> list[str]:
         """The unfinished tasks that this one comes straight after, apart from its own parts."""

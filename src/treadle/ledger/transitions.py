@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from treadle.errors import TreadleError
+from treadle.ledger.attempts import Attempts
 from treadle.ledger.database import Table, to_json
 from treadle.ledger.journal import EventKind, Journal
 from treadle.model.task import History, Proof, Reason, State, TaskRecord
@@ -68,7 +69,10 @@ class Transitions(Table):
         unmerged: bool = False,
     ) -> None:
         now = replace(_moved(was, "done", history, detail=detail), commit=commit, proof=proof)
-        self.restore(was, now, event, text, by=by, unmerged=unmerged)
+        with self._db.transaction():
+            self.restore(was, now, event, text, by=by, unmerged=unmerged)
+            if commit and now.history.work:
+                Attempts(self._db, self._loop).note_landing(now.history.work, was.task.id)
 
     def deliver(
         self,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from treadle.model.loop import AgentSpec, Loop
 from treadle.model.task import Part, Phase, Proof, Prove, Reason, State, Surroundings, Task
@@ -170,8 +170,9 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     failed_tests: tuple[str, ...] = ()  # in that check; they are tried first
     failures: int = 0
     lesson: str = ""
-    notes: tuple[Note, ...] = ()
-    conflicting_diff: str = ""  # earlier work that no longer applies
+    person_notes: tuple[Note, ...] = field(default=(), name="notes")
+    conflicts: tuple[str, ...] = ()  # files in which earlier work and the base disagree
+    conflicting_diff: str = ""  # what that work did to them
     policy: str = ""
     design: str = ""
     findings: tuple[Finding, ...] = ()  # of the last review, if it was a rejection
@@ -185,10 +186,10 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     settled: tuple[Note, ...] = ()  # for a reviewer: points that a person has set aside
     whole: str = ""  # for a part: the text of the tasks that it is a part of
     parts: tuple[tuple[str, State], ...] = ()  # the titles and states of the other parts
-    noted: tuple[str, ...] = ()  # by the agents of earlier tasks
+    agent_notes: tuple[str, ...] = field(default=(), name="noted")  # by the agents of earlier tasks
     proposed: tuple[str, ...] = ()  # the titles of earlier follow-ups
     landed_diff: str = ""  # of the commit that is to be reworked
-    known: tuple[str, ...] = ()  # what this task has reported before, as lines of JSON
+    earlier_findings: tuple[str, ...] = field(default=(), name="known")  # this task's, as lines of JSON
 
 
 class Order(Struct, Terms, frozen=True, omit_defaults=True):
@@ -213,6 +214,8 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
     reviewed: tuple[Reason, ...] | None = None  # the doubts that the reviewer has settled; None before the review
     told: int = 0  # how many words from `tell` its prompt has
     redo: str | None = None  # the landed commit that it reworks
+    unmerged: tuple[str, ...] = ()  # the task's own commits on the loop's branch, oldest first
+    aside: tuple[str, ...] = ()  # its commits that were set aside, whose work `start` has
     most_parts: int = 0  # that the agent may split the task into
     last_part: Part | None = None  # the task was split, and only this is left
 

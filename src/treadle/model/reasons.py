@@ -93,6 +93,16 @@ MEANINGS: dict[Reason | None, Meaning] = {
         "Its commit was reverted, or is on no branch. Land it again, have it redone, or leave it out.",
         ("approve {}", "retry {}", "reject {}"),
     ),
+    "after": Meaning(
+        "it comes after work that you have turned down",
+        "You rejected or undid a task that it names in `after`. Approve to let it go on without that work.",
+        ("approve {}", "skip {}"),
+    ),
+    "taken": Meaning(
+        "the base seems to have your own version of the work",
+        "Most of its lines are there, as after a squash that you edited. Approve if so, or answer for the agent.",
+        ("show {} --diff", "approve {}", 'answer {} "what is still missing"'),
+    ),
     "refused": Meaning(
         "the forge refuses the work",
         "See to the token's rights or the branch's rules; the next run tries again.",

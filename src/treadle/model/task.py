@@ -36,6 +36,8 @@ Reason = Literal[
     "setup",
     "message",
     "proposed",
+    "after",
+    "taken",
 ]
 Phase = Literal["plan", "plan_review", "work", "review"]
 Proof = Literal["proved", "held", "judged"]
@@ -142,6 +144,20 @@ class Surroundings(Struct, frozen=True, omit_defaults=True):
     after: tuple[tuple[str, State], ...] = ()
 
 
+class Aside(Struct, frozen=True, omit_defaults=True):
+    """Work that had landed, and has been taken off the loop's branch."""
+
+    commits: tuple[str, ...]  # oldest first
+    places: tuple[int, ...]  # of each, among all the commits that have been set aside
+    why: str = ""
+    rests: bool = False  # it is finished and has no fault of its own, so it needs no agent
+    rests_on: tuple[str, ...] = ()  # the tasks whose work it waits for
+    # What the task had when it was done, for work that comes back as it was.
+    attempt: str | None = None
+    proof: Proof | None = None
+    untestable: str = ""
+
+
 class History(Struct, frozen=True, omit_defaults=True):
     """What earlier attempts mean for the next one."""
 
@@ -157,6 +173,7 @@ class History(Struct, frozen=True, omit_defaults=True):
     lint_overruled: bool = False
     rework: bool = False  # its delivered work is only to be corrected, which needs no new proof
     redo: str | None = None  # its landed commit, which a person wants reworked
+    aside: Aside | None = None
     splits: int = 0
     last_part: Part | None = None  # what is left for the task itself, once its other parts have landed
     phase: Phase | None = None  # whose turn it is; None at the start
@@ -182,6 +199,11 @@ class TaskRecord(Struct, frozen=True):
     commit: str | None
     proof: Proof | None
     history: History
+
+    @property
+    def is_resting(self) -> bool:
+        """Whether its work only waits for other work, and will then come back with no call."""
+        return self.state == "pending" and self.reason == "after" and self.history.aside is not None
 
     @property
     def untestable(self) -> str | None:

@@ -2,6 +2,9 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -145,6 +148,20 @@ class Context:
     @cached_property
     def ledger(self) -> Ledger:
         return self.project.ledger(self.loop.name)
+
+    @contextmanager
+    def on_scratch_ledger(self) -> Iterator["Context"]:
+        """Give the same loop with a copy of the ledger, which can be changed to no effect."""
+        if self.project.is_scratch:
+            yield self
+            return
+        project = copy(self.project)
+        project.is_scratch = True
+        vars(project).pop("database", None)
+        context = Context(project, self.loop)
+        context.base_name, context.here = self.base_name, self.here
+        with closing(project.database):
+            yield context
 
     @cached_property
     def pool(self) -> "WorkspacePool":

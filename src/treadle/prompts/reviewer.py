@@ -48,7 +48,7 @@ def reviewer_sections(order: Order, attachments: Attachments) -> list[str]:
         _untestable(order),
         _RULES.format(judge=_JUDGE[subject]),
         shared.policy(order),
-        shared.notes("From the person in charge. Hold the work to these as to the task", order.briefing.notes),
+        shared.notes("From the person in charge. Hold the work to these as to the task", order.briefing.person_notes),
         shared.notes("Settled by the person in charge. Do not raise these again", order.briefing.settled),
         _earlier_points(order, attachments),
         shared.slip(order),

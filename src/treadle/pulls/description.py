@@ -12,7 +12,7 @@ from treadle.model.task import proof_in_words
 from treadle.pulls.context import PullContext
 from treadle.pulls.memory import PullMarker, Rework
 from treadle.reports.landed import PROOFS, last_review, witness_name
-from treadle.reports.wording import word
+from treadle.reports.wording import flag_words, word
 from treadle.text import counted, dollars
 
 # Above this line each rework adds its account, and people may edit. No quoted line can be it.
@@ -41,6 +41,7 @@ def describe(
             "### " + tr("Reworked because {why}", why=quote.span(rework.summary)) if rework else "",
             tr("The agent's summary:") + f"\n{quote.prose(result.summary)}" if result.summary.strip() else "",
             *(_proof(pulls, verdict) if not rework or verdict.proof == "proved" or verdict.untestable else ()),
+            _flags(pulls, verdict),
             _caveats(pulls, result),
             _review(pulls, order) if order.loop.reviewer or not rework else "",
             tr("A person approved this work before it was pushed.") if approved else "",
@@ -84,6 +85,11 @@ def _proof(pulls: PullContext, verdict: Verdict) -> Iterator[str]:
     yield tr("**Proof: {proof}**: {meaning}.", proof=proof_in_words(verdict.proof), meaning=meaning) + shown
     if verdict.untestable:
         yield tr("**Why no test shows it**, says the agent: {why}", why=quote.span(verdict.untestable, 500))
+
+
+def _flags(pulls: PullContext, verdict: Verdict) -> str:
+    flags = [f"{flag_words(flag.kind)}: {pulls.quote.span(flag.detail, 600)}" for flag in verdict.flags]
+    return tr("**Worth a look before merging**") + _listed(flags) if flags else ""
 
 
 def _caveats(pulls: PullContext, result: Result) -> str:

@@ -84,6 +84,7 @@ class Thread(Struct, frozen=True, omit_defaults=True):
     read: tuple[float, int] = (0, 0)  # how the issue stood when it was last read
     finished: float | None = None  # and when its task was first seen done or skipped
     inherited: Spent = Spent()
+    recalled: str | None = None  # the task's detail, where its state was taken from the comment
 
 
 class PullRecords:

@@ -23,7 +23,6 @@ from treadle.pulls.remote import digest
 from treadle.text import excerpt, one_line
 
 _REPLY = 20_000
-_RECALLED = "an earlier run left it so: see "
 
 
 class IssueThreads(Tracker):
@@ -82,7 +81,7 @@ class IssueThreads(Tracker):
             thread = self._take_answers(self._ledger.tasks[task.id], issue, thread)
         thread = self._take_reopening(self._ledger.tasks[task.id], issue, thread)
         record, was = self._ledger.tasks[task.id], thread.told
-        if record.detail.startswith(_RECALLED) and record.state == was.state:
+        if record.detail == thread.recalled and record.state == was.state:
             return  # the comment has the evidence, and the ledger has not
         needs_voucher = issue and not pulls.why_unusable(task) and not pulls.forge.can_write(issue.author)
         vouched = pulls.revision(task) if needs_voucher else was.vouched
@@ -193,7 +192,8 @@ class IssueThreads(Tracker):
             if told.reason != "contract" and record.state == "pending" and is_new:
                 now = carried_attempts.recalled(pulls, record, told)
                 if stopped:
-                    now = replace(now, state=told.state, reason=told.reason, detail=_RECALLED + issue.url)
+                    thread = replace(thread, recalled=f"an earlier run left it so: see {issue.url}")
+                    now = replace(now, state=told.state, reason=told.reason, detail=thread.recalled or "")
                 if now != record:
                     event: EventKind = "failed" if now.state == "failed" and not stopped else "found"
                     ledger.transitions.restore(record, now, event, f"it is {now.state}, by its issue's comment")

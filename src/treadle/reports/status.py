@@ -1,7 +1,5 @@
 """How a loop stands."""
 
-from typing import Literal
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -71,25 +69,6 @@ def row_of(record: TaskRecord) -> TaskRow:
     is_set_aside = record.state in ("skipped", "needs_human") and not record.reason and record.detail
     why = gist(record.detail) if is_set_aside else None
     return TaskRow(task.id, task.title, *progress, record.commit, record.proof, record.untestable, why)
-
-
-def merge_due(context: Context) -> Literal["by git", "by treadle"] | None:
-    """Asked of git, which hears of a merge before the ledger.
-
-    `by treadle`: git would stumble on the ticks, or merge into a branch that is not the base.
-    """
-    repo = context.repo
-    tip = repo.resolve(context.loop.ref) if context.ledger.tasks.any_unmerged() else None
-    base = base_of(context) if tip else None
-    head = base.commit if base else "HEAD"
-    if not tip or not repo.merge_base(head, tip):
-        return None
-    merged = repo.objects.merge(head, tip)
-    if all(context.source.owns(change.path) for change in repo.objects.changes(head, merged.tree)):
-        return None
-    elsewhere = base and base.ref not in ("HEAD", repo.head_ref()) and repo.resolve(base.ref)
-    only_ticks = merged.conflicts and all(map(context.source.owns, merged.conflicts))
-    return "by treadle" if elsewhere or only_ticks else "by git"
 
 
 def base_of(context: Context) -> Base | None:

@@ -7,10 +7,10 @@ from msgspec import Struct
 from treadle.ledger.findings import SEVERITIES
 from treadle.ledger.runs import Run
 from treadle.model import stops
-from treadle.model.task import TaskRecord
 from treadle.project.context import Context
-from treadle.reports.landed import Landed, landed_of
-from treadle.reports.status import Status, base_of, merge_due, status_of
+from treadle.reports.landed import Landed, landed_of, with_sizes
+from treadle.reports.status import Status, base_of, status_of
+from treadle.reports.unmerged import Unmerged, Withheld, unmerged_of, version_of
 from treadle.reports.waiting import Waiting, waiting_count, waiting_in
 from treadle.text import excerpt
 
@@ -22,7 +22,8 @@ class Summary(Struct, frozen=True):
     loop: str
     branch: str
     base: str | None
-    landed: list[Landed]  # and not merged yet; what needs reading most comes first
+    landed: list[Landed]  # exactly what `merge` would take; what needs reading most comes first
+    withheld: list[Withheld]
     merged: list[Landed]  # in the last day, by a loop whose work goes straight to the base
     waiting: list[Waiting]
     waiting_count: int  # `waiting` may be cut short
@@ -37,31 +38,36 @@ class Summary(Struct, frozen=True):
     status: Status
 
     @property
+    def version(self) -> str:
+        return version_of(commit for row in self.landed for commit in row.commits)
+
+    @property
     def urgency(self) -> tuple[bool, ...]:
         """The greater, the sooner it should be read. With none true, there is nothing to read."""
         commits = [*self.landed, *self.merged]
         stopped = stops.of(self.status.stopped or "done").kind
         waits = bool(self.waiting_count or self.status.counts["in_review"])
         doubted = any(any(commit.doubt) for commit in commits)
-        news = bool(commits or self.open_findings) or self.status.running or stopped == "limit"
+        news = bool(commits or self.withheld or self.open_findings) or self.status.running or stopped == "limit"
         return self.status.crashed or stopped == "failure", waits, doubted, news
 
 
 def summary_of(context: Context, most_waiting: int = -1) -> Summary:
-    loop, ledger, status, due = context.loop, context.ledger, status_of(context), merge_due(context)
+    loop, ledger, status = context.loop, context.ledger, status_of(context)
     base, latest = base_of(context), ledger.runs.latest()
-    unmerged = _unmerged(context, base.commit if base else "HEAD") if due else []
+    unmerged = unmerged_of(context, base)
     yesterday = min(context.clock.now() - _DAY, latest.started if latest else float("inf"))
-    runs = _runs_behind(context, unmerged, yesterday)
+    runs = _runs_behind(context, unmerged.landed, yesterday)
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
     severities = Counter(finding.severity for finding in ledger.findings.all("open"))
     return Summary(
         loop=loop.name,
         branch=loop.branch,
         base=base.name if base else None,
-        landed=_by_doubt(context, unmerged),
-        merged=_by_doubt(context, _merged_since(context, yesterday)),
-        waiting=waiting_in(context.project, loop.name, most_waiting),
+        landed=_by_doubt(unmerged.landed),
+        withheld=unmerged.withheld,
+        merged=_by_doubt(_merged_since(context, yesterday, unmerged)),
+        waiting=waiting_in(context, most_waiting),
         waiting_count=waiting_count(ledger),
         open_findings={name: severities[name] for name in reversed(SEVERITIES) if severities[name]},
         since=min((run.started for run in runs), default=None),
@@ -70,7 +76,7 @@ def summary_of(context: Context, most_waiting: int = -1) -> Summary:
         cost_usd=round(sum(costs), 8) if costs else None,
         cost_is_estimate=any(run.estimated for run in runs),
         error=last_error(context) if status.stopped == "error" else None,
-        commands=next_commands(context, status, due, findings=bool(severities)),
+        commands=_next_commands(context, status, unmerged, findings=bool(severities)),
         status=status,
     )
 
@@ -80,8 +86,7 @@ def last_error(context: Context) -> str | None:
     return excerpt(said[-1].removeprefix("error: "), 1000) if said else None
 
 
-def next_commands(context: Context, status: Status, merge: str | None, *, findings: bool = False) -> list[str]:
-    """`merge` is what `merge_due` says."""
+def _next_commands(context: Context, status: Status, unmerged: Unmerged, *, findings: bool) -> list[str]:
     loop, counts = context.loop, status.counts
     name = f" {loop.name}" if len(context.project.loop_names()) > 1 else ""
     commands = []
@@ -93,37 +98,40 @@ def next_commands(context: Context, status: Status, merge: str | None, *, findin
         commands.append("treadle inbox")
     if findings:
         commands.append(f"treadle findings{name}")
-    if not status.running and (counts["running"] or any(context.ledger.tasks.ready())):
-        handed_out = any(attempt.order.agent is None for attempt in context.ledger.attempts.open())
-        commands.append(f"treadle {'ingest' if handed_out else 'run' if loop.agent else 'next'}{name}")
-    if merge:
-        commands.append(f"git merge {loop.branch}" if merge == "by git" else f"treadle merge{name}")
+    conflicting = (context.ledger.tasks.get(one.id) for one in unmerged.withheld if one.reason == "conflict")
+    has_conflict = any(record and record.state == "done" for record in conflicting)
+    if not status.running and (counts["running"] or has_conflict or any(context.ledger.tasks.ready())):
+        commands.append(f"treadle {_way_to_go_on(context)}{name}")
+    if unmerged.merge_by:
+        commands.append(f"git merge {loop.branch}" if unmerged.merge_by == "git" else f"treadle merge{name}")
     return commands
 
 
-def _unmerged(context: Context, base: str) -> list[TaskRecord]:
-    ahead = set(context.repo.git.text("rev-list", f"{base}..{context.loop.ref}", "--").split())
-    return [record for record in context.ledger.tasks.unmerged() if record.commit in ahead]
+def _way_to_go_on(context: Context) -> str:
+    if any(attempt.order.agent is None for attempt in context.ledger.attempts.open()):
+        return "ingest"
+    return "run" if context.loop.agent else "next"
 
 
-def _merged_since(context: Context, since: float) -> list[TaskRecord]:
+def _merged_since(context: Context, since: float, unmerged: Unmerged) -> list[Landed]:
     loop, ledger = context.loop, context.ledger
     if not (loop.level == 3 or loop.deliver == "pr" or context.works_here):
         return []
     events = (event for event in ledger.journal.latest(_LOOK_BACK) if event.at >= since)
     tasks = dict.fromkeys(event.task for event in events if event.task and event.kind in ("landed", "merged"))
-    unmerged = {record.task.id for record in ledger.tasks.unmerged()}
-    records = (ledger.tasks.get(task) for task in tasks if task not in unmerged)
-    return [record for record in records if record and record.state == "done" and record.commit]
+    waiting = {row.id for row in unmerged.landed} | {row.id for row in unmerged.withheld}
+    records = filter(None, (ledger.tasks.get(task) for task in tasks if task not in waiting))
+    return with_sizes(context, [landed_of(ledger, one) for one in records if one.state == "done" and one.commit])
 
 
-def _runs_behind(context: Context, unmerged: list[TaskRecord], since: float) -> list[Run]:
+def _runs_behind(context: Context, unmerged: list[Landed], since: float) -> list[Run]:
     """Those since then, or since the one that began the oldest work which is not merged."""
     ledger = context.ledger
-    attempts = (ledger.attempts.get(record.history.work) for record in unmerged)
+    records = filter(None, (ledger.tasks.get(row.id) for row in unmerged))
+    attempts = (ledger.attempts.get(record.history.work) for record in records)
     starts = [ledger.runs[run].started for run in {attempt.run for attempt in attempts if attempt}]
     return ledger.runs.since(min([since, *starts]))
 
 
-def _by_doubt(context: Context, records: list[TaskRecord]) -> list[Landed]:
-    return sorted((landed_of(context.ledger, record) for record in records), key=lambda one: one.doubt, reverse=True)
+def _by_doubt(rows: list[Landed]) -> list[Landed]:
+    return sorted(rows, key=lambda one: one.doubt, reverse=True)

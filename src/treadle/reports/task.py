@@ -1,5 +1,6 @@
 """Everything that is known of one task."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -10,17 +11,21 @@ from treadle.model.attempt import CheckRun, Verdict
 from treadle.model.task import TaskRecord
 from treadle.model.terms import TaskInLoop
 from treadle.project.context import Context
+from treadle.reports.landed import held_of, landed_of
 from treadle.reports.status import row_of
+from treadle.stack.earlier_work import commits_on_branch
 from treadle.workspace.pool import attempt_folder
 from treadle.workspace.prepare import PROMPT_FILE
 
 
 def details(context: Context, record: TaskRecord) -> dict[str, Any]:
     ledger, task, terms = context.ledger, record.task, TaskInLoop(record.task, context.loop)
+    work = landed_of(ledger, record) if record.commit else held_of(context, record)
     return {
         "loop": context.loop.name,
         **msgspec.structs.asdict(row_of(record)),
         "detail": record.detail,
+        "flags": work.flags if work else [],
         "body": task.body,
         "check": terms.checks,
         "hidden_check": terms.hidden_checks,
@@ -35,18 +40,23 @@ def details(context: Context, record: TaskRecord) -> dict[str, Any]:
 
 
 def diff_of(context: Context, record: TaskRecord, number: int | None) -> str:
-    """What landed; else what an attempt changed."""
-    repo = context.repo
+    """What landed, with each commit of the task that is not merged yet; else what an attempt changed."""
     if record.commit and number is None:
-        old, new = f"{record.commit}^", record.commit
-    else:
-        attempt = _chosen(context, record, number, edited=True)
-        if not (attempt.work and attempt.work.snapshot):
-            return ""
-        old, new = attempt.order.base, attempt.work.snapshot.commit
-    if not repo.resolve(new):
-        raise TreadleError(f"that work of `{record.task.id}` has been pruned")
-    return repo.objects.diff(old, new).decode(errors="replace")
+        return diff_of_commits(context, commits_on_branch(context, [record.task.id]) or [record.commit])
+    attempt = _chosen(context, record, number, edited=True)
+    if not (attempt.work and attempt.work.snapshot):
+        return ""
+    return _diff(context, attempt.order.base, attempt.work.snapshot.commit)
+
+
+def diff_of_commits(context: Context, commits: Sequence[str]) -> str:
+    return "".join(_diff(context, f"{commit}^", commit) for commit in commits)
+
+
+def _diff(context: Context, old: str, new: str) -> str:
+    if not context.repo.resolve(new):
+        raise TreadleError("that work has been pruned")
+    return context.repo.objects.diff(old, new).decode(errors="replace")
 
 
 def prompt_of(context: Context, record: TaskRecord, number: int | None) -> str:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from treadle.ledger import Ledger
 from treadle.model.reasons import commands_of
 from treadle.model.task import STUCK, Reason, State, TaskRecord
-from treadle.project.context import Project
+from treadle.project.context import Context
+from treadle.reports.landed import Landed, held_of
 
 
 class Waiting(Struct, frozen=True):
@@ -20,14 +21,15 @@ class Waiting(Struct, frozen=True):
     attempts: int
     holds_up: int  # how many tasks wait for this one
     commands: list[str]
+    work: Landed | None = None  # what is held, with its proof and the agent's account
 
 
-def waiting_in(project: Project, loop: str, most: int = -1) -> list[Waiting]:
-    ledger = project.ledger(loop)
-    prefix = f"{loop}/" if len(project.loop_names()) > 1 else ""
+def waiting_in(context: Context, most: int = -1) -> list[Waiting]:
+    ledger = context.ledger
+    prefix = f"{context.loop.name}/" if len(context.project.loop_names()) > 1 else ""
     records = [*ledger.tasks.in_state("needs_human", most), *ledger.tasks.in_state("failed", most)]
     records += ledger.follow_ups.waiting().values()
-    return [_waiting(ledger, loop, prefix, record) for record in (records if most < 0 else records[:most])]
+    return [_waiting(context, prefix, record) for record in (records if most < 0 else records[:most])]
 
 
 def waiting_count(ledger: Ledger) -> int:
@@ -39,14 +41,13 @@ def commands_for(record: TaskRecord, reference: str) -> list[str]:
     return [f"treadle {choice.format(_as_typed(reference))}" for choice in commands_of(record)]
 
 
-def _waiting(ledger: Ledger, loop: str, prefix: str, record: TaskRecord) -> Waiting:
-    task = record.task
+def _waiting(context: Context, prefix: str, record: TaskRecord) -> Waiting:
+    ledger, task = context.ledger, record.task
     clears = (record.state, record.reason) == ("needs_human", "no_change")
     held_up = 0 if clears else sum(later.state == "pending" for later in ledger.tasks.dependents(task.id))
     commands = commands_for(record, prefix + task.id)
-    return Waiting(
-        loop, task.id, task.title, record.state, record.reason, record.detail, record.attempts, held_up, commands
-    )
+    standing = record.state, record.reason, record.detail, record.attempts
+    return Waiting(context.loop.name, task.id, task.title, *standing, held_up, commands, held_of(context, record))
 
 
 def _as_typed(word: str) -> str:

@@ -12,9 +12,10 @@ from treadle.model import stops
 from treadle.model.reasons import MEANINGS
 from treadle.model.task import STUCK, Reason, proof_in_words
 from treadle.project.context import Context
-from treadle.reports.landed import PROOFS, Landed
+from treadle.reports.landed import PROOFS, Landed, Size
 from treadle.reports.status import Status
 from treadle.reports.summary import Summary
+from treadle.reports.unmerged import Withheld
 from treadle.reports.waiting import Waiting, waiting_count
 from treadle.text import columns, counted, dollars, excerpt, gist, indented, listed, one_line, titled
 
@@ -36,6 +37,24 @@ _WORDS = {
     "planner": later("planner"),
     "reviewer": later("reviewer"),
 }
+_WITHHELD = {
+    "sent_back": later("sent back"),
+    "rejected": later("turned down"),
+    "conflict": later("conflict"),
+    "after": later("waits for other work"),
+    "left": later("left out"),
+}
+_KINDS = {"revert": later("an undo"), "commit": later("earlier work"), "own": later("your commit")}
+_FLAGS = {
+    "untested": later("no test notices"),
+    "unfinished": later("unfinished"),
+    "tests_not_run": later("tests not run"),
+    "tests_changed": later("tests changed"),
+    "tests_removed": later("tests removed"),
+    "deleted": later("deleted"),
+    "migration": later("an old migration is edited"),
+    "doubt": later("in doubt"),
+}
 
 
 def word(code: str) -> str:
@@ -45,6 +64,23 @@ def word(code: str) -> str:
 
 def reason_words(reason: Reason | None) -> str:
     return tr(MEANINGS[reason].words) if reason in MEANINGS else word(str(reason))
+
+
+def withheld_words(reason: str) -> str:
+    return tr(_WITHHELD[reason])
+
+
+def flag_words(kind: str) -> str:
+    return tr(_FLAGS[kind])
+
+
+def standing_words(one: Landed) -> str:
+    """How far a task's work is proved, or what a commit of no task is."""
+    return proof_in_words(one.proof or "held") if one.kind == "task" else tr(_KINDS[one.kind])
+
+
+def size_words(size: Size) -> str:
+    return f"{counted(size.files, 'file')} +{size.added:,} -{size.removed:,}"
 
 
 def tally(counts: Mapping[str, int]) -> str:
@@ -80,9 +116,13 @@ def run_words(status: Status) -> str:
     return tr("It is being driven by `treadle next`.") if status.calls else tr("It has never run.")
 
 
+def run_and_pause_words(status: Status) -> str:
+    return f"{run_words(status)} {tr('It is paused.')}" if status.paused else run_words(status)
+
+
 def head_lines(summary: Summary) -> Iterator[str]:
     """What `summary` says above the rest. The end of a run and its alert say it of that run instead."""
-    yield run_words(summary.status) + (" " + tr("It is paused.") if summary.status.paused else "")
+    yield run_and_pause_words(summary.status)
     if summary.error:
         yield indented(summary.error, 2)
     yield from spent_lines(summary)
@@ -105,7 +145,7 @@ def total_line(summaries: Sequence[Summary]) -> str:
         cost_usd=sum(costs) if costs else None,
         cost_is_estimate=any(one.cost_is_estimate for one in summaries),
     )
-    commits = counted(sum(len(one.landed) + len(one.merged) for one in summaries), "commit")
+    commits = counted(sum(_commit_count([*one.landed, *one.merged]) for one in summaries), "commit")
     stuck = sum(one.waiting_count for one in summaries)
     words = later("In all: {commits} landed, {tasks} waiting for you; {spending}.")
     return tr(words, commits=commits, tasks=counted(stuck, "task"), spending=spending_line(total))
@@ -118,13 +158,23 @@ def summary_lines(context: Context, summary: Summary, *, brief: bool) -> Iterato
         yield tr("{heading}:", heading=heading)
         yield from _commit_lines(commits[: 2 * SHOWN] if brief else commits)
         yield from _more(len(commits) - 2 * SHOWN if brief else 0)
+    yield from withheld_lines(summary.withheld, brief=brief)
     if summary.open_findings:
         yield tr("Open findings: {tally}.", tally=tally(summary.open_findings))
 
 
+def withheld_lines(rows: Sequence[Withheld], *, brief: bool = False) -> Iterator[str]:
+    if rows:
+        yield tr("Withheld, so `treadle merge` leaves it out:")
+    for row in rows[: 2 * SHOWN] if brief else rows:
+        yield f"  {titled(row.id, row.title)} [{withheld_words(row.reason)}]"
+        yield indented(gist(row.detail))
+    yield from _more(len(rows) - 2 * SHOWN if brief else 0)
+
+
 def headed_commits(summary: Summary) -> list[tuple[str, list[Landed]]]:
     names = {"branch": summary.branch, "base": summary.base or "HEAD"}
-    landed, merged = counted(len(summary.landed), "commit"), counted(len(summary.merged), "commit")
+    landed, merged = (counted(_commit_count(rows), "commit") for rows in (summary.landed, summary.merged))
     groups = (
         (tr("Landed {commits} on {branch}, not merged into {base} yet", commits=landed, **names), summary.landed),
         (tr("Landed {commits} in the last day, with nothing left to merge", commits=merged), summary.merged),
@@ -155,6 +205,8 @@ def waiting_lines(item: Waiting, *, brief: bool = False, output: bool = False) -
         detail = item.detail
     lines = [f"  {titled(item.id, item.title)} [{tr(', ').join([why, *held_up])}]"]
     lines += [indented(detail)] if detail else []
+    if item.work and not brief:
+        lines += [f"    {_proof_and_size(item.work)}", *(f"    {one_line(one, 600)}" for one in _evidence(item.work))]
     return lines if brief else [*lines, *(f"    $ {command}" for command in item.commands)]
 
 
@@ -162,31 +214,45 @@ def next_lines(commands: Sequence[str]) -> list[str]:
     return columns([("" if number else tr("Next:"), command) for number, command in enumerate(commands)], gap=" ")
 
 
-def from_afar(command: str, root: Path) -> str:
-    """A command of Treadle or git, so that it works from any folder."""
+def from_afar(command: str, root: Path | None) -> str:
+    """Make a command of Treadle or git work from any folder, if a root is given."""
     program, _, rest = command.partition(" ")
-    return f"{program} -C {shlex.quote(str(root))} {rest}"
+    return f"{program} -C {shlex.quote(str(root))} {rest}" if root else command
 
 
-def waiting_from_afar(item: Waiting, root: Path) -> Waiting:
+def waiting_from_afar(item: Waiting, root: Path | None) -> Waiting:
     return replace(item, commands=[from_afar(command, root) for command in item.commands])
 
 
+def _commit_count(rows: Sequence[Landed]) -> int:
+    return len({commit for row in rows for commit in row.commits})
+
+
 def _commit_lines(commits: Sequence[Landed]) -> Iterator[str]:
-    proofs = [proof_in_words(one.proof or "held", one.untestable and one_line(one.untestable, 300)) for one in commits]
-    rows = [
-        (one.commit[:10], one_line(one.title, 60), f"({proof})") for one, proof in zip(commits, proofs, strict=True)
-    ]
+    rows = [(one.commit[:10], one_line(one.title, 60), _proof_and_size(one)) for one in commits]
     for one, row in zip(commits, columns(rows), strict=True):
         yield f"  {row}"
+        if one.kind == "task" and one.id != one.title:
+            yield "    " + tr("task: {id}", id=one_line(one.id, 200))
+        if len(one.commits) > 1:
+            yield "    " + tr(
+                "with its earlier {commits}", commits=listed([commit[:10] for commit in one.commits[:-1]])
+            )
         yield from (f"    {one_line(line, 400)}" for line in _evidence(one))
 
 
+def _proof_and_size(one: Landed) -> str:
+    is_excused = one.untestable and one.proof in ("held", None)
+    standing = proof_in_words("held", one_line(one.untestable or "", 300)) if is_excused else standing_words(one)
+    return f"({standing}) {size_words(one.size)}"
+
+
 def _evidence(one: Landed) -> Iterator[str]:
+    yield from (f"! {flag_words(flag.kind)}: {flag.detail}" for flag in one.flags)
     if one.proved_by:
         yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))
-    elif not one.untestable:
-        yield tr(PROOFS[one.proof or "held"])
+    elif one.proof and not one.untestable:
+        yield tr(PROOFS[one.proof])
     if one.summary:
         yield tr("the agent said: {words}", words=one.summary)
     if one.question:

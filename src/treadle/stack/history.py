@@ -1,10 +1,7 @@
 """The ledger follows git: landings that it has no record of, and work that a person has reverted or reset away."""
 
-import calendar
 import re
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Literal, cast, get_args
 
 from msgspec import Struct
@@ -12,14 +9,14 @@ from msgspec.structs import replace
 
 from treadle.git.repo import Logged
 from treadle.ledger.facts import Fact
-from treadle.model.task import History, Proof, TaskRecord
+from treadle.model.task import Aside, History, Proof, TaskRecord
 from treadle.project.context import Context
 from treadle.stack import TIP, messages
-from treadle.stack.landed_work import LandedWork
+from treadle.stack.earlier_work import landed_commits
+from treadle.stack.reverts import Reverts
 
-Fate = Literal["landed", "undone", "reverted", "dropped"]
+Fate = Literal["landed", "undone", "reverted", "dropped", "set aside"]
 _REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
-_SAYS_REVERT = re.compile(r"(?i)\b(revert|back(ed)? out|roll ?back|undo)|取り消|差し戻")
 _MOST_COMMITS, _MOST_TASKS = 200, 500
 
 
@@ -36,9 +33,13 @@ class _Read(Struct):
 
 class GitHistory:
     def __init__(self, context: Context) -> None:
-        self._repo, self._loop, self._ledger = context.repo, context.loop, context.ledger
-        self._work = LandedWork(context)
+        self._context, self._repo, self._loop, self._ledger = context, context.repo, context.loop, context.ledger
+        self._work = Reverts(context)
         self._read = self._ledger.facts.get(Fact.HISTORY, _Read) or _Read()
+
+    def is_behind(self, heads: Mapping[str, str | None]) -> bool:
+        """Whether somebody else has moved one of these refs since it was last read."""
+        return any(head and head != self._read.heads.get(ref) for ref, head in heads.items())
 
     def follow(self, heads: Mapping[str, str | None]) -> None:
         """Take in what has happened on these refs, the base first."""
@@ -57,7 +58,7 @@ class GitHistory:
                     self._withdraw_what_is_cut_off(was, head)
                 self._read.heads[ref] = head
             if is_first:
-                self._note_squashed(base, fates)
+                self._note_former_tips(base, fates)
             for task, found in fates.items():
                 self._take_in(task, found)
             self._restore_what_is_back(base)
@@ -65,9 +66,13 @@ class GitHistory:
                 self._claim(record)
             self._ledger.facts.set(Fact.HISTORY, self._read)
 
-    def note_move(self, ref: str, commit: str) -> None:
-        """Treadle has moved a branch of the person's, which they may yet move back."""
-        if ref in self._read.heads and self._repo.resolve(ref) == commit:
+    def note_move(self, ref: str, was: str | None, commit: str) -> None:
+        """Note that Treadle has moved a branch, so that there is nothing to read, and a move back is noticed."""
+        if ref == self._loop.ref:
+            is_read = self._read.heads and (not was or was == self._read.heads.get(ref))
+        else:
+            is_read = ref in self._read.heads
+        if is_read and self._repo.resolve(ref) == commit:
             self._read.heads[ref] = commit
             self._ledger.facts.set(Fact.HISTORY, self._read)
 
@@ -80,7 +85,9 @@ class GitHistory:
         if not messages.is_about(record.task, landing.message):  # an id such as T001 comes again, for other work
             return False
         del self._read.found[record.task.id]
-        is_ticked_there = found.fate == "landed" and not found.unmerged and self._work.ticks(landing)
+        for attempt in _attempts_at(record.task.id, landing):
+            self._ledger.attempts.note_landing(attempt, record.task.id)
+        is_ticked_there = found.fate == "landed" and not found.unmerged and self._work.ticks(found.commit)
         if self._loop.repeat or (is_ticked_there and record.state == "pending"):
             return False  # it has been asked for again
         proof = messages.trailer(landing, messages.PROOF)
@@ -138,13 +145,24 @@ class GitHistory:
             if self._loop.name in commit.trailers(messages.LOOP):
                 yield from ((task, _Found(commit.commit, "reverted")) for task in commit.trailers(messages.TASK))
 
-    def _note_squashed(self, base: str, fates: dict[str, _Found]) -> None:
-        """A squash may have left no trailer. Where the branch once stood is still on the loop's own refs."""
-        tips = self._repo.refs(self._loop.kept_ref("former"), self._loop.kept_ref(TIP)).values()
-        for commit in self._repo.log(*tips, "--not", *self._read.heads.values()) if tips else ():
+    def _note_former_tips(self, base: str, fates: dict[str, _Found]) -> None:
+        """For a new ledger, read where the branch once stood. Work may have been squashed, undone or set aside."""
+        formers = self._repo.refs(self._loop.kept_ref("former")).values()
+        tips = [*formers, *self._repo.refs(self._loop.kept_ref(TIP)).values()]
+        commits = self._repo.log("--topo-order", *tips, "--not", *self._read.heads.values()) if tips else []
+        undone = {task for commit in commits for task in commit.trailers(messages.UNDO)}
+        found: dict[str, _Found] = {}
+        for commit in commits:
             task = messages.trailer(commit, messages.TASK)
-            if task and task not in fates and self._work.is_in(commit.commit, base):
-                fates[task] = _Found(commit.commit, "landed")
+            if not task or task in fates:
+                continue
+            if self._work.is_in(commit.commit, base):
+                found[task] = _Found(commit.commit, "landed")
+            elif task in undone:
+                found.setdefault(task, _Found(commit.commit, "undone"))
+            elif any(self._repo.contains(former, commit.commit) for former in formers):
+                found.setdefault(task, _Found(commit.commit, "set aside"))
+        fates |= found
 
     def _take_in(self, task: str, found: _Found) -> None:
         landing, record = self._repo.log("-1", found.commit)[0], self._ledger.tasks.get(task)
@@ -159,16 +177,9 @@ class GitHistory:
                 self._withdraw(record, found.fate)
 
     def _is_recorded(self, task: str, landing: Logged) -> bool:
-        """Whether the ledger has seen this task land since that attempt began."""
-        names = landing.trailers(messages.ATTEMPT)
-        own = [name for name, of in zip(names, landing.trailers(messages.TASK), strict=False) if of == task]
-        name = max(own, default="")
-        if attempt := self._ledger.attempts.get(name):
-            return self._ledger.journal.has_since(attempt.order.task.id, ("landed", "merged", "found"), attempt.started)
-        began = 0
-        with suppress(ValueError):
-            began = calendar.timegm(time.strptime(name[:15], "%Y%m%d-%H%M%S"))
-        return self._ledger.journal.has_since(task, ["found"], began)
+        """Whether the ledger has seen each attempt at this task land that the commit names."""
+        attempts = _attempts_at(task, landing)
+        return bool(attempts) and all(map(self._ledger.attempts.landed_for, attempts))
 
     def _withdraw_what_is_reverted(self, head: str) -> None:
         """By their files, since a revert need name no task. Work that merely goes with some other change stays done."""
@@ -178,7 +189,7 @@ class GitHistory:
         for commit in commits:
             out = {r.commit: r for r in self._work.taken_out(commit.parents[0], commit.commit, recent) if r.commit}
             is_no_more = self._work.paths_of(commit.commit) == {p for own in out for p in self._work.paths_of(own)}
-            for own, record in out.items() if is_no_more or _SAYS_REVERT.search(commit.message) else ():
+            for own, record in out.items() if is_no_more else ():
                 if not self._work.is_in(own, head):
                     self._withdraw(record, "reverted")
                     recent.remove(record)
@@ -202,7 +213,23 @@ class GitHistory:
         if fate == "undone":
             self._ledger.transitions.skip(record, "undone", "a commit has undone it", History(), "undone")
         else:
-            self._work.discard(record, "has been reverted" if fate == "reverted" else "is in no branch any more")
+            how = "has been reverted" if fate == "reverted" else "is in no branch any more"
+            discard(self._context, record, f"its commit {(record.commit or '')[:10]} {how}")
+
+
+def discard(context: Context, record: TaskRecord, why: str) -> None:
+    """Put a task in the inbox whose work a person has thrown out. Only they can say whether it is wanted again."""
+    commits, history = tuple(landed_commits(context, record)), record.history
+    if len(commits) > 1:
+        history = replace(history, aside=Aside(commits, tuple(range(len(commits))), why))
+    now = replace(record, state="needs_human", reason="discarded", detail=why, proof=None, history=history)
+    context.ledger.transitions.restore(record, now, "discarded", why)
+
+
+def _attempts_at(task: str, landing: Logged) -> list[str]:
+    """A squash names several tasks, each with its attempt."""
+    pairs = zip(landing.trailers(messages.ATTEMPT), landing.trailers(messages.TASK), strict=False)
+    return [attempt for attempt, of in pairs if of == task]
 
 
 def _flipped(found: _Found) -> _Found:

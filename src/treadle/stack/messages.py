@@ -13,8 +13,9 @@ from treadle.text import one_line, printable
 WIDTH = 72
 _LONGEST_BODY = 10_000
 LOOP, TASK, ATTEMPT, PROOF = "Treadle-Loop", "Treadle-Task", "Treadle-Attempt", "Treadle-Proof"
-UNDO, DROPPED, UNTESTABLE = "Treadle-Undo", "Treadle-Dropped", "Treadle-Untestable"
-TAKEN = "Treadle-Taken"  # the base has the task's work, in a person's version
+UNDO, UNTESTABLE = "Treadle-Undo", "Treadle-Untestable"
+# Stored on merges of the base: a task's commit was left out, or gave way to a person's version.
+DROPPED, TAKEN = "Treadle-Dropped", "Treadle-Taken"
 
 # What git, a forge or Treadle would act on, and what stands in its place.
 _COMMANDS = {
@@ -72,12 +73,8 @@ def for_undo(loop: Loop, task: Task, commit: str) -> str:
     return _message(f'Revert "{subject(task)}"', f"This reverts commit {commit}.", [(LOOP, loop.name), (UNDO, task.id)])
 
 
-def for_merge(loop: Loop, base: str, dropped: Iterable[str], taken: Iterable[str]) -> str:
-    trailers = [(DROPPED, task) for task in dropped]
-    body = "Work that no longer fits the base is left out." if trailers else ""
-    return _message(
-        f"Merge {base} into {loop.branch}", body, [(LOOP, loop.name), *trailers, *((TAKEN, task) for task in taken)]
-    )
+def for_merge(loop: Loop, base: str) -> str:
+    return _message(f"Merge {base} into {loop.branch}", "", [(LOOP, loop.name)])
 
 
 def trailer(commit: Logged, key: str) -> str | None:

@@ -4,13 +4,18 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from treadle.errors import TreadleError
 from treadle.i18n import later, speaking, tr
-from treadle.inbox import dismiss, done, verbs
+from treadle.inbox import dismiss, verbs
 from treadle.inbox.lookup import deciding
+from treadle.inbox.merge import merge
+from treadle.inbox.undo import undo
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
+from treadle.reports.unmerged import version_of
+from treadle.stack.plan import Plan
 from treadle.text import excerpt
 from treadle.web import inbox
 from treadle.web.render import Missing, Query
@@ -32,6 +37,7 @@ class Notice(Struct, frozen=True):
     words: str
     fields: dict[str, str] = {}
     problem: str = ""
+    also: str = ""  # what follows for other tasks
     card: dict[str, Any] | None = None  # for taking the decision back
 
 
@@ -55,8 +61,12 @@ def decide(visit: Visit) -> Notice:
     # A page may be hours old, and nobody should approve work that they have not seen.
     if form.get("seen") != inbox.version_of(record):
         raise _outdated(context, record.task.id)
-    if verb == "undo":
-        return _undo(context, record, text)
+    since = context.ledger.journal.last_id()
+    notice = _undo(context, record, text) if verb == "undo" else _verb(visit, context, verb, record, text)
+    return replace(notice, also=_side_effects(context, record.task.id, since))
+
+
+def _verb(visit: Visit, context: Context, verb: str, record: TaskRecord, text: str) -> Notice:
     decided = verbs.decide(context, verb, record, text)
     after, values = decided.record, {"task": decided.record.task.id, "commit": (decided.record.commit or "")[:10]}
     if decided.sent_back:
@@ -81,7 +91,7 @@ def _outcome(verb: str, after: TaskRecord) -> str:
 
 def _undo(context: Context, record: TaskRecord, note: str) -> Notice:
     with deciding(context, record):
-        undone = done.undo(context, record.task.id, note)
+        undone = undo(context, record.task.id, note)
     values = {"task": record.task.id, "commit": undone.commit[:10]}
     if undone.fault:
         return Notice(later("{task} is reverted, and now the checks fail."), values, excerpt(undone.fault, 1500))
@@ -89,8 +99,19 @@ def _undo(context: Context, record: TaskRecord, note: str) -> Notice:
 
 
 def _merge(context: Context, seen: str) -> Notice:
-    if seen != context.repo.resolve(context.loop.ref):
-        raise _outdated(context, context.loop.branch)
-    if base := done.merge(context):
-        return Notice(later("{base} now has the work of {branch}."), {"base": base, "branch": context.loop.branch})
-    return Notice(later("There is nothing to merge."))
+    def confirm(plan: Plan) -> None:
+        if version_of(patch.commit for patch in plan.patches) != seen:
+            raise _outdated(context, context.loop.branch)
+
+    merged = merge(context, confirm=confirm)
+    if not merged.taken:
+        return Notice(later("There is nothing to merge."))
+    return Notice(later("{base} now has the work of {branch}."), {"base": merged.base, "branch": context.loop.branch})
+
+
+def _side_effects(context: Context, task: str, since: int) -> str:
+    """What a decision has done to other tasks."""
+    events = (event for event in context.ledger.journal.since(since) if event.kind == "set aside")
+    lines = [f"{event.kind}: {event.task}: {event.text}" for event in events]
+    is_skipped = (record := context.ledger.tasks.get(task)) and record.state == "skipped"
+    return "\n".join([*lines, *(verbs.consequences(context, task) if is_skipped else ())])

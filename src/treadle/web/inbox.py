@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from treadle.inbox import verbs
-from treadle.inbox.approve import dismissed_work
+from treadle.inbox.approve import can_be_taken_back
 from treadle.model.reasons import commands_of
 from treadle.model.task import STUCK, TaskRecord
 from treadle.project.context import Context
+from treadle.reports.landed import held_of
 from treadle.reports.waiting import waiting_count
 from treadle.text import one_line
 from treadle.web.render import Page, Place, number_in
@@ -59,6 +60,7 @@ def card(context: Context, at: Place, record: TaskRecord) -> dict[str, Any]:
         "state": record.state,
         "reason": record.reason,
         "detail": record.detail if waits else "",
+        "work": held_of(context, record),
         "holds_up": held_up,
         "holds_up_more": held_up == _MOST_COUNTED,
         "read_first": next((option.lstrip("-") for option in options if option.startswith("--")), None),
@@ -76,7 +78,7 @@ def _verbs(context: Context, record: TaskRecord) -> list[str]:
         offered = [verb for command in commands_of(record) if (verb := command.split()[0]) in verbs.VERBS]
         return offered if record.reason == "proposed" else list(dict.fromkeys([*offered[:-1], "retry", *offered[-1:]]))
     if record.state == "skipped":
-        return ["retry", *(["approve"] if dismissed_work(context, record) else [])]
+        return ["retry", *(["approve"] if can_be_taken_back(context, record) else [])]
     if record.state == "done" and record.commit:
         return [*(["approve"] if record.untestable else []), "redo", *(["undo"] * (context.loop.deliver != "pr"))]
     return []

@@ -22,7 +22,6 @@ _RUNS = 10
 def standing(visit: Visit, each: ScheduledLoop) -> dict[str, Any]:
     context, loop = each.context, each.context.loop
     obstacle = "" if each.error else _obstacle_to(each)
-    tip = context.repo.resolve(loop.ref) if context.ledger.tasks.any_unmerged() else None  # before what it is told as
     summary, found = summary_of(context, 0), health.overview(each)
     counts = summary.status.counts
     total, shares, left = sum(counts.values()), [], 0.0
@@ -34,7 +33,6 @@ def standing(visit: Visit, each: ScheduledLoop) -> dict[str, Any]:
     return {
         "at": visit.place(context),
         "summary": summary,
-        "tip": tip,
         "health": found,
         "problems": list(dict.fromkeys(filter(None, problems))),
         "shares": shares,

@@ -1,0 +1,41 @@
+"""The files that an attempt starts from, where the task has earlier work."""
+
+from typing import NamedTuple
+
+from treadle.model.task import TaskRecord
+from treadle.project.context import Context
+from treadle.stack.earlier_work import carried_to, commits_on_branch
+
+
+class Beginning(NamedTuple):
+    commit: str
+    conflicts: tuple[str, ...] = ()  # files in which the earlier work and the base disagree
+    conflicting_diff: str = ""
+
+
+def beginning_of(context: Context, record: TaskRecord, base: str) -> Beginning:
+    """The base with the earlier work on it, and any conflict in place for the agent to resolve."""
+    objects, attempt = context.repo.objects, context.ledger.attempts.get(record.history.work)
+    if not (carried := carried_to(context, record, base)):
+        return Beginning(base)
+    snapshot = attempt.work.snapshot if attempt and attempt.work else None
+    if attempt and snapshot and (attempt.order.base, snapshot.tree) == (base, carried.tree):
+        return Beginning(snapshot.commit)
+    tree = carried.tree
+    if carried.conflicts:
+        from treadle.attempt.conflicts import has_markers
+
+        # A file that cannot show its conflict, such as one that the base has deleted, is as the base has it.
+        left = {path: objects.item(tree, path) for path in carried.conflicts if path != "."}
+        plain = [path for path, item in left.items() if not (item and item.is_file and has_markers(objects.read(item)))]
+        tree = objects.edit(tree, {path: objects.item(base, path) for path in plain})
+    commit = base if tree == objects.tree_of(base) else objects.scratch_commit(tree, base)
+    return Beginning(commit, tuple(carried.conflicts), carried.conflicting_diff)
+
+
+def unmerged_commits_of(context: Context, record: TaskRecord, target: str) -> tuple[str, ...]:
+    """Those on the loop's branch, of a task that is being reworked and of its parts."""
+    if not record.history.redo or target != context.loop.ref:
+        return ()
+    parts = context.ledger.tasks.parts_of(record.task.id)
+    return tuple(commits_on_branch(context, {one.task.id for one in (record, *parts)}))
