@@ -78,7 +78,7 @@ def test_what_only_looks_like_a_box(todo):
 def test_a_box_with_an_unknown_mark_is_not_passed_over_in_silence(todo):
     file = todo("- [ ] A\n- [?] B\n  - check: `false`\n")
     assert (list(file.tasks), file.tasks["a"].check) == (["a"], ())
-    assert file.reading.warnings == ["TODO.md:2: this is not read as a task; write its box as `[ ]` or `[x]`"]
+    assert file.reading.warnings == ["TODO.md:2: this is not read as a task; write its box as `- [ ]` or `- [x]`"]
 
 
 def test_ids(todo):
@@ -193,6 +193,7 @@ def test_optional_sections(todo, heading, state):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("- [ ] A\n\nDo not modify `db/`.\0\n", "TODO.md:3: there is a NUL"),
         ("# Notes\n", "TODO.md:1: there is no checklist"),
         ("- [ ] A\n```\n- [ ] B\n", "TODO.md:2: this code fence is never closed"),
         ("- [ ] A\n  - check: `make\n", "TODO.md:2: the code span after `check` is not closed"),

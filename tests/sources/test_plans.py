@@ -155,6 +155,7 @@ def test_a_plain_title_gets_no_warning(todo, title):
     ("text", "line"),
     [
         ("- [ ] A\n## 今週のタスク\n- B\n", 3),
+        ("- [ ] A\n## Export\n**受け入れ基準**\n- It opens\n", 2),
         ("## - [ ] A\n## Notes\n- [ ] B\n", 3),
         ("## Task 1: A\n- [ ] x\n## Milestones\n- [ ] B\n", 4),
     ],
@@ -162,6 +163,18 @@ def test_a_plain_title_gets_no_warning(todo, title):
 def test_a_list_that_is_not_read_as_tasks_is_named(todo, text, line):
     file = todo(text)
     assert len(file.states) == 1 and [warning.split()[0] for warning in file.reading.warnings] == [f"TODO.md:{line}:"]
+
+
+@pytest.mark.parametrize("label", ["## Final verification checklist", "## フェーズ別の成功基準", "**Open questions:**"])
+def test_boxes_that_may_be_no_work_are_tasks_with_a_warning(todo, label):
+    file = todo(f"# Release checklist\n- [ ] A\n\n{label}\n- [ ] B\n- [ ] C\n")
+    assert list(file.states) == ["a", "b", "c"]
+    assert [warning.split()[0] for warning in file.reading.warnings] == ["TODO.md:4:"]
+
+
+def test_a_legend_holds_no_task(todo):
+    file = todo("## Status legend\n- [ ] Not started\n- [x] Completed\n## Work\n- [ ] Review\n")
+    assert (file.states, file.reading.warnings) == ({"review": "pending"}, [])
 
 
 def test_lint_and_every_run_name_what_is_skipped_or_not_read(sample):
@@ -197,6 +210,7 @@ def test_one_task_of_a_plan_is_not_quoted_to_another(todo):
         ("## フェーズ１\n- [ ] a\n## フェーズ２\n- [x] b\n## フェーズ１０\n- [ ] c\n## Bugs\n- [ ] d\n", {"c": ["a"]}),
         ("## Phase 2\n- [ ] a\n## Phase 1\n- [ ] b\n- [ ] c (optional)\n", {"a": ["b"]}),
         ("## Cart\n### Step 1\n- [ ] a\n### Step 2\n- [ ] b\n## Mail\n### Step 1\n- [ ] c\n", {"b": ["a"]}),
+        ("## Phase 1\n### Step 1\n- [ ] a\n### Step 2\n- [ ] b\n## Phase 2\n- [ ] c\n", {"b": ["a"], "c": ["b"]}),
         ("## Cart\n- [ ] a\n## Mail\n- [ ] b\n", {}),
     ],
 )
@@ -224,7 +238,8 @@ def test_a_later_phase_is_not_built_on_one_that_waits(sample, ordered, landed):
 
 
 @pytest.mark.parametrize(
-    "line", ["- [REVIEW] B", "- \x1b[32m[ ]\x1b[0m B", "\u200b- [ ] B", "☐ B", "[ ] B", "> - [ ] B", "- [🚧] B"]
+    "line",
+    ["- [REVIEW] B", "- \x1b[32m[ ]\x1b[0m B", "\u200b- [ ] B", "☐ B", "[ ] B", "[x] B", "> - [ ] B", "- [🚧] B"],
 )
 def test_what_may_be_a_task_is_named(todo, line):
     assert [warning.split()[0] for warning in todo(f"- [x] A\n{line}\n").reading.warnings] == ["TODO.md:2:"]

@@ -271,5 +271,6 @@ def test_one_task_that_is_done_again_under_a_finished_heading_opens_no_other(tod
 def test_stages_that_a_box_elsewhere_would_hide_are_named(todo, plan):
     file = todo(f"{plan}\n## Notes\n- [ ] Ask about fonts\n")
     assert list(file.states) == ["ask-about-fonts"]
-    assert "the numbered headings are not read as tasks" in file.reading.warnings[0]
-    assert todo(f"{plan}- [ ] Fit A4\n\n## Notes\n- [ ] Ask about fonts\n").reading.warnings == []
+    assert "these headings are not read as tasks" in file.reading.warnings[0]
+    (warning,) = todo(f"{plan}- [ ] Fit A4\n").reading.warnings
+    assert "Totals" in warning and "Print" not in warning

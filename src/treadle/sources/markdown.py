@@ -12,6 +12,7 @@ from treadle.sources import kiro, marks, spec_kit
 from treadle.sources.arrows import links_in, with_links
 from treadle.sources.base import Ids, NoTasks, Reading
 from treadle.sources.contract import Contract
+from treadle.sources.doubts import warn_of_doubts
 from treadle.sources.edits import Amendment, Edit, Span, edited, lines_at, with_lines
 from treadle.sources.labels import DEPENDS, called_off
 from treadle.sources.lines import BULLET, text_of
@@ -140,7 +141,7 @@ class _Checklist:
                 numbered.append((own_id, node))
         self.nodes = list(nodes.values())
         self._warn_of_finished_headings(outline)
-        self._warn_of_what_resembles_a_mark()
+        warn_of_doubts(outline, items, [node.at for node in self.nodes if node.state() == "pending"])
         if self.is_spec_kit:
             self.warnings += spec_kit.arrange(self.nodes)
         boxes = [*self.units.criteria, *(step for item in items for step in item.steps)]
@@ -176,19 +177,6 @@ class _Checklist:
                 finished -= set(above)
                 message = f"this heading says done, but the task on line {node.at.line.number} is open and will be run"
                 outline.warn(above[-1].line, f"{message}; tick what is finished")
-
-    def _warn_of_what_resembles_a_mark(self) -> None:
-        """Warn where a task will be run although its author may have meant to call it off."""
-        fix = "if it is not to be, tick it, or end the line with a mark such as `(cancelled)` or `(optional)`"
-        open_items: list[Item] = [node.at for node in self.nodes if node.state() == "pending"]
-        for item in open_items:
-            if words := marks.what_resembles_a_mark(item.title):
-                self.outline.warn(item.line, f"{words} is no mark, so this task is run; {fix}")
-        sections = dict.fromkeys(item.section for item in open_items)
-        for section in dict.fromkeys(above for own in sections for above in own.chain):
-            words = marks.what_resembles_a_mark(section.title, is_heading=section.level > 1)
-            if section.line and words:
-                self.outline.warn(section.line, f"{words} is no mark, so the work under this heading is run; {fix}")
 
     def _node(self, item: Item, own_id: str, title: str) -> Node:
         headings, context, under = self.passages.of_section(item.section)

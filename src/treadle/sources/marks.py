@@ -112,7 +112,7 @@ def what_resembles_a_mark(text: str, *, is_heading: bool = False) -> str:
         return "the strike-through"
     if not is_heading and is_marked_done(text.replace("✅", "").replace("✔", "")):
         return "the word for done beside an open box"
-    pieces = [piece.strip("*_ ") for piece in _JOINT.split(text[:400])]
+    pieces = [piece.strip("*_ ") for piece in _JOINT.split(text[:400] if is_heading else text[:400].replace("/", " "))]
     for piece in pieces if is_heading else (pieces[0], *pieces[:0:-1][:2]):
         first = _REASON.split(piece)[0]
         is_for_later = is_heading and first.lower().startswith(("optional", "future ", "nice to have", "将来"))

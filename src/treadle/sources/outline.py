@@ -13,6 +13,7 @@ from treadle.errors import TreadleError
 from treadle.sources.base import MAX_TASKS, too_many
 from treadle.sources.edits import Span
 from treadle.sources.lines import BULLET, FENCE, HEADING, MARKER, SPACE, Line, lines_of
+from treadle.sources.records import state_named
 from treadle.text import MAX_NESTING, printable
 
 DONE_MARKS = "xXｘＸ✓✔✅"
@@ -29,10 +30,12 @@ _AFTER_MARKER = (
 _BOX = re.compile(MARKER + _AFTER_MARKER)
 _HEADING_BOX = re.compile(rf"(?P<level>#{{1,6}})[{SPACE}]+(?:{MARKER})?(?!\[(?:{_WORDS})){_AFTER_MARKER}")
 _ODD_BOX = re.compile(rf"{MARKER}\[(?:[^\w\s]{{1,2}}|[oOvV_]|\s{{3,}})\]\s")
-# An open box in a place where none is read, a box that is drawn, or a word where a box should be.
-_STRAY_BOX = re.compile(rf"(?:[>|*_]+\s*)*(?:{MARKER}[*_]*)*(?:\[ \]|[☐□⬜])\s*\S|{MARKER}\[[^\W\d][\w !?]{{1,14}}\]\s")
+# A box in a place where none is read, a box that is drawn, or a word where a box should be.
+_STRAY_BOX = re.compile(
+    rf"(?:[>|*_]+\s*)*(?:{MARKER}[*_]*)*(?:\[ \]|[☐□⬜])\s*\S|(?:\[[xX]\]\s|☑)|{MARKER}\[[^\W\d][\w !?]{{1,14}}\]\s"
+)
 _TEXT_LANGUAGES = ("", "md", "markdown", "mdx", "text", "txt", "plaintext", "diff")
-_NO_BOX = "this is not read as a task; write its box as `[ ]` or `[x]`"
+_NO_BOX = "this is not read as a task; write its box as `- [ ]` or `- [x]`"
 _LOOK_BACK = 10  # lines
 
 
@@ -72,6 +75,9 @@ class Outline:
     def __init__(self, text: str, file: str) -> None:
         if text.count("]") > MAX_TASKS and len(re.findall(r"(?m)^[ \t]*[-*+] \[[ xX]\]", text)) > MAX_TASKS:
             raise too_many(file)
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise TreadleError("there is a NUL character here", "remove it", file=file, line=line)
         front = FRONT.match(text)
         self.lines = list(lines_of(text, file, front.end() if front and "] " not in front[0] else 0))
         self.items: list[Item] = []  # every item with a box and a title, as written
@@ -118,6 +124,8 @@ class Outline:
         if box["rest"].split()[:1] in ([], ["="], ["＝"]):  # "- [x] = done" is a legend
             return
         lead = self._lead_of(line)
+        if _explains_its_mark(box["rest"], lead.text if lead else self.sections[-1].title):
+            return
         if self._loose:
             self._settle_loose(before_item=True)
         self._add_item(line, box, line.indent).lead = lead
@@ -230,6 +238,11 @@ class Outline:
 
     def warn(self, line: Line, message: str) -> None:
         self.warnings.append(f"{self._file}:{line.number}: {message}")
+
+
+def _explains_its_mark(title: str, label: str) -> bool:
+    """Tell whether the box is a line of a legend: it is only the name of a state, under a label that says so."""
+    return ("legend" in label.lower() or "凡例" in label) and bool(state_named(title.strip("*_`:： ")))
 
 
 def _is_a_rule(text: str) -> bool:

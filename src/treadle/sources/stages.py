@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from treadle.model.task import Entry
 from treadle.sources.base import with_phases
 from treadle.sources.labels import undecorated
-from treadle.sources.lines import BULLET
 from treadle.sources.outline import Item, Outline, Section
 
 _STAGE = re.compile(
@@ -56,16 +55,18 @@ def in_phases(entries: list[Entry], outline: Outline) -> list[Entry]:
     phases: dict[Section, tuple[int, ...]] = {}
     series: dict[tuple[Section | None, str], int] = {}  # each feature of a file may have phases of its own
     for section in outline.sections:
-        if (found := _STAGE.fullmatch(section.title)) and phases.keys().isdisjoint(section.chain):
+        if found := _STAGE.fullmatch(section.title):
             kind = (found["kind"] or "phase").lower()
             number = unicodedata.normalize("NFKC", found["number"] or found["nth"]).replace("-", ".")
             parts = (int(part.rstrip(ascii_letters)[:9]) for part in number.split("."))
-            phases[section] = (series.setdefault((section.parent, _KINDS.get(kind, kind)), len(series)), *parts)
+            outer = next((phases[above] for above in reversed(section.chain) if above in phases), None)
+            start = outer or (series.setdefault((section.parent, _KINDS.get(kind, kind)), len(series)),)
+            phases[section] = (*start, *parts)
     placed = list(entries)
     for section, phase in phases.items():
         assert section.line
-        start, end = (bisect_left(entries, n, key=lambda entry: entry.line) for n in (section.line.number, section.end))
-        placed[start:end] = [replace(entry, phase=phase) for entry in entries[start:end]]
+        first, end = (bisect_left(entries, n, key=lambda entry: entry.line) for n in (section.line.number, section.end))
+        placed[first:end] = [replace(entry, phase=phase) for entry in entries[first:end]]
     if len(phases) > 1 and (against := _against_the_phases(placed)):
         message = f"the phases are not done in order, since `{against.task.id}` waits for a task that may come later"
         outline.warn(next(line for line in outline.lines if line.number == against.line), message)
@@ -82,27 +83,6 @@ def _against_the_phases(entries: list[Entry]) -> Entry | None:
     except CycleError as error:
         return next((by_id[name] for name in error.args[1] if by_id[name].task.after), None)
     return None
-
-
-def warn_of_stages(outline: Outline) -> None:
-    """Warn of stages that hold no box: they may be the work, or only its summary."""
-    stages = stages_in(outline)
-    if stages and all(stages.keys().isdisjoint(box.section.chain) for box in outline.items):
-        first, box = min((stage.line for stage in stages if stage.line), key=lambda line: line.number), outline.items[0]
-        problem = (
-            f"the numbered headings are not read as tasks, since there are boxes elsewhere (line {box.line.number})"
-        )
-        outline.warn(first, f"{problem}; if they are the work, give each a box")
-
-
-def warn_of_bare_lists(outline: Outline) -> None:
-    """Warn of a list with no boxes under a heading such as Tasks, in a file whose tasks are its boxes."""
-    with_boxes = {above for section in {box.section for box in outline.items} for above in section.chain}
-    for section in outline.sections:
-        if section not in with_boxes and is_of_tasks(section):
-            listed = (line for line in section.prose if not line.fence and BULLET.match(line.text))
-            if line := next(listed, None):
-                outline.warn(line, "the items of this list are not read as tasks; if they are, give each a box `[ ]`")
 
 
 def is_of_tasks(section: Section) -> bool:

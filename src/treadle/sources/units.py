@@ -12,7 +12,7 @@ from treadle.sources.outline import Item, Outline, Section
 from treadle.sources.routines import make_step, routine_sections, stands_alone, with_steps_folded
 from treadle.sources.rows import Row, rows_in
 from treadle.sources.side_tables import further_tasks
-from treadle.sources.stages import entries_in, is_of_tasks, stages_in, warn_of_bare_lists, warn_of_stages
+from treadle.sources.stages import entries_in, is_of_tasks, stages_in
 
 _TASK = re.compile(
     r"\W*(?:\[\w+\]\s*)?(?:(?i:task|タスク)[ \u3000-]?#?(?P<number>\d+(?:[.-]\d+)*[a-zA-Z]?)"
@@ -44,9 +44,6 @@ def units_of(outline: Outline) -> Units:
     if further := further_tasks(outline, rows, units.items):
         _take_from_prose(outline, further)
         units = units._replace(items=sorted([*units.items, *further], key=lambda item: item.line.number))
-    if outline.items and not numbered:
-        warn_of_stages(outline)
-        warn_of_bare_lists(outline)
     return units._replace(items=with_steps_folded(units.items))
 
 
