@@ -161,6 +161,7 @@ def test_each_row_of_the_table_gives_its_own_result(form):
         ("```sh\nmake a\n# fails\nmake b\n```", 2),
         ("```sh\nmake a\n```\nfails\n```sh\ntrue\n```", 2),
         ("`./report.sh`\n\nExpected:\n\n```text\n3 rows\n```", 2),
+        (f"```\n{SEARCH}\n```\nOnly the shim is left.\n" + "Run:\n" * 30, 2),
         (f"- `{SEARCH}` != 0", 2),
         (f"- `{SEARCH}` >= 1", 2),
         (f"- `{SEARCH}` が1〜3件", 2),

@@ -28,10 +28,11 @@ _NOT_WORK = (
         "凡例",
         "指標",
         "成果物",
-        "テンプレート",
     ),
 )
-_TO_MARK = "if it is not to be, tick it, or end the line with a mark such as `(cancelled)` or `(optional)`"
+_TO_MARK = (
+    "if it is not to be, tick it, or end the line with a mark such as `(cancelled)`, `(optional)` or `(human only)`"
+)
 
 
 def warn_of_doubts(outline: Outline, tasks: Sequence[Item], open_tasks: Sequence[Item]) -> None:

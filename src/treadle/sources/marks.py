@@ -47,6 +47,7 @@ _FINISHED = (
 _FINISHED_HEADING = re.compile(
     r"done|(?:completed?|finished)(?:tasks|work|items)?|(?:完了(?:済み?|した)?|[対実][応装]済み?)の?(?:タスク|項目)?"
 )
+_BRACKETS_AS_JOINTS = str.maketrans(dict.fromkeys("()（）[]【】", ":"))
 _OF_STATUS = ("status", "currentstatus", "状態", "ステータス")
 _MAY_STATE_IT = ("blocked", "hold", "保留", "待ち", *_OF_STATUS)
 
@@ -81,7 +82,8 @@ def on_heading(heading: str, *, is_title: bool = False) -> State | None:
     is_optional = _FOR_LATER.fullmatch(name) and (not is_title or name in _OPTIONAL or name == "futurework")
     if is_optional and "/" not in heading:
         return "skipped"
-    for mark, _ in _bracketed(heading):
+    before_colon = heading.replace("：", ":").partition(":")[0]  # as in "Phase 3 (future): Sharing"
+    for mark, _ in (*_bracketed(heading), *_bracketed(before_colon)):
         if (standing := _in_brackets(mark)) and not (is_title and standing.why == "optional"):
             return standing.state
         if _FOR_LATER.fullmatch(letters_of(mark)) and not is_title:
@@ -110,14 +112,15 @@ def what_resembles_a_mark(text: str, *, is_heading: bool = False) -> str:
     """Guess which words of a title or a heading may have been meant as a mark. The guess may only warn."""
     if _STRUCK.match(text):
         return "the strike-through"
-    if not is_heading and is_marked_done(text.replace("✅", "").replace("✔", "")):
-        return "the word for done beside an open box"
-    pieces = [piece.strip("*_ ") for piece in _JOINT.split(text[:400] if is_heading else text[:400].replace("/", " "))]
-    for piece in pieces if is_heading else (pieces[0], *pieces[:0:-1][:2]):
-        first = _REASON.split(piece)[0]
-        is_for_later = is_heading and first.lower().startswith(("optional", "future ", "nice to have", "将来"))
-        is_a_word = len(pieces) > 1 and (called_off(first) or letters_of(first) in _OPTIONAL or _is_finished(first))
-        if is_a_word or is_for_later:
+    if is_heading and is_said_to_be_done(text):  # which has a warning of its own
+        return ""
+    plain = text[:400].translate(_BRACKETS_AS_JOINTS)
+    pieces = _JOINT.split(plain if is_heading else plain.replace("/", " "))
+    for piece in pieces if len(pieces) > 1 or is_heading else ():
+        first = _REASON.split(piece.strip("*_ "))[0]
+        is_for_later = is_heading and first.lower().startswith(("optional", "future", "nice to have", "将来"))
+        is_a_word = called_off(first) or letters_of(first) in _OPTIONAL or _is_finished(first)
+        if is_for_later or (len(pieces) > 1 and (is_a_word or _FOR_A_PERSON.fullmatch(first))):
             return f"“{one_line(first, 60)}”"
     return ""
 

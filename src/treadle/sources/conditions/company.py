@@ -10,7 +10,7 @@ from treadle.sources.fields import code_in, item_text
 from treadle.sources.lines import BULLET, Block
 from treadle.text import as_command, printable
 
-_MOST_REMARKS = 10  # of one kind, on one command
+_NEAREST = 5  # lines at either end of a long text, which may be about the commands beside it
 
 
 @dataclass(eq=False)
@@ -122,7 +122,8 @@ def _join_neighbours(tops: Sequence[Statement], families: dict[Statement, list[S
         elif _kind_of(run[0]) == "words":
             before = [one for top in runs[at - 1] for one in families[top] if one.claims]
             after = [one for top in runs[at + 1] for one in families[top] if one.claims]
-            _join_paragraph(run[-_MOST_REMARKS:], before, after)
+            del run[_NEAREST:-_NEAREST]
+            _join_paragraph(run, before, after)
 
 
 def _kind_of(statement: Statement) -> str:
