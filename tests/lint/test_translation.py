@@ -69,7 +69,7 @@ def test_the_check_stops_junk_lets_the_fix_land_and_is_asked_for_once(sample):
     start(sample, PASSES, work='[ "$TREADLE_ATTEMPT" = 1 ] && echo junk > login.txt || echo fixed > login.txt')
     assert [(one["rule"], one["level"]) for one in sample.json("lint")] == [("condition-unclear", "warning")]
     assert "fix" in sample.json("run", "--dry-run")["prompt"] and not sample.calls()
-    sample.treadle("run", "--max-calls=2", code=4)
+    assert "This run: 2 calls" in sample.treadle("run", "--max-calls=2", code=4).stdout
     sample.commit({"TODO.md": f"# Shop\n\n{TODO}"})
     sample.treadle("run")
     assert sample.roles() == ["planner", "worker", "worker"] and sample.show("login.txt") == "fixed"

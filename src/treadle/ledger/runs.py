@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from treadle.ledger.database import Table, to_json
+from treadle.model.attempt import Usage
 
 Driver = Literal["run", "next"]
 StopRequest = Literal["soon", "now"]
@@ -92,11 +93,12 @@ class Runs(Table):
     def add_seconds(self, run: int, seconds: float) -> None:
         self._db.rows("UPDATE runs SET seconds = seconds + ? WHERE id = ?", seconds, run)
 
-    def add_spending(self, run: int, cost_usd: float | None, tokens: int | None) -> None:
-        """Add what a call cost that belongs to no attempt. None is a figure that is not known."""
-        sql = """UPDATE runs SET cost_usd = coalesce(coalesce(cost_usd, 0) + ?, cost_usd),
-            tokens = coalesce(coalesce(tokens, 0) + ?, tokens) WHERE id = ?"""
-        self._db.rows(sql, cost_usd, tokens, run)
+    def add_call(self, run: int, usage: Usage) -> None:
+        """Count a call that belongs to no attempt, with what is known of its cost."""
+        sql = """UPDATE runs SET calls = calls + 1, priced = priced + (?1 IS NOT NULL), estimated = estimated + ?2,
+            cost_usd = coalesce(coalesce(cost_usd, 0) + ?1, cost_usd),
+            tokens = coalesce(coalesce(tokens, 0) + ?3, tokens) WHERE id = ?4"""
+        self._db.rows(sql, usage.cost_usd, usage.estimated and usage.cost_usd is not None, usage.tokens, run)
 
     def count_task(self, *, failed: bool) -> None:
         sql = "UPDATE runs SET failures = iif(?, failures + 1, 0) WHERE loop = ? AND ended IS NULL"

@@ -37,7 +37,7 @@ class Budget:
             return "failures"
         if limits.tasks and run.tasks >= limits.tasks and not self._ledger.attempts.started_in(self.run, task):
             return "tasks"
-        return self.spent() or ("calls" if run.calls + self._consultations() >= limits.calls else None)
+        return self.spent() or ("calls" if run.calls >= limits.calls else None)
 
     def as_halted(self, work: Work) -> Work:
         """A client that was given the budget stops itself with an error, which is no fault of the task's."""
@@ -55,8 +55,7 @@ class Budget:
                 recent = [call for call in calls if call[0] >= self._now() - _DAY]
                 facts.set(Fact.CONSULTED, [*recent, (self._now(), usage.cost_usd)])
             if self.run:
-                facts.set(Fact.CONSULTED_IN_RUN, (self.run, self._consultations() + 1))
-                self._ledger.runs.add_spending(self.run, usage.cost_usd, usage.tokens)
+                self._ledger.runs.add_call(self.run, usage)
 
     def unmeasurable(self, work: Work) -> TreadleError | None:
         """A limit that cannot be measured would never stop anything."""
@@ -77,10 +76,6 @@ class Budget:
                     file=self._loop.file,
                 )
         return None
-
-    def _consultations(self) -> int:
-        run, number = self._ledger.facts.get(Fact.CONSULTED_IN_RUN, tuple[int, int]) or (0, 0)
-        return number if run == self.run else 0
 
     def _dollars_left(self) -> dict[str, float]:
         left = {}

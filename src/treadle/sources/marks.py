@@ -5,6 +5,7 @@ Words that only resemble a mark, such as those after a dash, decide nothing. The
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from treadle.model.task import State
@@ -141,14 +142,19 @@ def _in_brackets(mark: str) -> Standing | None:
 
 def _in_a_line(line: Line) -> Standing | None:
     """Read a line such as "Status: on hold" or "Blocked: no key yet". "Out of scope: ..." is about a part."""
-    name, _, said = unbulleted(line.text).strip("*_").replace("：", ":").partition(":")
-    reason, name = said.strip("*_` "), name.strip("*_")
-    if not reason or reason.lower() in ("no", "none", "false", "n/a", "-", "なし") or len(name) > 40:
+    label, _, said = line.text.replace("：", ":").partition(":")
+    if not said or not _may_state_it(label[:50]):
         return None
-    if not any(word in name.lower() for word in _MAY_STATE_IT):
+    name, reason = unbulleted(label).strip("*_"), said.strip("*_` ")
+    if reason.lower() in ("", "no", "none", "false", "n/a", "-", "なし"):
         return None
     state = called_off(_REASON.split(reason)[0] if letters_of(name) in _OF_STATUS else name)
     return Standing(state, one_line(f"{name}: {reason}")) if state else None
+
+
+@lru_cache(maxsize=1024)  # a long list has the same few labels under each task
+def _may_state_it(label: str) -> bool:
+    return any(word in label.lower() for word in _MAY_STATE_IT)
 
 
 def _is_finished(mark: str) -> bool:
