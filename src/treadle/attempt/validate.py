@@ -32,7 +32,7 @@ def with_places(result: Result, order: Order, folder: Path) -> Result:
 
     Agents often name a file by its full path in their workspace, and not at all where they were given only one.
     """
-    reviewed = order.task.fields.get("file") if "files" in order.loop.source_keys else None
+    reviewed = order.task.fields.get("file") if order.loop.source_traits.is_file_by_file else None
 
     def placed(finding: Finding) -> Finding:
         if file := finding.file.strip():
@@ -67,7 +67,7 @@ def problem_with(objects: Objects, order: Order, result: Result) -> str:
         return f"it has {len(result.findings):,} findings; give at most the {MOST_FINDINGS:,} that matter most"
     if order.role == "worker" and (problem := schema_problem(order, result)):
         return problem
-    if order.role == "worker" and "iterator" in order.loop.source_keys:
+    if order.role == "worker" and order.loop.source_traits.has_foreign_files:
         return ""  # the places are in the other program's files, and for it to judge
     if order.role == "worker" and {"file", "rule"} & order.task.fields.keys() and (why := _unchecked(result)):
         return f"{why}, so this does not count as checked. Check it, or say `needs_human` with what is in the way"
@@ -109,7 +109,7 @@ def _misplaced(objects: Objects, order: Order, findings: tuple[Finding, ...]) ->
         file, line = finding.file, finding.line
         if not finding.message.strip():
             yield f"finding {number} has no `message`"
-        if not (file and line is not None) and order.role == "worker" and "files" in order.loop.source_keys:
+        if not (file and line is not None) and order.role == "worker" and order.loop.source_traits.is_file_by_file:
             yield f"finding {number} needs a `file` and a `line` (1 for the file as a whole)"
         if not file:
             continue

@@ -19,7 +19,7 @@ def accept(context: Context, order: Order, result: Result) -> None:
     last, edition = ledger.answers.get(task.id), edition_of(task)
     goes_on = last if last and last.edition == edition and last.dry < goal else None
     new, unlisted = 0, result.status == "fail" and not result.findings
-    if "iterator" not in context.loop.source_keys:  # whose findings are about the other program's files
+    if not context.loop.source_traits.has_foreign_files:
         rule = task.fields.get("rule")
         whole = not goes_on and not unlisted
         new = ledger.findings.record(task.id, rule if isinstance(rule, str) else None, result.findings, whole=whole)
@@ -55,7 +55,7 @@ def rounds_so_far(context: Context, task: str) -> int:
 
 def _dry_rounds(loop: Loop) -> int:
     """Give how many rounds in a row must bring nothing new. A source that is a command is itself what is repeated."""
-    return 0 if "command" in loop.source_keys else loop.until_dry or 0
+    return 0 if loop.source_traits.repeats_itself else loop.until_dry or 0
 
 
 def _lists(data: Any) -> dict[str | None, list[Any]]:

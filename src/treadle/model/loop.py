@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -72,6 +72,22 @@ class ExecutorSpec(Struct, frozen=True, omit_defaults=True):
     lost_after: Annotated[float, Meta(ge=3, le=86400, description="a duration from 3s to 1d")] = 30
 
 
+class SourceTraits(NamedTuple):
+    """What a kind of source means for its tasks. A task file has none of these."""
+
+    is_file_by_file: bool = False  # each task is about one file of the repository
+    has_foreign_files: bool = False  # findings name another program's files, and that program judges them
+    repeats_itself: bool = False  # `until_dry` asks the source again, and not each task
+
+
+# By the key under `tasks` that names the kind.
+_TRAITS = {
+    "files": SourceTraits(is_file_by_file=True),
+    "iterator": SourceTraits(has_foreign_files=True),
+    "command": SourceTraits(repeats_itself=True),
+}
+
+
 class Loop(Struct, frozen=True, omit_defaults=True):
     name: str
     file: str = ""
@@ -138,6 +154,10 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     def source_keys(self) -> dict[str, Any]:
         """The keys under `tasks`, one of which names the kind of source. A task file has none."""
         return self.tasks if isinstance(self.tasks, dict) else {}
+
+    @property
+    def source_traits(self) -> SourceTraits:
+        return next((_TRAITS[key] for key in self.source_keys if key in _TRAITS), SourceTraits())
 
     @property
     def all_agents(self) -> list[tuple[str, AgentSpec]]:
