@@ -77,6 +77,7 @@ def test_the_check_stops_junk_lets_the_fix_land_and_is_asked_for_once(sample):
     assert sample.tasks()["fix"]["proof"] == "held" and not sample.ledger_problems()
 
 
+@pytest.mark.slow
 def test_a_reading_that_would_keep_the_fault_waits_and_is_not_paid_for_twice(sample):
     start(sample, {**PASSES, "result": "fails"})
     sample.treadle("run", code=3)
@@ -97,6 +98,7 @@ def test_tasks_that_share_a_line_share_the_call_and_the_run_pays_for_it(sample):
     assert sample.roles() == ["planner", "worker", "worker"]
 
 
+@pytest.mark.slow
 def test_next_asks_nobody_and_draft_writes_the_check_into_the_file(sample):
     start(sample, PASSES)
     sample.treadle("next", code=3)
@@ -106,12 +108,14 @@ def test_next_asks_nobody_and_draft_writes_the_check_into_the_file(sample):
     assert "as the agent read it" not in sample.treadle("show", "fix").stdout
 
 
+@pytest.mark.slow
 def test_a_task_whose_only_condition_is_read_as_prose_waits(sample):
     start(sample, {**PASSES, "result": "prose"}, check=None)
     sample.treadle("run", code=3)
     assert sample.roles() == ["planner"] and "no-check" in sample.treadle("show", "fix").stdout
 
 
+@pytest.mark.slow
 def test_at_level_3_a_person_accepts_the_only_check_first(sample):
     start(sample, PASSES, check=None, level=3)
     sample.treadle("draft", "fix")
@@ -120,6 +124,7 @@ def test_at_level_3_a_person_accepts_the_only_check_first(sample):
     assert sample.json("lint") == []
 
 
+@pytest.mark.slow
 def test_an_agent_that_cannot_be_reached_is_asked_again_by_the_next_run(sample):
     start(sample, PASSES)
     script = (sample.folder / "agent.sh").read_text()

@@ -136,6 +136,27 @@ def test_forms_in_which_a_test_only_has_to_pass(condition):
     assert read(f"## Definition of done\n{condition}") == ({"check": ["npm test"]}, [])
 
 
+@pytest.mark.parametrize(
+    ("command", "check", "wordings"),
+    [
+        ("sh a.sh", "sh a.sh", ["passes", "succeeds", "no errors", "が通ること", "エラーなし", "回帰なし"]),
+        ("sh a.sh", "! sh a.sh", ["fails", "exits non-zero", "が失敗すること"]),
+        ("sh a.sh", "{ sh a.sh; test $? -eq 3; }", ["exits 3", "終了コードが3"]),
+        ("sh a.sh", 'output=$(sh a.sh) && test -z "$output"', ["returns nothing", "0件", "何も出ない"]),
+        (SEARCH, f"! {SEARCH}", ["returns nothing", "no matches", "= 0", "0件", "何も出ない"]),
+        (SEARCH, f"test $({SEARCH} | wc -l) -eq 2", ["2 matches", "2件"]),
+        (SEARCH, f"test $({SEARCH} | wc -l) -ge 1", ["at least 1 match", "1件以上"]),
+        ("sh a.sh", "sh a.sh | grep -qwF -e 'all good'", ["prints `all good`", "`all good` と表示される"]),
+    ],
+)
+def test_a_form_means_the_same_wherever_it_stands(command, check, wordings):
+    places = ["- `{c}` {w}", "- `{c}`\n  - {w}", "```sh\n{c}  # {w}\n```", "{w}\n```\n{c}\n```", "```\n{c}\n```\n{w}"]
+    for words in wordings:
+        for place in places:
+            fields, unclear = read(f"## Done when\n{place.format(c=command, w=words)}")
+            assert ([one.partition("  #")[0] for one in fields["check"]], unclear) == ([check], []), (place, words)
+
+
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: form.wordings[0])
 def test_each_row_of_the_table_gives_its_own_result(form):
     for wording in form.wordings:

@@ -196,6 +196,7 @@ def test_a_bad_file_stops_only_itself_and_what_comes_after_it(folder, bad):
     assert tasks.waits == {"c": ["B"]} and tasks.reading.warnings[0].startswith("tasks/b.md:")
 
 
+@pytest.mark.slow
 def test_bad_files_wait_until_they_are_mended(sample):
     sample.loop(tasks="tasks", agent=sample.agent('echo x > "$TREADLE_TASK.txt"'), check="true")
     sample.commit({"tasks/a.md": "# A\n- check: `make\n", "tasks/b.md": "# B\n- after: `z`\n", "tasks/c.md": "# C\n"})

@@ -234,6 +234,7 @@ def test_the_waits_between_long_phases_grow_with_their_length_alone(todo):
 
 
 @pytest.mark.parametrize(("ordered", "landed"), [(None, []), (False, ["b"])])
+@pytest.mark.slow
 def test_a_later_phase_is_not_built_on_one_that_waits(sample, ordered, landed):
     sample.start_with("## Phase 1\n- [ ] [Manual] a\n## Phase 2\n- [ ] b\n", ordered=ordered)
     sample.treadle("run", code=3)

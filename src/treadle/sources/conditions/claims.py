@@ -42,6 +42,10 @@ def in_line(text: str, label: Label) -> list[Claim]:
         parts = filter(None, map(spans_alone, split_at_remarks(text)))
         return [_promised(code, part.remark) for part in parts for code in part.values]
     spans = [span for span in SPAN.finditer(text) if commands.is_command(span[2].strip())]
+    if len(spans) > 1 and forms.expected_in(text[spans[-2].end() :]):  # the last is what is to be printed
+        spans.pop()
+    elif spans and forms.expected_in(text) and not commands.has_a_known_program(spans[0][2]):
+        return []  # it says what the command above it prints
     found = [span[2].strip().removeprefix("$ ") for span in spans]
     if commands.is_named_in(SPAN.sub(" ", text)):
         command, rest = ("", "") if spans else commands.without_backticks(text)

@@ -75,6 +75,12 @@ def is_command(code: str) -> bool:
     return has_option or all(_is_made_of(word, "_./:-") for word in arguments)
 
 
+def has_a_known_program(code: str) -> bool:
+    """Tell whether the code begins with a well-known program, or with a path."""
+    program = code.strip().partition(" ")[0]
+    return program.rstrip("0123456789.") in _PROGRAMS or "/" in program
+
+
 def is_data(code: str) -> bool:
     """Tell whether it is plainly no command, even where commands are expected."""
     return bool(_DATA.match(code))
