@@ -10,6 +10,8 @@ from treadle.test_source.functions import changed_functions, unfinished_function
     [
         ("a.py", "def a():\n    '''Later.'''\ndef b(): ...\ndef c():\n    return None\n", ["a", "b", "c"]),
         ("a.py", "class A:\n    def a(self):\n        raise NotImplementedError('soon')\n", ["A.a"]),
+        ("a.py", "def a():\n    message = 'soon'\n    raise NotImplementedError(message)\n", ["a"]),
+        ("a.py", "def a(n):\n    if n:\n        return 1\n    raise NotImplementedError\n", []),
         ("a.py", "class A(Protocol):\n    def a(self): ...\n", []),
         ("a.py", "class A:\n    @abc.abstractmethod\n    def a(self): pass\n", []),
         ("a.py", "class A:\n    def a(self): raise NotImplementedError\nclass B(A):\n    def a(self): go()\n", []),

@@ -22,6 +22,10 @@ _STEPS = {
     "pause": "not counted",
     "split": "split into parts",
 }
+_PROOF_RULES = {
+    "stubs": "its tests fail on the old source, where any new names were there but empty",
+    "text": "no stubs could be tried, so its tests were also judged by their text",
+}
 
 
 @command(
@@ -55,7 +59,8 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
     yield f"{task['id']}: {task['title']}"
     yield f"state:  {task['state']}" + (f" ({task['reason']})" if task["reason"] else "")
     task = task | {"proof": task["proof"] and proof_in_words(task["proof"]), "hidden": task["hidden_check"]}
-    for key in ("commit", "proof", "when"):
+    task["rule"] = _PROOF_RULES.get(task["proof_rule"])
+    for key in ("commit", "proof", "rule", "when"):
         if task[key]:
             yield f"{key + ':':<7} {task[key]}"
     for key in ("check", "hidden", "scope", "forbid", "after"):

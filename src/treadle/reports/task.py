@@ -21,11 +21,13 @@ from treadle.workspace.prepare import PROMPT_FILE
 def details(context: Context, record: TaskRecord) -> dict[str, Any]:
     ledger, task, terms = context.ledger, record.task, TaskInLoop(record.task, context.loop)
     work = landed_of(ledger, record) if record.commit else held_of(context, record)
+    last = ledger.attempts.get(record.history.work)
     return {
         "loop": context.loop.name,
         **msgspec.structs.asdict(row_of(record)),
         "detail": record.detail,
         "flags": work.flags if work else [],
+        "proof_rule": last.verdict.proof_rule if work and last and last.verdict else None,
         "body": task.body,
         "check": terms.checks,
         "hidden_check": terms.hidden_checks,

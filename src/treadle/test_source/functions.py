@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from treadle.test_source.definitions import Definition, definitions_in
-from treadle.test_source.syntax import is_code, parse
+from treadle.test_source.syntax import Source, is_code, parse
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -48,9 +48,11 @@ def changed_functions(path: str, old: bytes, new: bytes) -> list[tuple[Definitio
 def does_nothing(function: Definition) -> bool:
     """Whether its body is empty, returns nothing, or only says that it is not implemented."""
     statements = statements_of(function)
-    if len(statements) > 1:
-        return False
-    tokens = function.source.tokens(statements[0]) if statements else ()
+    tokens = function.source.tokens(statements[-1]) if statements else ()
+    if len(statements) > 1:  # as in `message = "later"` before the `raise`
+        return all(_only_names_a_value(function.source, node) for node in statements[:-1]) and _says_not_implemented(
+            tokens
+        )
     return _NOTHING.issuperset(tokens) or _says_not_implemented(tokens)
 
 
@@ -70,10 +72,15 @@ def statements_of(function: Definition) -> list[Node]:
     return statements
 
 
+def _only_names_a_value(source: Source, statement: Node) -> bool:
+    tokens = source.tokens(statement)
+    return tokens[1:2] in (("=",), (":=",)) and not source.all("call", statement)
+
+
 def _says_not_implemented(tokens: tuple[str, ...]) -> bool:
     letters = "".join(filter(str.isalpha, "".join(tokens))).lower()
     says_so = any(phrase in letters for phrase in _NOT_IMPLEMENTED)
-    if tokens[0] in _RAISING:
+    if tokens and tokens[0] in _RAISING:
         return says_so or "todo" in (token.strip('"').lower() for token in tokens)
     # Go and Rust return their errors. Python's `return NotImplemented` is an answer.
     return says_so and not {"New", "Errorf", "Err", "Error"}.isdisjoint(tokens) and tokens[0] in ("return", "Err")
