@@ -1,6 +1,5 @@
 import gc
 import os
-from collections import Counter
 from unittest import mock
 
 import pytest
@@ -12,17 +11,6 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Where each row of a table runs Treadle in a repository of its own, two rows in three are `slow`."""
-    rows = Counter()
-    for item in items:
-        if {"sample", "scene"} & set(item.fixturenames) and not item.get_closest_marker("outside"):
-            if rows[item.function] % 3:
-                item.add_marker("slow")
-            rows[item.function] += 1
 
 
 def pytest_collection_finish():
