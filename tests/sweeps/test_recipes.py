@@ -55,6 +55,7 @@ def test_issues(sample):
         assert sample.outcomes() == {"1": "done"} and (sample.root / ".gitea/ISSUE_TEMPLATE/treadle.yml").exists()
 
 
+@pytest.mark.slow
 def test_design_review(sample):
     sample.commit({"TODO.md": "- [ ] one\n", **MAKE})
     plan = says('{"status": "pass", "data": {"plan": "Write one.txt"}}')
@@ -68,6 +69,7 @@ def test_design_review(sample):
     assert sample.landed("treadle/design-review") == ["one"]
 
 
+@pytest.mark.slow
 def test_review_then_fix_findings(sample):
     sample.commit({"app.py": "pass\n", "notes.txt": "x", **MAKE})
     found = says('{"status": "fail", "findings": [{"file": "app.py", "line": 1, "message": "It hides errors"}]}')
@@ -80,6 +82,7 @@ def test_review_then_fix_findings(sample):
     assert [finding["state"] for finding in sample.json("findings", "review")] == ["closed"]
 
 
+@pytest.mark.slow
 def test_fix_tests(sample):
     sample.commit({"calc.py": "N = 1\n", "test_calc.py": "from calc import N\n\ndef test_n():\n    assert N == 2\n"})
     init(sample, "fix-tests", "echo 'N = 2' > calc.py")
@@ -87,6 +90,7 @@ def test_fix_tests(sample):
     assert sample.tasks()["test_calc.py"]["proof"] == "proved"
 
 
+@pytest.mark.slow
 def test_fix_lint(sample):
     sample.commit({".gitignore": ".venv\n", "a.py": "import os\n", "ok.py": "", **MAKE})
     (sample.root / ".venv/bin").mkdir(parents=True)
@@ -96,6 +100,7 @@ def test_fix_lint(sample):
     assert sample.landed("treadle/fix-lint") == ["a.py"]
 
 
+@pytest.mark.slow
 def test_migrate(sample):
     sample.commit({"a.py": "it's old\n", "src/b c.py": "it's old\nit's old\n", "new.py": "new\n", **MAKE})
     init(sample, "migrate", 'sed -i "${TREADLE_ATTEMPT}s/old/new/" "$TREADLE_TASK"', "--tasks", "it's old")
@@ -105,6 +110,7 @@ def test_migrate(sample):
     assert new_calls(sample) == []
 
 
+@pytest.mark.slow
 def test_docs(sample):
     sample.commit({"app.py": ""})
     script = """
@@ -129,6 +135,7 @@ def test_batch(sample):
     assert "| 2 | bug | true |" in sample.treadle("report").stdout
 
 
+@pytest.mark.slow
 def test_evals(sample):
     sample.commit()
     yes, no = (says(f'{{"status": "pass", "data": {{"answer": "{a}", "score": 1}}}}') for a in ("Positive", "negative"))
@@ -152,6 +159,7 @@ def site(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_research(sample, site):
     def source(page, days=0, quote="The library has a flaw in it's parser."):
         return {"url": f"{site}/{page}.html", "date": str(date.today() - timedelta(days)), "quote": quote, "claim": "c"}
@@ -168,6 +176,7 @@ def test_research(sample, site):
     assert new_calls(sample) == []
 
 
+@pytest.mark.slow
 def test_research_reads_a_page_by_the_charset_that_it_declares(sample, site, tmp_path):
     quote = "第Ⅲ版の手順②は、先月の監査の指摘を受けて髙橋さんが全面的に改訂した。"
     (tmp_path / "site/old.html").write_bytes(f'<META CHARSET="x-sjis"><p>{quote}'.encode("cp932"))
@@ -179,6 +188,7 @@ def test_research_reads_a_page_by_the_charset_that_it_declares(sample, site, tmp
     assert sample.json("report")["tasks"][0]["data"] == {"sources": [source]}
 
 
+@pytest.mark.slow
 def test_brief(sample):
     sample.commit({"notes.md": "x"})
     init(sample, "brief", 'mkdir -p briefs; echo news > "briefs/$TREADLE_TASK.md"')
