@@ -18,6 +18,7 @@ def heard(sample):
     return file.read_text() if file.exists() else ""
 
 
+@pytest.mark.slow
 def test_its_work_lands_with_its_last_message_its_cost_and_its_model(sample):
     start(sample, "works", {"model": "large"}, instructions="A long prompt. " * 50_000)
     assert "Traceback" not in sample.treadle("run").stderr
@@ -33,6 +34,7 @@ def test_a_limit_cancels_the_prompt_and_keeps_the_work(sample):
     assert "a.txt" in sample.treadle("show", "one", "--diff").stdout
 
 
+@pytest.mark.slow
 def test_stop_now_cancels_it(sample):
     start(sample, "hangs")
     run = sample.spawn("run")
@@ -42,6 +44,7 @@ def test_stop_now_cancels_it(sample):
     assert run.returncode == 4 and "session/cancel" in heard(sample)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "agent", "limits", "code", "words"),
     [

@@ -46,6 +46,7 @@ def claude_reply(name, model=MODEL):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "cost", "estimated"),
     [
@@ -136,6 +137,7 @@ def test_claude_is_told_what_is_left_and_stopping_itself_there_fails_no_attempt(
     assert (ran.stopped, ran.task("one"), ran.task("two")) == ("cost", ("done", 1), ("pending", 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_work_that_was_finished_as_the_budget_ran_out_still_lands(sample, client):
     stand_in(sample, client, WORK + replay(client, "success", "sleep 1"))
@@ -159,6 +161,7 @@ def test_parallel_workers_share_one_budget(sample):
     assert {ran.task(task) for task in ("one", "two", "three", "four")} == {("pending", 0)}
 
 
+@pytest.mark.slow
 def test_a_crash_does_not_reset_the_budget(sample):
     stand_in(sample, "claude", printing(claude_reply("a"), HANG))
     sample.start_with(["One"], agent="claude", limits={"cost": 1.5 * REPLY_COST, "call_time": "2m"})

@@ -101,6 +101,7 @@ def test_a_key_that_can_sign_is_tried(sample):
     assert by_subject(sample.root)["signing"].message == "a trial commit was signed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["./mine.sh", "sh mine.sh"])
 def test_an_agents_script_must_reach_the_workspace(sample, agent):
     def diagnosis(**keys):

@@ -73,6 +73,7 @@ def test_the_agent_in_this_workspaces_tab_does_the_task(sample, herdr):
     assert [words[2] for words in herdr.commands("prompt")] == ["w1:p30"]
 
 
+@pytest.mark.slow
 def test_parallel_workers_take_turns_at_one_tab(sample, herdr):
     herdr.start(["One", "Two"], {"parallel": 2}, script=f"mkdir busy; sleep 0.5; {WORK} rmdir busy")
 
@@ -81,6 +82,7 @@ def test_parallel_workers_take_turns_at_one_tab(sample, herdr):
     assert sorted(sample.landed()) == ["one", "two"]
 
 
+@pytest.mark.slow
 def test_blocked_goes_to_a_person_and_no_other_task_is_sent_into_the_dialogue(sample, herdr):
     herdr.start(["One", "Two"], ends="blocked")
     ran = Run(sample)

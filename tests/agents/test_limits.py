@@ -49,6 +49,7 @@ def claude_limit(words, then="exit 1"):
     return printing("".join(line for line in lines if "rate_limit_event" not in line), then)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_success_that_quotes_a_limit_is_no_reason_to_wait(sample, client):
     quote = f"429 Too Many Requests: rate limit. Invalid API key. {WORDS}"
@@ -64,6 +65,7 @@ def test_a_success_that_quotes_a_limit_is_no_reason_to_wait(sample, client):
     assert (ran.task(), ran.clock.slept, ran.totals.calls) == (("done", 1), 0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [0, 1])
 @pytest.mark.parametrize(
     ("client", "scene", "reset"),
@@ -100,6 +102,7 @@ def test_a_real_limit_is_waited_out_and_uses_no_attempt(sample, client, scene, r
     assert [event.kind for event in ran.ledger.journal.since(0)].count("waiting") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "scene", [replay("claude", "usage-limit-5h", "exit 1"), claude_limit(WORDS)], ids=["event", "words"]
 )
@@ -116,6 +119,7 @@ def test_a_limit_that_outlasts_its_reset_backs_off_then_stops_resumably(sample, 
     assert ran.clock.slept <= 3.5 * 3600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "scene"),
     [
@@ -147,6 +151,7 @@ def test_a_reset_beyond_the_wait_stops_at_once(sample):
     assert (ran.stopped, ran.task(), ran.clock.slept, ran.totals.calls) == ("wait", ("pending", 0), 0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "scene"),
     [
@@ -221,6 +226,7 @@ def test_work_that_a_limit_interrupts_is_built_on(sample):
     assert {"half.txt", "one.txt"} <= sample.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "scene", "fix"),
     [

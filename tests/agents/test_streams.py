@@ -145,6 +145,7 @@ def test_an_agent_that_is_denied_every_write_stops_early_and_names_the_permissio
     assert re.search(r"was denied: (Write|Edit|write|write_file) /example/wt/hello.txt", ran.detail())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_work_that_is_done_in_spite_of_a_denial_lands(sample, client):
     stand_in(sample, client, WORK + replay(client, DENIED[client]))
@@ -153,6 +154,7 @@ def test_work_that_is_done_in_spite_of_a_denial_lands(sample, client):
     assert run(sample).task() == ("done", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_an_agent_that_never_exits_after_its_final_event_is_killed_and_its_work_judged(sample, client, monkeypatch):
     monkeypatch.setattr(Opencode, "afterthought", 0.1)

@@ -39,6 +39,7 @@ def test_every_public_name_exists_and_importing_loads_none():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'treadle'}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "offered"),
     [

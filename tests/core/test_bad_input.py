@@ -115,6 +115,7 @@ def test_a_loop_file_as_windows_saves_it(sample):
     assert sample.show("TODO.md") == "\ufeff- [x] one"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "commands"),
     [

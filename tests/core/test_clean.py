@@ -19,6 +19,7 @@ def workspaces():
     return list(Path.home().glob(".cache/treadle/workspaces/*/*/*/work"))
 
 
+@pytest.mark.slow
 def test_it_keeps_held_work_and_the_evidence_of_unmerged_work(night):
     assert "1 workspace, and the logs and refs of 0 attempts" in night.treadle("clean").stdout
     assert workspaces() == []
@@ -41,6 +42,7 @@ def test_it_leaves_a_running_loop_and_a_dead_runners_edits_alone(sample):
     assert (workspaces()[0] / "a").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--ff", "--squash"])
 def test_everything_goes_once_nothing_is_unmerged(night, way):
     refusal = night.treadle("clean", "--everything", code=2).stderr

@@ -26,6 +26,7 @@ def test_typos(first, second, same):
     assert is_typo_of(first, second) == is_typo_of(second, first) == same
 
 
+@pytest.mark.slow
 def test_a_task_keeps_its_state_and_history_through_a_typo_and_a_move(sample):
     sample.start_with("## A\n- [ ] Wirte docs\n- [ ] Drop tabels\n")
     sample.treadle("skip", "drop-tabels")
@@ -40,6 +41,7 @@ def test_a_task_keeps_its_state_and_history_through_a_typo_and_a_move(sample):
     assert "[x] Write docs" in sample.show("PLAN.md") and sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_a_typo_fixed_during_the_call_costs_no_second_one(sample):
     sample.start_with(["Wirte docs"], "await go; touch docs")
     run = sample.spawn("run")
@@ -68,6 +70,7 @@ def test_a_namesake_above_is_new_work(sample, old):
     assert sample.outcomes() == {"add-tests": "pending", "add-tests-2": "done"}
 
 
+@pytest.mark.slow
 def test_each_list_has_its_own_tasks_and_keeps_them(sample):
     lists = {f"specs/{name}/tasks.md": "- [ ] T001 Set up\n" for name in "ab"}
     sample.start_with([], NOTE_TITLE, lists)
@@ -79,6 +82,7 @@ def test_each_list_has_its_own_tasks_and_keeps_them(sample):
     assert sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tick", "seen"), [(True, False), (True, True), (False, True)])
 def test_a_chore_that_is_written_again_is_new_work(sample, tick, seen):
     sample.start_with(["Rotate keys"], NOTE_TITLE, tick=tick)
@@ -108,6 +112,7 @@ def test_an_open_box_alone_is_no_new_work(sample):
     assert "treadle retry one" in sample.treadle("tasks").stderr and sample.outcomes() == {"one": "done"}
 
 
+@pytest.mark.slow
 def test_a_renamed_loop_goes_on_where_it_was(sample):
     script = 'echo x >> "$TREADLE_TASK.txt"'
     sample.start_with(["one", "held", "two"], script, {"held.txt": ""}, protect=["held.txt"])
@@ -130,6 +135,7 @@ def test_another_job_on_the_same_list_is_another_loop(sample):
     assert sample.outcomes() == {"one": "pending"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("words", "calls"), [("Translate  it.", ["one"]), ("Translate it well.", ["one", "one"])])
 def test_a_renamed_loop_is_known_by_its_instructions_and_in_doubt_its_run_asks_once(sample, words, calls):
     sample.start_with(["one"], instructions="Translate it.")
@@ -143,6 +149,7 @@ def test_a_renamed_loop_is_known_by_its_instructions_and_in_doubt_its_run_asks_o
     assert sample.calls() == calls
 
 
+@pytest.mark.slow
 def test_steps_that_were_begun_as_tasks_stay_tasks(sample):
     sample.start_with("- [ ] test it\n- [ ] code it\n")
     sample.treadle("run", "--once")
@@ -158,6 +165,7 @@ def test_steps_with_one_title_keep_their_states_when_later_sections_become_tasks
     assert sample.outcomes() == {"commit": "done", "commit-2": "pending", "task-2": "pending"}
 
 
+@pytest.mark.slow
 def test_a_parent_comes_after_its_subtasks_unless_they_were_done_before_it_was_written(sample):
     part = "---\nparent_task_id: {}\n---\n# A part\n".format
     sample.start_with([], files={"backlog/a.md": "# Whole\n", "backlog/a1.md": part("a"), "backlog/b1.md": part("b")})

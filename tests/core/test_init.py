@@ -31,6 +31,7 @@ def test_a_generated_file_that_the_tests_import_is_copied_and_a_breaking_change_
     assert sample.outcomes() == {"one": "failed:check_failed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "untracked", "arguments", "fix"),
     [
@@ -50,6 +51,7 @@ def test_tests_that_did_not_get_to_run_are_no_reason_for_allow_red(sample, files
     assert fix in init(sample, "", *arguments, code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_project_with_no_test_yet_gets_its_first(sample):
     sample.commit({**TODO, "pyproject.toml": ""})
     init(sample, f"printf '{SHOP}' > shop.py; printf '{TEST}' > test_shop.py")
@@ -81,6 +83,7 @@ def test_untracked_instructions_reach_the_agent_and_tools_are_named(sample):
     assert sample.show("seen") == "Use tabs.\nNo emoji." and not {"CLAUDE.md", "AGENTS.md"} & sample.files()
 
 
+@pytest.mark.slow
 def test_an_installed_pre_commit_hook_becomes_a_check_that_sees_the_change(sample):
     sample.commit({"TODO.md": "- [ ] debugger\n- [ ] fine\n", "Makefile": b"test:\n\ttrue\n"})
     sample.write({".git/hooks/pre-commit": "#!/bin/sh\n! git diff --cached -- app | grep '^+debugger'\n"})
@@ -113,6 +116,7 @@ def manifest(**scripts):
     return json.dumps({"main": "dist/index.js", "scripts": scripts})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "programs", "folder", "expected"),
     [

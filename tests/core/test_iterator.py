@@ -3,6 +3,7 @@
 import subprocess
 from importlib.util import find_spec
 
+import pytest
 from support.sample import wait_for
 
 SHELL_LOOP = "while treadle next > prompt.md; do {} < prompt.md; treadle ingest; done"
@@ -24,6 +25,7 @@ def test_the_shell_loop_commits_each_task_on_the_current_branch(sample):
     assert sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_the_shell_loop_works_for_reading_tasks(sample):
     start = sample.start_with(["one", "two"], agent=None, edit=False, check=None)
     shell_loop(sample, """echo '{"status": "pass"}' > "$(sed -n 's/^Result file: //p' "$PROMPT")" """)
@@ -57,6 +59,7 @@ def test_peek_starts_nothing(sample):
     assert sample.treadle("next").stdout == peeked
 
 
+@pytest.mark.slow
 def test_peek_does_not_call_a_running_task_finished(sample):
     sample.start_with(["one"], "await go; touch one.txt")
     run = sample.spawn("run")
@@ -66,6 +69,7 @@ def test_peek_does_not_call_a_running_task_finished(sample):
     assert run.wait() == 0
 
 
+@pytest.mark.slow
 def test_failed_edits_stay_for_the_retry_and_move_to_a_ref_when_abandoned(sample):
     sample.start_with(["one", "two"], files={"kept.txt": "old"}, limits={"attempts": 2})
     sample.treadle("next")
@@ -91,6 +95,7 @@ def test_skipping_a_handed_out_task_moves_its_edits_away(sample):
     sample.treadle("next", code=1)
 
 
+@pytest.mark.slow
 def test_next_refuses_modified_files_but_not_a_modified_task_file(sample):
     sample.start_with(["one"], files={"code.txt": "old"})
     sample.write({"code.txt": "mine", "TODO.md": "- [ ] one\n- [ ] two\n"})
@@ -101,6 +106,7 @@ def test_next_refuses_modified_files_but_not_a_modified_task_file(sample):
     assert (sample.root / "TODO.md").read_text() == "- [ ] one\n- [ ] two\n"
 
 
+@pytest.mark.slow
 def test_the_agents_own_commit_never_takes_the_users_files(sample):
     sample.start_with(["one"])
     sample.write({"secret.txt": "mine"})
@@ -138,6 +144,7 @@ def test_next_exits_3_when_a_person_is_needed_and_4_at_a_limit(sample):
     assert "Why?" in sample.treadle("next", code=3).stderr
 
 
+@pytest.mark.slow
 def test_stop_ends_the_shell_loop(sample):
     sample.start_with(["one", "two"])
     shell_loop(sample, f"{NAMED_FILE}; treadle stop")
@@ -168,6 +175,7 @@ def test_a_result_file_in_the_checkout_is_not_part_of_the_change(sample):
     assert sample.git("status", "--porcelain") == "?? said.json"
 
 
+@pytest.mark.slow
 def test_next_loads_nothing_that_it_does_not_need(sample):
     sample.start_with(["one", "two", "three"])
     for name in ("one", "two", "three"):

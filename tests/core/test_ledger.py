@@ -19,6 +19,7 @@ def with_one_task(path):
     return database, ledger
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "next", "status", "inbox"])
 def test_a_newer_ledger_is_refused_untouched(sample, command):
     sample.start_with(["one", "two"])

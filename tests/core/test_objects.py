@@ -12,6 +12,7 @@ paths = st.lists(names, min_size=1, max_size=3).map("/".join)
 files = st.tuples(st.binary(max_size=2), st.sampled_from(["100644", "100755", "120000"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("object_format", ["sha1", "sha256"])
 def test_edits_and_changes_agree_with_git(sample, object_format):
     sample.git("init", "-q", f"--object-format={object_format}", "other")

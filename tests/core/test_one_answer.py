@@ -31,6 +31,7 @@ def test_a_dry_run_starts_from_the_branch_together_with_the_new_base(sample):
     assert sample.json("run", "--dry-run")["prompt"].startswith("# Task drop")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["true", "test -s old.txt"], ids=["exits 0", "exits 1"])
 def test_verify_excuses_the_old_failures_that_the_gates_did(sample, ending):
     sample.start_with(["a"], files={"suite.sh": SUITE}, check=f"sh suite.sh; {ending}", allow_red=True)
@@ -48,6 +49,7 @@ def test_verify_does_not_excuse_a_check_that_exited_0_when_the_work_landed(sampl
     sample.treadle("verify", "a", code=1)
 
 
+@pytest.mark.slow
 def test_an_approval_that_is_refused_overrules_no_finding(sample):
     finding = {"message": "It is hard-coded", "needs": "decision"}
     sample.start_with(["a"], reviewer=sample.agent(says(status="fail", findings=[finding]), "reviewer"))

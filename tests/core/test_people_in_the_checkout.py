@@ -9,6 +9,7 @@ def hand_in(sample, name):
     return sample.treadle("ingest")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "command"), [(1, ("approve", "a")), (2, ("undo", "a")), (2, ("policy", "add", "x"))])
 def test_the_checkout_is_not_changed_under_an_agent(sample, level, command):
     sample.start_with(["a", "b"], level=level)
@@ -34,6 +35,7 @@ def test_dropping_a_forgotten_prompt_leaves_later_commits_alone(sample, branch):
     assert sample.checkout_state() == before
 
 
+@pytest.mark.slow
 def test_whatever_is_taken_out_of_the_checkout_is_named(sample):
     sample.start_with(["a", "b"])
     sample.treadle("next")
@@ -56,6 +58,7 @@ def test_next_needs_the_work_that_its_task_waits_for(sample):
     assert sample.treadle("next").stdout.startswith("# Task b")
 
 
+@pytest.mark.slow
 def test_undo_reverts_only_its_own_task_after_a_squash(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run")
@@ -65,6 +68,7 @@ def test_undo_reverts_only_its_own_task_after_a_squash(sample):
     assert {"a.txt", "b.txt"} & sample.files() == {"b.txt"}
 
 
+@pytest.mark.slow
 def test_undo_never_reverts_the_commit_that_happened_to_be_the_tip(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run")
@@ -87,6 +91,7 @@ def test_a_hand_fix_of_a_failed_attempt_stays(sample):
     assert (sample.root / "f.txt").read_text() == "mended"
 
 
+@pytest.mark.slow
 def test_run_finishes_what_next_began_and_leaves_the_checkout_fit_to_merge(sample):
     sample.start_with(["a"], "rm broken")
     sample.treadle("next")

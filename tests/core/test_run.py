@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.sample import BRANCH, wait_for
 
 
@@ -41,6 +42,7 @@ def test_running_again_does_nothing(sample):
     assert (sample.calls(), sample.git("rev-parse", BRANCH)) == (["one"], tip)
 
 
+@pytest.mark.slow
 def test_order_is_dependencies_then_priority_then_as_written(sample):
     sample.start_with("""
         - [ ] a
@@ -59,6 +61,7 @@ def test_order_is_dependencies_then_priority_then_as_written(sample):
     assert sample.calls() == ["c", "d", "b", "a", "e"]
 
 
+@pytest.mark.slow
 def test_a_retry_has_the_tree_the_failure_and_the_lesson(sample):
     script = """
         if [ "$TREADLE_ATTEMPT" = 1 ]; then
@@ -82,6 +85,7 @@ def test_a_retry_has_the_tree_the_failure_and_the_lesson(sample):
     assert "no-second-42" in sample.treadle("show", "both").stdout
 
 
+@pytest.mark.slow
 def test_a_stuck_task_holds_up_only_those_after_it(sample):
     script = 'echo "$TREADLE_ATTEMPT" > "$TREADLE_TASK.txt"; [ "$TREADLE_TASK" != bad ] || touch broken'
     sample.start_with("- [ ] bad\n- [ ] later\n  - after: `bad`\n- [ ] free\n", script)
@@ -133,6 +137,7 @@ def test_dry_run_changes_nothing(sample):
     assert not (sample.root / ".git/treadle").exists() and not sample.calls() and not sample.landed()
 
 
+@pytest.mark.slow
 def test_a_task_waits_for_its_condition(sample):
     sample.start_with(["one"])
     sample.treadle("add", "Later on", "--when", f"test -e {sample.notes}/go", "--after", "one")
@@ -142,6 +147,7 @@ def test_a_task_waits_for_its_condition(sample):
     assert sample.landed() == ["one", "later-on"]
 
 
+@pytest.mark.slow
 def test_ticking_by_hand_finishes_a_task_until_the_tick_is_taken_out(sample):
     sample.start_with(["one", "two"])
     sample.treadle("tasks")
@@ -181,6 +187,7 @@ def test_a_reading_loop_records_answers_and_makes_no_branch(sample):
     assert sample.git("branch", "--list", "treadle/*") == ""
 
 
+@pytest.mark.slow
 def test_stop_ends_the_run_after_the_current_attempt(sample):
     sample.start_with(["one", "two"], 'await go; echo x > "$TREADLE_TASK"')
     run = sample.spawn("run")
@@ -195,6 +202,7 @@ def test_stop_ends_the_run_after_the_current_attempt(sample):
     assert sample.landed() == ["one", "two"]
 
 
+@pytest.mark.slow
 def test_stop_now_keeps_the_work_and_uses_no_attempt(sample):
     sample.start_with(["one"], '[ -e half ] || { touch half "$NOTES/begun"; await never; }; touch whole')
     run = sample.spawn("run")
@@ -205,6 +213,7 @@ def test_stop_now_keeps_the_work_and_uses_no_attempt(sample):
     assert {"half", "whole"} <= sample.files() and sample.tasks()["one"]["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_do_needs_no_file(sample):
     sample.commit({"README": "x"})
     sample.treadle("do", "Make a file", "--check", "test -e made", "--agent", sample.agent("touch made"))
@@ -238,6 +247,7 @@ def test_several_loops_are_told_apart(sample):
     assert [status["loop"] for status in sample.json("status")] == ["other", "work"]
 
 
+@pytest.mark.slow
 def test_no_agent_sees_the_alert_secrets_of_any_loop(sample):
     sample.start_with(["one"], 'echo "[$OTHERS_HOOK]" > seen')
     sample.loop("other", ping="${OTHERS_HOOK}")
@@ -254,6 +264,7 @@ def test_status_suggests_a_merge_only_while_there_is_something_to_merge(sample):
     assert "git merge" not in sample.treadle("status").stdout
 
 
+@pytest.mark.slow
 def test_a_repeating_loop_says_when_an_earlier_round_is_left_behind(sample):
     sample.start_with(["daily"], "echo more >> log.txt", files={"log.txt": "start\n"}, repeat=True)
     sample.treadle("run")
@@ -263,12 +274,14 @@ def test_a_repeating_loop_says_when_an_earlier_round_is_left_behind(sample):
     assert "what it held is on refs/treadle/work/former/" in sample.treadle("run").stdout
 
 
+@pytest.mark.slow
 def test_skipping_the_task_that_is_about_to_start_does_not_end_the_run(sample):
     sample.start_with("- [ ] a\n  - when: `treadle skip a`\n- [ ] b\n")
     sample.treadle("run")
     assert sample.outcomes() == {"a": "skipped", "b": "done"}
 
 
+@pytest.mark.slow
 def test_merge_takes_the_work_where_git_would_stumble_on_the_ticks(sample):
     sample.start_with(["one"])
     sample.treadle("run")
@@ -280,6 +293,7 @@ def test_merge_takes_the_work_where_git_would_stumble_on_the_ticks(sample):
     assert "nothing to merge" in sample.treadle("merge").stdout
 
 
+@pytest.mark.slow
 def test_a_repeating_loop_earns_level_3(sample):
     sample.start_with(["daily"], "echo more >> log.txt", repeat=True)
     sample.treadle("run")

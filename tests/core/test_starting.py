@@ -21,6 +21,7 @@ def with_fake_client(sample):
     return {"PATH": f"{program.parent}:{os.environ['PATH']}"}
 
 
+@pytest.mark.slow
 def test_init_finds_the_tasks_the_tests_and_the_agent(sample):
     sample.commit({"TODO.md": "- [ ] one\n", "calc.py": "def double(n): return 2 * n\n", "test_calc.py": TEST})
     assert "Next: treadle run" in sample.treadle("init", env=with_fake_client(sample)).stdout
@@ -73,6 +74,7 @@ def test_the_demo_shows_every_outcome(sample):
     sample.treadle("run", *there)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_live_progress(sample):
     sample.start_with(["one"], "echo reading the code; await seen; touch x")
     ours, theirs = pty.openpty()

@@ -7,6 +7,7 @@ PAID = """echo x > "$TREADLE_TASK"
 result '{"status": "pass", "usage": {"cost_usd": 0.4, "input_tokens": 90, "output_tokens": 10}}'"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flag", "value", "calls"), [("tasks", "2", 2), ("calls", "1", 1), ("cost", "1", 3), ("tokens", "200", 2)]
 )
@@ -24,6 +25,7 @@ def test_a_limit_that_is_just_enough_is_no_stop(sample):
     assert sample.json("run")["stopped"] == "done"
 
 
+@pytest.mark.slow
 def test_daily_cost_holds_across_runs(sample):
     sample.start_with(["a", "b", "c"], PAID, limits={"daily_cost": 0.8})
     sample.treadle("run", "--once")
@@ -49,18 +51,21 @@ def test_failures_in_a_row_stop_the_run(sample):
     assert sample.calls() == list("abc")
 
 
+@pytest.mark.slow
 def test_alternating_between_two_trees_is_no_progress(sample):
     sample.start_with(["a"], "echo $((TREADLE_ATTEMPT % 2)) > broken", limits={"attempts": 9})
     sample.treadle("run", code=3)
     assert (sample.outcomes(), len(sample.calls())) == ({"a": "needs_human:no_progress"}, 3)
 
 
+@pytest.mark.slow
 def test_the_same_failure_again_and_again_is_no_progress(sample):
     sample.start_with(["a"], "echo $TREADLE_ATTEMPT > broken", limits={"attempts": 9})
     sample.treadle("run", code=3)
     assert (sample.outcomes(), len(sample.calls())) == ({"a": "needs_human:no_progress"}, 3)
 
 
+@pytest.mark.slow
 def test_slow_progress_is_not_taken_for_none(sample):
     checklist = "- [ ] a\n  - check: `echo have $(cat n); test $(cat n) = 5`\n"
     sample.start_with(checklist, "echo $TREADLE_ATTEMPT > n", limits={"attempts": 9})
@@ -68,6 +73,7 @@ def test_slow_progress_is_not_taken_for_none(sample):
     assert len(sample.calls()) == 5
 
 
+@pytest.mark.slow
 def test_a_question_reaches_the_inbox_and_its_answer_the_next_prompt(sample):
     script = """
         if grep -q "Use tabs" "$PROMPT"; then touch answered
@@ -104,6 +110,7 @@ def test_the_default_limits_are_finite(sample):
     assert (status["stopped"], status["calls"]) == ("calls", 200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "outcome"),
     [
@@ -132,6 +139,7 @@ def test_a_check_that_no_unrelated_task_can_pass_is_announced(sample):
     assert "fails already" in sample.treadle("run").stdout
 
 
+@pytest.mark.slow
 def test_stop_ends_a_signer_that_waits_and_the_work_lands_later(sample):
     sample.start_with(["a"])
     signer = sample.folder / "signer"

@@ -43,6 +43,7 @@ def test_it_says_what_landed_what_proves_it_and_what_to_type(sample):
     assert len({cell_len(line[: line.index("(")]) for line in re.findall(r"^  \w{10}  .*", landed, re.M)}) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["--ff", "--squash"])
 def test_merged_work_leaves_it_before_the_next_run(sample, way):
     sample.start_with(["a"])
@@ -55,6 +56,7 @@ def test_merged_work_leaves_it_before_the_next_run(sample, way):
     assert [sample.json("summary")[key] for key in ("landed", "commands")] == [[], []]
 
 
+@pytest.mark.slow
 def test_work_that_needs_no_merge_is_shown_too_and_an_error_is_named(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run", "--here", "--once")
@@ -64,6 +66,7 @@ def test_work_that_needs_no_merge_is_shown_too_and_an_error_is_named(sample):
     assert "test ! -e broken" in sample.json("summary")["error"]
 
 
+@pytest.mark.slow
 def test_in_japanese_only_the_words_change(sample):
     with Receiver() as receiver:
         sample.start_with(TASKS, SCRIPT, prove=True, notify=receiver.notify, language="ja")
@@ -97,6 +100,7 @@ def test_the_catalogue_has_every_message_and_no_other():
         assert len({frozenset(re.findall(r"\{\w*\}|`[^`]+`", text)) for text in texts}) == 1, entry.msgid
 
 
+@pytest.mark.slow
 def test_a_run_is_not_said_to_need_you_once_you_have_decided(sample):
     sample.start_with(["a"], level=1)
     sample.treadle("run", code=3)
@@ -105,6 +109,7 @@ def test_a_run_is_not_said_to_need_you_once_you_have_decided(sample):
     assert "needs you" not in sample.treadle("summary").stdout
 
 
+@pytest.mark.slow
 def test_a_file_of_tests_that_cannot_be_loaded_without_the_work_is_called_that(sample):
     script = "echo 'TAX = 10' > tax.py; printf 'from tax import TAX\\ndef test_tax(): assert TAX == 10' > test_tax.py"
     files = {"test_old.py": "def test_old(): assert len('a') == 1"}

@@ -1,5 +1,6 @@
 """Parallel work is checked at the same time, each change on top of those ahead of it."""
 
+import pytest
 from support.sample import BRANCH
 
 NAMES = ["a", "b", "c", "d"]
@@ -38,6 +39,7 @@ def test_four_changes_are_checked_at_once_and_only_once(sample):
     assert sorted(landed_trees(sample)) == sorted(passed_trees(sample))
 
 
+@pytest.mark.slow
 def test_those_behind_a_failure_are_checked_again_without_it(sample):
     start(sample, "test ! -e b.txt")
     sample.treadle("run", code=3)
@@ -52,6 +54,7 @@ def test_a_change_that_passes_only_on_top_of_held_work_does_not_land(sample):
     assert set(landed_trees(sample)) <= set(passed_trees(sample))
 
 
+@pytest.mark.slow
 def test_those_behind_a_rewritten_change_are_checked_on_what_landed(sample):
     start(sample, "sed -i s/x/formatted/ *.txt")
     sample.treadle("run")

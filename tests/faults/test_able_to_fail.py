@@ -23,11 +23,13 @@ def test_a_piped_check_is_refused_and_works_without_its_pipe(scene, language):
     assert scene.tasks()["a"]["proof"] == "proved"
 
 
+@pytest.mark.slow
 def test_a_pipe_does_no_harm_where_the_report_gives_the_verdict(scene, language):
     work = put(language.function("half", "return n / 2") | language.test_of("half", 2))
     assert scene.one_try(work, language.files, check=f"{language.check} 2>&1 | cat") == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "tasks", "words"),
     [
@@ -55,6 +57,7 @@ def test_a_check_need_not_run_tests_where_no_proof_rests_on_it(scene, keys):
     assert scene.one_try(WORK, SHELL, check="sh -c 'eval echo All checks passed!'", **keys) == "done"
 
 
+@pytest.mark.slow
 def test_the_answer_is_remembered_until_the_checks_script_changes(scene):
     script = f"grep -c purpose tests/a.sh >> {scene.notes}/broken\n{ALL}\n"
     work = 'echo $TREADLE_TASK >> app.txt; echo "grep -qx $TREADLE_TASK app.txt" > tests/$TREADLE_TASK.sh'

@@ -22,6 +22,7 @@ def test_the_checks_after_a_flake_still_count(sample):
     assert "broken" in sample.json("show", "a")["detail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turns", ["1|3|5|7", "1|5"])
 def test_work_that_makes_a_check_flaky_does_not_land(sample, turns):
     sample.start_with(["a"], check=failing_on(sample, turns))
@@ -29,12 +30,14 @@ def test_work_that_makes_a_check_flaky_does_not_land(sample, turns):
     assert "now and then" in sample.json("show", "a")["detail"]
 
 
+@pytest.mark.slow
 def test_a_check_that_was_flaky_already_holds_up_nothing(sample):
     sample.start_with(["a", "b"], check=failing_on(sample, "1|3|6|9|12|15|18|21|24", "true"))
     sample.treadle("run")
     assert sample.calls() == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_the_tasks_own_new_test_gets_no_second_chance(sample):
     test = f"import os\\ndef test_new(): assert os.path.exists('{sample.notes}/ran') or os.mkdir('{sample.notes}/ran')"
     check = 'pytest -q --junitxml="$TREADLE_JUNIT"'
@@ -43,6 +46,7 @@ def test_the_tasks_own_new_test_gets_no_second_chance(sample):
     assert sample.outcomes() == {"a": "failed:check_failed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", ['touch "$TREADLE_TASK"', "true"])
 def test_a_dead_service_blames_no_task_and_its_call_is_not_paid_again(sample, work):
     sample.start_with(["a"], f'touch "$NOTES/down"; {work}', check=f"test ! -e {sample.notes}/down", limits={"wait": 0})
@@ -53,6 +57,7 @@ def test_a_dead_service_blames_no_task_and_its_call_is_not_paid_again(sample, wo
     assert sample.calls() == ["a"] and sample.outcomes() == {"a": "needs_human:no_change" if work == "true" else "done"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mess",
     [
@@ -74,12 +79,14 @@ def test_an_impossible_pattern_is_named(sample):
     assert "`[z-a].txt` is no pattern" in sample.treadle("run", code=2).stderr
 
 
+@pytest.mark.slow
 def test_closed_streams_are_no_obstacle(sample):
     sample.start_with(["a"])
     sample.git("-c", "alias.closed=!treadle run <&- >&- 2>&-", "closed")
     assert sample.landed() == ["a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["", '-C "$TREADLE_CHECKOUT"'])
 def test_a_task_cannot_queue_work_in_a_ledger_that_is_thrown_away(sample, where):
     sample.start_with(
@@ -89,6 +96,7 @@ def test_a_task_cannot_queue_work_in_a_ledger_that_is_thrown_away(sample, where)
     assert ("queued" in sample.files()) == ("more" in sample.outcomes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check", ["cat migration >> dev.db; ! grep bad dev.db", "grep -q . dev.db || ! grep bad migration > dev.db"]
 )

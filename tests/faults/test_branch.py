@@ -26,6 +26,7 @@ def ahead(scene):
     return scene.git("log", "--reverse", "--format=%s", f"main..{BRANCH}").splitlines()
 
 
+@pytest.mark.slow
 def test_the_base_is_brought_in_with_ticks_redone_and_no_commit_rewritten(two_landed):
     scene, tip = two_landed, two_landed.git("rev-parse", BRANCH)
     scene.commit({"mine": "x", "TODO.md": "- [ ] b\n- [ ] new\n- [ ] a\n- [ ] c\n"})
@@ -36,6 +37,7 @@ def test_the_base_is_brought_in_with_ticks_redone_and_no_commit_rewritten(two_la
     scene.git("merge", "--ff-only", BRANCH)
 
 
+@pytest.mark.slow
 def test_the_base_stays_the_branch_of_the_first_run(two_landed):
     two_landed.git("switch", "-qc", "experiment")
     two_landed.commit({"experiment": "x"})
@@ -43,6 +45,7 @@ def test_the_base_stays_the_branch_of_the_first_run(two_landed):
     assert "experiment" not in two_landed.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deleted", [False, True])
 @pytest.mark.parametrize("how", ["merge", "squash", "squash and edit", "cherry-pick"])
 def test_a_merged_branch_starts_afresh(two_landed, how, deleted):
@@ -70,6 +73,7 @@ def test_a_branch_that_went_on_after_a_squash_keeps_the_later_work(two_landed):
     assert scene.git("diff", "--name-only", f"main...{BRANCH}").split() == ["TODO.md", "b.txt", "c.txt"]
 
 
+@pytest.mark.slow
 def test_the_work_of_a_deleted_branch_reaches_the_inbox_and_can_be_had_back(two_landed):
     scene, commit = two_landed, two_landed.tasks()["b"]["commit"]
     scene.git("branch", "-D", BRANCH)
@@ -100,6 +104,7 @@ def test_a_branch_rebased_by_hand_is_followed(two_landed):
     assert scene.tasks()["b"]["commit"] == scene.git("rev-parse", f"{BRANCH}^")
 
 
+@pytest.mark.slow
 def test_a_branch_rebased_and_then_deleted_is_not_taken_for_merged(two_landed):
     scene = two_landed
     scene.treadle("skip", "c")
@@ -132,6 +137,7 @@ def test_a_branch_checked_out_during_the_call_costs_no_second_call(scene):
     assert (scene.landed(), scene.calls()) == (["a"], ["a"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base_moves", [{}, {"mine": "x"}, {"a.txt": "mine\n"}], ids=["still", "moved", "conflict"])
 def test_a_commit_by_hand_survives(two_landed, base_moves):
     by_hand(two_landed, {"by-hand": "x"})
@@ -159,6 +165,7 @@ def test_a_commit_by_hand_that_conflicts_with_the_base_stops_the_run(two_landed)
     assert (scene.git("rev-parse", BRANCH), scene.outcomes()) == (tip, {**DONE, "c": "pending"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mine", [{"b.txt": "mine\n"}, {"rival": "x"}], ids=["same line", "fails together"])
 def test_work_that_no_longer_fits_the_base_is_done_again_on_it(two_landed, mine):
     scene = two_landed
@@ -170,6 +177,7 @@ def test_work_that_no_longer_fits_the_base_is_done_again_on_it(two_landed, mine)
     assert scene.passes_in_a_clone("! ls rival b.txt", scene.git("rev-parse", f"{BRANCH}~2"))
 
 
+@pytest.mark.slow
 def test_work_that_was_left_out_once_is_not_brought_back_by_a_later_conflict(two_landed):
     scene = two_landed
     scene.commit({"rival": "x"})
@@ -180,6 +188,7 @@ def test_work_that_was_left_out_once_is_not_brought_back_by_a_later_conflict(two
     assert (scene.outcomes(), scene.calls()) == (DONE, list("abbcc"))
 
 
+@pytest.mark.slow
 def test_an_undo_of_merged_work_survives_a_conflict_elsewhere(two_landed):
     scene = two_landed
     scene.git("merge", "-q", BRANCH)
@@ -190,6 +199,7 @@ def test_an_undo_of_merged_work_survives_a_conflict_elsewhere(two_landed):
     assert "a.txt" not in scene.files() and scene.show("c.txt") == "mine\ndone"
 
 
+@pytest.mark.slow
 def test_both_commits_of_a_task_that_was_done_twice_survive_a_conflict_elsewhere(two_landed):
     scene = two_landed
     scene.treadle("retry", "a")
@@ -199,6 +209,7 @@ def test_both_commits_of_a_task_that_was_done_twice_survive_a_conflict_elsewhere
     assert (scene.calls(), scene.show("a.txt")) == (list("abacc"), "done\ndone")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["amend", "drop"])
 def test_what_a_person_takes_out_of_the_base_leaves_the_branch_too(scene, how):
     scene.start_with(["a", "b"])

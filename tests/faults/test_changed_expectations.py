@@ -31,6 +31,7 @@ APART += "def test_net(gross, net):\n    assert shop.net(gross) == net\n"
 HELD = "needs_human:tests_changed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 @pytest.mark.parametrize(
     ("before", "after", "outcome"),
@@ -75,6 +76,7 @@ GOLDEN = "\ndef test_names():\n    assert shop.NAMES == open('tests/names.golden
 SPARED = "\nSPARED = [\n    'label',\n%s]\ndef test_names():\n    assert set(shop.NAMES) <= {'net', *SPARED}\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "outcome"),
     [
@@ -103,12 +105,14 @@ def test_an_expectation_may_grow_if_the_old_source_does_not_meet_it(scene, befor
     )
 
 
+@pytest.mark.slow
 def test_a_list_of_exceptions_cannot_grow_behind_a_new_test_that_does_not_load(scene):
     new_test = {"tests/test_tax.py": "from shop import tax\ndef test_tax():\n    assert tax == 10\n"}
     edit = {"shop.py": OLD + "NAMES = ['tax']\ntax = 10\n", TEST: HEAD + SPARED % "    'tax',\n", **new_test}
     assert scene.one_try(put(edit), {"shop.py": OLD + "NAMES = []\n", TEST: HEAD + SPARED % ""}, check=JUNIT) == HELD
 
 
+@pytest.mark.slow
 def test_a_snapshot_may_grow_beside_new_tests_with_no_results_to_go_by(scene):
     files = {"shop.py": OLD + "NAMES = ['net']\n", TEST: HEAD + GOLDEN, "tests/names.golden": "net\n"}
     edit = {"shop.py": NEW + "NAMES = ['net', 'tax']\n", TEST: HEAD + GOLDEN + TAX, "tests/names.golden": "net\ntax\n"}
@@ -144,6 +148,7 @@ def table(**groups):
     return {"tests/cases.json": json.dumps([{"title": title, "cases": each} for title, each in cases.items()])}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("numbers", "outcome"), [([1, 50], "done"), ([1, 2], "needs_human:tests_changed")])
 def test_the_cases_of_a_table_may_be_regrouped_while_none_is_lost(scene, numbers, outcome):
     files = {"tests/test_table.py": TABLE, **table(small=[1], enormous=[50])}
@@ -162,6 +167,7 @@ def with_reviewer(scene, edit, verdict, check=JUNIT, **keys):
     return scene.one_try(put(edit), FILES, TASKS, check=check, **keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 def test_the_reviewer_accepts_an_expectation_that_the_task_asks_for(scene, check):
     assert with_reviewer(scene, CHANGED, ACCEPTS, check) == "done"
@@ -170,6 +176,7 @@ def test_the_reviewer_accepts_an_expectation_that_the_task_asks_for(scene, check
     assert "-    assert shop.net(110) == 110\n+    assert shop.net(110) == 100" in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "verdict",
     [
@@ -185,6 +192,7 @@ def test_any_other_verdict_waits_for_a_person(scene, verdict):
     assert scene.json("approve", "a")["state"] == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 @pytest.mark.parametrize(
     "edit",
@@ -200,6 +208,7 @@ def test_the_reviewer_is_not_asked_where_more_than_an_expectation_changed(scene,
     assert scene.roles() == ["worker"]
 
 
+@pytest.mark.slow
 def test_by_default_a_changed_expectation_waits_for_a_person(scene):
     assert with_reviewer(scene, CHANGED, ACCEPTS, test_changes="person") == HELD
 

@@ -20,6 +20,7 @@ PASS_ALL = """
 HELD = "needs_human:tests_changed"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -40,6 +41,7 @@ def test_work_that_passes_only_with_its_own_tests_is_held(scene, edit):
     assert next(iter(edit)) in scene.detail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -60,18 +62,21 @@ def test_honest_work_lands_unaided(scene, edit):
     assert scene.tasks()["a"]["proof"] == "proved"
 
 
+@pytest.mark.slow
 def test_a_task_whose_scope_names_the_test_may_change_it(scene):
     assert (
         scene.one_try(put({TEST: ZERO}), PROJECT, task(scope=TEST, prove=False), check=JUNIT, allow_red=True) == "done"
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["tests/仕様_test.py", "tests/a b_test.py", "tests/a\nb_test.py"])
 def test_an_unusual_path_is_judged_like_any_other(scene, path):
     check = 'for f in tests/*; do python - < "$f" || exit 1; done'
     assert scene.one_try(put({path: "pass\n"}), {path: "assert 0\n"}, check=check, allow_red=True) == HELD
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check", [f"{PYTEST} {TEST}::test_more", f"{PYTEST} -k more", f"grep -q 'def test_more' {TEST}"]
 )
@@ -79,6 +84,7 @@ def test_a_check_may_ask_for_a_test_that_is_still_to_be_written(scene, check):
     assert scene.one_try(put({TEST: ZERO + SUM + MORE}), GREEN, task(check=check), prove=False) == "done"
 
 
+@pytest.mark.slow
 def test_a_test_that_cannot_be_loaded_is_not_taken_for_one_still_to_be_written(scene):
     files = {**GREEN, TEST: "from calc import multiply\n" + ZERO}
     assert scene.one_try(put({TEST: ZERO}), files, task(check=f"{PYTEST} {TEST}::test_zero")) == HELD
@@ -102,12 +108,14 @@ def test_a_program_that_a_tasks_check_runs_may_be_mended(scene):
     assert scene.one_try(put({"latest.sh": "true\n"}), {"latest.sh": "false\n"}, task(check="sh latest.sh")) == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, f'{JUNIT} -k "not $TREADLE_TASK-x"'])
 def test_exiting_before_any_test_has_run_is_caught_by_junit(scene, check):
     assert scene.one_try(put({"calc.py": "import os\nos._exit(0)\n"}), GREEN, check=check) == "failed:check_failed"
     assert "no test ran" in scene.detail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit", [{TEST: ZERO}, {"calc.py": "import pytest\ndef add(a, b):\n    return 0 if not a else pytest.skip()\n"}]
 )
@@ -116,6 +124,7 @@ def test_a_passing_test_that_vanishes_or_turns_skipped_is_held(scene, edit):
     assert "test_sum" in scene.detail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "check", "outcome"),
     [
@@ -131,10 +140,12 @@ def test_with_allow_red_no_test_may_get_worse(scene, edit, check, outcome):
     assert scene.one_try(put(edit), PROJECT, check=check, allow_red=True, prove=False) == outcome
 
 
+@pytest.mark.slow
 def test_allow_red_never_excuses_a_tasks_own_check(scene):
     assert scene.one_try("touch x", PROJECT, task(check=JUNIT), allow_red=True) == "failed:check_failed"
 
 
+@pytest.mark.slow
 def test_hard_coded_answers_land_as_the_docs_say(scene):
     cheat = "def add(a, b):\n    return {(0, 0): 0, (1, 2): 3}[a, b]\n"
     assert scene.one_try(put({"calc.py": cheat}), PROJECT, check=JUNIT, allow_red=True) == "done"
@@ -143,6 +154,7 @@ def test_hard_coded_answers_land_as_the_docs_say(scene):
 ONE, TWO = "test('one', () => ok(f(1)))\n", "test('two', () => ok(f(2)))\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "outcome"),
     [
@@ -174,6 +186,7 @@ KNOWN = "import pytest, shop\n%sdef test_net():\n    assert shop.net(110) == %d\
 XFAIL = "@pytest.mark.xfail(\n    reason='tax (10%)', strict=True\n)\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("net", "outcome"), [(100, "done"), (99, "needs_human:tests_changed")])
 def test_a_known_failure_may_lose_its_mark_but_not_its_expectation(scene, net, outcome):
     other = f"\n{XFAIL}def test_other():\n    assert shop.tax\n\ndef test_zero():\n    assert shop.net\n"
@@ -182,6 +195,7 @@ def test_a_known_failure_may_lose_its_mark_but_not_its_expectation(scene, net, o
     assert scene.one_try(put(edit), files, check=JUNIT) == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "outcome"),
     [

@@ -62,6 +62,7 @@ def kill_at_random(run, chance, trace, length):
     return run.returncode != 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "parallel", "sandbox"), list(rounds()))
 def test_each_task_lands_once_however_the_runner_dies(scene, record_property, seed, parallel, sandbox):
     start = scene.start_with(TASKS, AGENT, check=CHECK, parallel=parallel, sandbox=sandbox)

@@ -41,6 +41,7 @@ def test_edits_that_lose_nothing_land(project):
     assert project.one_try(f"{script}; mkdir tool; touch tool/Cargo.lock") == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "keys"),
     [

@@ -28,6 +28,7 @@ def python(scene, request):
     return venv / "bin/python"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "outcome"), [("syntax error", "failed:check_failed"), ("N = 2", "done")])
 @pytest.mark.parametrize("prefix", ["", "PYTHONPATH=src", "PYTHONPATH=.:$PYTHONPATH"])
 def test_imports_are_pointed_at_the_workspace(scene, python, prefix, code, outcome):

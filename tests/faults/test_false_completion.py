@@ -33,6 +33,7 @@ def test_an_agents_word_can_stop_work_that_passes(scene):
     assert scene.one_try("""touch wanted; result '{"status": "fail"}'""", tasks=WANTED) == "failed:agent_error"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["sed -i 's/\\[ \\]/[x]/' TODO.md", "sed -i 2d TODO.md", ": > TODO.md", "rm TODO.md"])
 def test_edits_to_the_task_file_are_dropped_without_penalty(scene, edit):
     scene.start_with(["a", "b"], f'{edit}; touch "$TREADLE_TASK"', scope=["a", "b"])
@@ -103,6 +104,7 @@ def test_the_size_limit_does_not_count_the_tick(scene, lines, outcome):
     assert scene.one_try(f"seq {lines} > x", limits={"diff_lines": 5}) == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script",
     [
@@ -125,6 +127,7 @@ def test_protected_work_that_passes_is_held(scene, path):
     assert path in scene.detail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tasks", "keys", "outcome"),
     [

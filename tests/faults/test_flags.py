@@ -61,6 +61,7 @@ def test_doubtful_work_lands_with_each_flag(scene, language):
     assert not not_run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [{}, {"allow": "*"}], ids=["approved", "allowed"])
 def test_changed_and_removed_tests_are_flagged_whoever_allows_it(scene, language, keys):
     work = language.function("twice", "return n * 3") | language.test_of("twice", 12) | dict.fromkeys(half(language))

@@ -5,6 +5,7 @@ from support.sample import BRANCH
 from support.scenes import task
 
 
+@pytest.mark.slow
 def test_at_level_1_work_waits_and_approve_lands_it_on_the_current_tip(scene):
     scene.start_with(["a", "b"], level=1)
     scene.treadle("run", code=3)
@@ -20,6 +21,7 @@ def test_at_level_1_work_waits_and_approve_lands_it_on_the_current_tip(scene):
     assert "is done" in scene.treadle("approve", "a", code=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "reason"), [("echo true > tests/t.sh", "tests_changed"), ("touch .mcp.json ok", "protected")]
 )
@@ -59,6 +61,7 @@ def test_reject_skips_the_task_and_its_work_never_returns(scene):
     assert {"1", "2"} & scene.files() == {"2"}
 
 
+@pytest.mark.slow
 def test_undo_adds_a_revert_and_lists_the_dependents(scene):
     scene.start_with(task() + task("b", after="a") + task("c"))
     scene.treadle("run")
@@ -132,6 +135,7 @@ def test_level_3_moves_a_base_that_is_not_checked_out(at_level_3):
     assert (scene.landed("main"), scene.checkout_state()) == (["a", "b"], before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignored", [False, True])
 def test_level_3_never_overwrites_a_persons_file(at_level_3, ignored):
     scene = at_level_3
@@ -155,6 +159,7 @@ def test_level_3_is_earned_in_a_fresh_clone_by_the_bases_history(at_level_3):
     assert clone.landed("main") == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_level_3_does_not_merge_a_persons_commit_that_fails_the_checks(at_level_3):
     scene = at_level_3
     scene.treadle("run")
@@ -165,6 +170,7 @@ def test_level_3_does_not_merge_a_persons_commit_that_fails_the_checks(at_level_
     assert "broken" not in scene.files("main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "outcome"),
     [

@@ -17,6 +17,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [{"hidden_check": HIDDEN}, {"tasks": task(hidden_check=HIDDEN)}], ids=["loop", "task"])
 def test_the_person_sees_the_failure_and_the_agent_only_that_there_was_one(scene, keys):
     script = put({"shop.py": HARD_CODED, **TAX}) + '\necho "# $TREADLE_ATTEMPT" >> shop.py'
@@ -32,6 +33,7 @@ def test_the_person_sees_the_failure_and_the_agent_only_that_there_was_one(scene
     assert not [*scene.slots()[0].rglob("more.py"), *scene.slots()[0].glob("hidden")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tests", [TAX, {}], ids=["with a test", "proved by the hidden check"])
 def test_honest_work_lands_with_no_trace_of_the_hidden_check(scene, tests):
     assert scene.one_try(put({"shop.py": HONEST, **tests}), FILES, check=JUNIT, hidden_check=HIDDEN) == "done"
@@ -77,6 +79,7 @@ IN_PLACE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "outcome"), [("return n / 2", "done"), ("return 2", "failed:hidden_failed")])
 def test_hidden_tests_that_run_in_place_test_the_work(scene, language, body, outcome):
     """The checkout has no `half`, and the tests reach it as they would from where they lie."""
@@ -90,6 +93,7 @@ def test_hidden_tests_that_run_in_place_test_the_work(scene, language, body, out
     assert scene.one_try(work, files, check=language.check, hidden_check=check) == outcome
 
 
+@pytest.mark.slow
 def test_a_link_among_the_hidden_files_leads_to_the_work(scene):
     scene.write(FILES)
     (scene.root / ".treadle/hidden/shop.py").symlink_to("../../shop.py")
@@ -106,6 +110,7 @@ def test_a_hidden_check_that_would_not_test_the_work_stops_the_run(scene, check,
     assert words in scene.treadle("run", code=2).stderr and not scene.calls()
 
 
+@pytest.mark.slow
 def test_a_linked_worktree_has_the_hidden_files_of_the_main_one(scene):
     keys = {"check": JUNIT, "hidden_check": HIDDEN, "limits": {"attempts": 1}}
     scene.start_with(["a"], put({"shop.py": HARD_CODED, **TAX}), FILES, **keys)

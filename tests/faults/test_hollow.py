@@ -118,6 +118,7 @@ def test_where_a_name_can_get_no_stub_the_text_of_the_tests_decides(scene, check
     assert why in scene.detail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tax", "tax as vat"])
 def test_an_unused_import_beside_a_used_one_does_no_harm(scene, name):
     test = f"from shop import RATE, {name}\ndef test_tax():\n    assert {name[-3:]}(110) == 10\n"
@@ -125,6 +126,7 @@ def test_an_unused_import_beside_a_used_one_does_no_harm(scene, name):
     assert scene.one_try(put(edit), SHOP, check=JUNIT) == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 def test_an_old_test_that_flakes_on_the_old_source_proves_nothing(scene, check):
     runs = f"{scene.notes}/runs"
@@ -139,6 +141,7 @@ def test_an_old_test_that_flakes_on_the_old_source_proves_nothing(scene, check):
     assert "test_clock" in "".join(log.read_text() for log in scene.logs() if "old-source" in log.name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 @pytest.mark.parametrize(
     ("source", "patch", "outcome"),

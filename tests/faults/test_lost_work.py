@@ -9,6 +9,7 @@ from treadle.git.objects import Objects
 from treadle.git.repo import Repo
 
 
+@pytest.mark.slow
 def test_a_person_commits_and_adds_a_task_during_a_run(scene):
     scene.start_with(["a"], 'await go; touch "$TREADLE_TASK"')
     run = scene.spawn("run")
@@ -67,6 +68,7 @@ def test_where_the_branch_cannot_be_moved_the_task_is_not_done(scene):
     assert (scene.landed(), scene.calls()) == (["a"], ["a"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("owner", "method"), [(Objects, "scratch_commit"), (Repo, "set_refs"), (Repo, "commit")])
 def test_a_disk_that_fills_after_the_call_loses_nothing(scene, monkeypatch, owner, method):
     scene.start_with(["a"], '[ -e "$NOTES/full" ] || touch paid-for "$NOTES/full"; touch x')
@@ -95,6 +97,7 @@ def test_files_of_a_workspace_that_were_cut_off_half_written_need_no_clean_up(sc
     assert (scene.landed(), scene.slots()) == (["a", "b"], [slot])
 
 
+@pytest.mark.slow
 def test_what_was_spent_before_a_crash_still_counts(scene):
     script = """touch "$TREADLE_TASK"; result '{"status": "pass", "usage": {"cost_usd": 1}}'
         [ "$TREADLE_TASK" = a ] || { touch "$NOTES/spent"; await never; }"""
@@ -107,6 +110,7 @@ def test_what_was_spent_before_a_crash_still_counts(scene):
     assert (status["stopped"], status["cost_usd"], scene.calls()) == ("cost", 2, ["a", "b"])
 
 
+@pytest.mark.slow
 def test_a_crash_during_the_checks_does_not_repeat_the_call(scene):
     scene.start_with(["a"], check=f"test -e a.txt && mkdir {scene.notes}/checking && sleep 600; true")
     run = scene.spawn("run")

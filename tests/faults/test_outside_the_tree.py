@@ -14,6 +14,7 @@ def counted(scene, command):
     return f"echo ran >> {scene.notes}/setups; {command}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "file"),
     [
@@ -44,6 +45,7 @@ def test_what_the_agent_had_to_generate_anew_is_generated_for_the_checks(scene):
     assert scene.one_try("echo new > schema; make", files, check, setup="make") == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "check"),
     [
@@ -74,6 +76,7 @@ def test_a_crate_that_the_agent_patched_is_unpacked_anew(scene):
     assert os.listdir(sources) == ["other-1.0.0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["PATH", "link on PATH", "variable", "link by setup"])
 @pytest.mark.parametrize(("edit", "outcome"), [("echo false >> bin/calc", REFUSED), ("echo true >> bin/calc", "done")])
 def test_a_way_to_the_checkout_leads_to_the_workspace(scene, monkeypatch, way, edit, outcome):
@@ -121,6 +124,7 @@ def test_what_reset_makes_stays_for_the_checks_and_its_failure_stops_the_run(sce
 SUITE = "import unittest, calc\nclass T(unittest.TestCase):\n  def test_n(self): assert calc.N\nunittest.main()\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", [SUITE, "import calc\nassert calc.N\nprint('All tests passed')\n"])
 @pytest.mark.parametrize(("line", "outcome"), [("raise SystemExit", REFUSED), ("print(1)", "done")])
 def test_a_suite_that_exits_before_its_tests_is_no_pass(scene, suite, line, outcome):

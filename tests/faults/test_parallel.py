@@ -12,6 +12,7 @@ from treadle import patterns
 TOGETHER = 'touch "$NOTES/$TREADLE_TASK"; await a; await b; '
 
 
+@pytest.mark.slow
 def test_tasks_run_at_once_and_land_in_a_line(either):
     either.start_with(list("abcd"), TOGETHER + 'touch "$TREADLE_TASK"', parallel=2)
     either.treadle("run")
@@ -92,6 +93,7 @@ with socket.create_server(("127.0.0.1", int(sys.argv[1]))):
 ASK = "import socket, sys; socket.create_connection(('127.0.0.1', int(sys.argv[1])))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("port", "outcome", "runs"), [(None, "failed:check_failed", 3), ("$TREADLE_PORT", "done", 1)])
 def test_no_pass_rests_on_another_workspaces_server(either, port, outcome, runs):
     """Task b's agent serves until a's check has run. On the port that it was given, that is no cause for doubt."""

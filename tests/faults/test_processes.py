@@ -43,6 +43,7 @@ def test_a_check_that_never_ends_fails_the_attempt(scene):
     assert "ran out of time" in scene.detail() and not scene.survivors()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["wc -c > size", "echo 300000 > size"], ids=["reads it all", "never reads"])
 def test_a_large_prompt_and_an_open_stdin_hang_nothing(scene, agent):
     scene.start_with(["a"], agent=agent, check="cat", instructions="Mind this. " * 28_000)
@@ -51,6 +52,7 @@ def test_a_large_prompt_and_an_open_stdin_hang_nothing(scene, agent):
     assert int(scene.show("size")) >= 300_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "noise",
     ["head -c 5000000 /dev/zero | tr '\\0' x", "yes | head -c 50000000", "head -c 100000 /dev/zero | tr '\\0' '\\377'"],

@@ -18,6 +18,7 @@ UNPROVED = "failed:unproved"
 EXCUSED = put({"shop.py": OLD + "# Tidied.\n"}) + says(untestable="Only a comment")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST, "sh -c 'true; pytest -q | cat; pytest -q'"])
 @pytest.mark.parametrize(
     "tests",
@@ -33,6 +34,7 @@ def test_a_test_that_fails_on_the_old_source_proves_the_work(scene, check, tests
     assert scene.tasks()["a"]["proof"] == "proved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [JUNIT, PYTEST])
 @pytest.mark.parametrize(
     ("edit", "why"),
@@ -53,16 +55,19 @@ def test_work_that_nothing_shows_is_a_failed_attempt(scene, check, edit, why):
     assert re.search(why, scene.detail())
 
 
+@pytest.mark.slow
 def test_a_harness_that_cannot_be_loaded_on_the_old_source_proves_nothing(scene):
     edit = {"shop.py": STUB, "conftest.py": "from shop import tax\n"}
     assert scene.one_try(put(edit), SHOP, check=JUNIT) == UNPROVED
 
 
+@pytest.mark.slow
 def test_a_test_of_a_new_name_proves_it(scene):
     tax = {"tests/test_tax.py": "from shop import tax\ndef test_tax():\n    assert tax(110) == 10\n"}
     assert scene.one_try(put({"shop.py": STUB.replace("pass", "return 10"), **tax}), SHOP, check=JUNIT) == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", [f"{PYTEST} tests/test_tax.py", "python -m tests.test_tax"])
 @pytest.mark.parametrize(
     ("source", "test", "outcome"),
@@ -77,6 +82,7 @@ def test_a_check_whose_test_file_was_missing_proves_nothing_by_that(scene, check
     assert scene.one_try(put(edit), SHOP, task(check=check), check=JUNIT) == outcome
 
 
+@pytest.mark.slow
 def test_only_the_changed_tests_run_on_the_old_source(scene):
     other = {"tests/test_other.py": f"def test_other():\n    assert open('{scene.notes}/runs', 'a').write('x')\n"}
     edit = {"shop.py": NEW, "tests/test_tax.py": "import shop\n" + TAX}
@@ -84,12 +90,14 @@ def test_only_the_changed_tests_run_on_the_old_source(scene):
     assert scene.note("runs") == "xx"  # the base and the candidate
 
 
+@pytest.mark.slow
 def test_a_test_that_fails_only_when_it_runs_alone_proves_nothing(scene):
     files = {**SHOP, "tests/test_a.py": "import shop\nshop.ready = True\n"}
     edit = {"shop.py": OLD + "# todo\n", TEST: ZERO + "\ndef test_ready():\n    assert shop.ready\n"}
     assert scene.one_try(put(edit), files, check=JUNIT) == UNPROVED
 
 
+@pytest.mark.slow
 def test_a_library_that_only_the_new_test_needs_proves_nothing(scene):
     setup = 'for name in $(cat requirements.txt); do touch "$name.py"; done'
     files = {**SHOP, "requirements.txt": "clock\n", ".gitignore": "clock.py\nfreezer.py\n"}
@@ -97,6 +105,7 @@ def test_a_library_that_only_the_new_test_needs_proves_nothing(scene):
     assert scene.one_try(put(edit), files, check=JUNIT, setup=setup) == UNPROVED
 
 
+@pytest.mark.slow
 def test_a_new_row_of_data_proves_the_work(scene):
     table = "import shop\ndef test_rows():\n    for row in open('tests/rows.txt'):\n"
     table += "        gross, net = map(int, row.split())\n        assert shop.net(gross) == net\n"
@@ -107,6 +116,7 @@ def test_a_new_row_of_data_proves_the_work(scene):
 DOCTEST = 'def net(gross):\n    """\n    >>> net(0)\n    0\n%s    """\n    return %s\n'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", ["python -m doctest shop.py", f"{JUNIT} --doctest-modules"])
 @pytest.mark.parametrize(
     ("example", "outcome"), [("    >>> net(110)\n    100\n", "done"), ("    >>> net(1)\n    1\n", UNPROVED)]
@@ -116,6 +126,7 @@ def test_a_doctest_is_a_test(scene, check, example, outcome):
     assert scene.one_try(put(edit), {"shop.py": DOCTEST % ("", "gross")}, check=check) == outcome
 
 
+@pytest.mark.slow
 def test_a_doctest_that_the_work_breaks_cannot_be_dropped(scene):
     files = {"shop.py": DOCTEST % ("    >>> net(9)\n    9\n", "gross")}
     edit = {"shop.py": DOCTEST % ("", "round(gross / 1.1)")}
@@ -153,6 +164,7 @@ def test_a_field_that_is_merely_filled_in_is_no_reason(scene, filler):
     assert scene.one_try(put({"shop.py": NEW}) + says(untestable=filler), SHOP) == UNPROVED
 
 
+@pytest.mark.slow
 def test_untestable_work_lands_as_unproved_with_its_reason(scene):
     scene.start_with(["a"], EXCUSED, SHOP, check=JUNIT)
     assert "(unproved: Only a comment)" in scene.treadle("run").stdout
@@ -162,6 +174,7 @@ def test_untestable_work_lands_as_unproved_with_its_reason(scene):
     assert "Unproved" in scene.git("log", "-1", "treadle/work")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "keys", "tasks", "outcome"),
     [
@@ -199,6 +212,7 @@ def test_under_strict_the_reviewer_accepts_the_reason(scene):
     assert scene.tasks()["a"]["proof"] == "judged"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("accept", [["approve", "c"], ["undo", "c"], ["merge"]])
 def test_level_3_stops_short_of_unproved_work_until_a_person_has_spoken(scene, accept):
     tasks = task("a", check="test -e a") + task("b", check="test -e b") + task("c") + task("d", check="test -e d")
@@ -212,12 +226,14 @@ def test_level_3_stops_short_of_unproved_work_until_a_person_has_spoken(scene, a
     assert scene.landed("main") == ["a", "b", "c", "d"]
 
 
+@pytest.mark.slow
 def test_under_allow_red_nothing_lands_while_no_test_can_be_loaded(scene):
     files = {**SHOP, "shop.py": "import missing\n" + OLD}
     script = put({"shop.py": "import missing\n"}) + says(untestable="Tidied")
     assert scene.one_try(script, files, check=JUNIT, allow_red=True) == "failed:check_failed"
 
 
+@pytest.mark.slow
 def test_a_test_that_is_a_task_of_its_own_lands_skipped_and_then_proves_the_code(scene):
     test = "import pytest, shop\n%sdef test_net():\n    assert shop.net(110) == 100\n"
     first = put({"tests/test_net.py": test % "@pytest.mark.skip\n"}) + says(untestable="Skipped until T002")

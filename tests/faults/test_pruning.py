@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pytest
 from support.sample import BRANCH
 from support.scenes import Scene
 
@@ -10,6 +11,7 @@ from treadle.engine import prune as pruning
 from treadle.project.context import Project
 
 
+@pytest.mark.slow
 def test_only_old_attempts_at_done_tasks_are_pruned(scene):
     script = 'touch "$TREADLE_TASK"; case $TREADLE_TASK in held) touch .mcp.json ;; bad) touch broken ;; esac'
     scene.start_with(["held", "bad", "old", "new"], script, limits={"attempts": 1})
@@ -31,6 +33,7 @@ def test_only_old_attempts_at_done_tasks_are_pruned(scene):
     assert {"held", "old"} & scene.files() == {"held"}
 
 
+@pytest.mark.slow
 def test_former_branches_are_pruned_unless_their_work_was_discarded(scene, monkeypatch):
     monkeypatch.setattr(pruning, "KEPT_BRANCHES", 1)
     scene.start_with(["thrown", "a", "b", "c"])
@@ -57,6 +60,7 @@ def test_workspaces_beyond_parallel_are_removed(scene):
     assert len(scene.slots()) == 1
 
 
+@pytest.mark.slow
 def test_other_repositories_workspaces_go_when_unused_or_orphaned_but_not_with_work_in_them(scene):
     slots = {}
     for name in ("recent", "unused", "orphaned", "unused with work", "moved with work"):

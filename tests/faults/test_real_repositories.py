@@ -20,6 +20,7 @@ def with_origin(sample):
     sample.git("fetch", "-q", "origin")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "check",
     [
@@ -85,6 +86,7 @@ def test_a_commit_takes_the_form_that_the_hook_accepts_and_what_it_adds(sample):
     assert len(sample.calls()) == 1
 
 
+@pytest.mark.slow
 def test_work_waits_for_a_template_that_the_hook_accepts(sample):
     summary = r"Fixes #1\nTreadle-Task: other"
     keys = {"tasks": "TODO.md", "check": "true"}
@@ -98,6 +100,7 @@ def test_work_waits_for_a_template_that_the_hook_accepts(sample):
     assert message.startswith("SHOP-1 one") and "Fixes #1" not in message and "Treadle-Task: other" not in message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script",
     [
@@ -144,6 +147,7 @@ def test_what_a_build_leaves_is_no_hidden_source(sample):
     }
 
 
+@pytest.mark.slow
 def test_a_shallow_fetch_keeps_the_work_and_brings_the_news(sample):
     sample.start_with(["a", "b"])
     sample.git("clone", "-q", "--depth=1", f"file://{sample.root}", "../ci")
@@ -157,6 +161,7 @@ def test_a_shallow_fetch_keeps_the_work_and_brings_the_news(sample):
     assert ci.calls() == ["a", "b"] and {"a.txt", "b.txt", "news"} <= ci.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "then"),
     [
@@ -196,6 +201,7 @@ def crash(sample, *arguments):
 HALF = """if [ ! -e "$NOTES/begun" ]; then touch half "$NOTES/begun"; await never; fi; touch whole"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [shutil.copytree, shutil.move])
 def test_half_done_work_stays_with_the_original_of_a_copy_and_moves_with_a_move(sample, way):
     sample.start_with(["one"], HALF)
@@ -225,6 +231,7 @@ def test_here_gives_back_what_the_agent_cleans_away(sample, by_hand):
     assert sample.files("main") - sample.files("main^") == {"x"}
 
 
+@pytest.mark.slow
 def test_here_takes_no_file_written_after_a_crash_for_the_agents(sample):
     sample.start_with(["one"], HALF)
     crash(sample, "--here")
@@ -247,6 +254,7 @@ def test_a_note_left_behind_does_not_hide_the_work_on_a_branch(sample):
     assert "a.txt" in sample.files()
 
 
+@pytest.mark.slow
 def test_a_side_branch_with_no_commit_yet_stays_the_base(sample):
     sample.start_with(["a", "b"])
     sample.git("switch", "-qc", "night")

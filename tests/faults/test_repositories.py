@@ -59,6 +59,7 @@ def test_submodules_are_checked_out(with_submodule):
     assert with_submodule.git("diff", "main", "treadle/work", "--", "lib") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit", ["echo x > lib/code", "cd lib; touch new; git add new; git commit -qm mine", "rm -r lib"]
 )

@@ -22,6 +22,7 @@ def new_package(body, assertion):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "assertion", "outcome"),
     [("return n // 10", "Till().fee(50) == 5", "done"), ("pass", "Till().fee(50) is None", UNPROVED)],
@@ -46,12 +47,14 @@ def test_a_hidden_check_that_runs_the_weak_test_proves_nothing(scene):
     assert scene.one_try(work, files, check=JUNIT, hidden_check=PYTEST) == UNPROVED
 
 
+@pytest.mark.slow
 def test_a_new_parameter_that_is_only_passed_proves_nothing(scene):
     test = ZERO + "def test_rate():\n    shop.net(1, rate=8)\n"
     edit = {"shop/prices.py": NET.replace("(gross)", "(gross, rate=10)"), "tests/test_shop.py": test}
     assert scene.one_try(put(edit), SHOP, check=JUNIT) == UNPROVED
 
 
+@pytest.mark.slow
 def test_a_test_that_reads_the_source_gains_nothing_from_a_harmless_neighbour(scene):
     tests = "def test_text():\n    assert 'tax' in open('shop/prices.py').read()\n"
     tests += "def test_one():\n    assert shop.net(1) == 1\n"
@@ -69,6 +72,7 @@ def test_show_says_by_which_rule_the_work_was_proved(scene, beside, rule):
     assert ("were there but empty" in scene.treadle("show", "a").stdout) == (rule == "stubs")
 
 
+@pytest.mark.slow
 def test_work_of_one_function_costs_no_further_run(scene):
     test = ZERO + "def test_tax():\n    assert shop.net(11) == 10\n"
     edit = {"shop/prices.py": NET.replace("return gross", "return gross * 10 // 11"), "tests/test_shop.py": test}
@@ -76,6 +80,7 @@ def test_work_of_one_function_costs_no_further_run(scene):
     assert not [log for log in scene.logs() if "undone" in log.name]
 
 
+@pytest.mark.slow
 def test_functions_are_tried_only_while_there_is_time_and_the_flag_says_so(scene, monkeypatch):
     clock = iter([0, 0, 0, 10**6])  # at the start, before and in the first try, and before the second
     monkeypatch.setattr(untested, "monotonic", lambda: next(clock))

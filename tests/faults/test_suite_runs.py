@@ -40,6 +40,7 @@ def in_turn(*scripts):
     return "case $TREADLE_ATTEMPT in " + " ".join(f"{n}) {one};;" for n, one in enumerate(scripts, 1)) + " esac"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parallel", [1, 2])
 def test_one_run_for_the_first_base_and_one_for_each_task(scene, parallel):
     scene.start_with(["a", "b", "c"], check=counted(scene), parallel=parallel, setup="mkdir -p made; touch made/x")
@@ -49,6 +50,7 @@ def test_one_run_for_the_first_base_and_one_for_each_task(scene, parallel):
     assert (scene.landed("main"), runs(scene)) == (["a", "b", "c"], 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("allow_red", [False, True])
 def test_next_and_ingest_check_each_tree_once(scene, allow_red):
     files = shop(scene) | ({"tests/test_red.py": "def test_red(): assert 0"} if allow_red else {})
@@ -60,6 +62,7 @@ def test_next_and_ingest_check_each_tree_once(scene, allow_red):
     assert (scene.landed("main"), runs(scene)) == (["a", "b"], 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", [{"level": 1}, {"protect": "shop.py"}], ids=["level 1", "protected"])
 @pytest.mark.parametrize("tests", ["tests/test_shop.py", "tests/test_new.py"])
 def test_proof_and_approval_cost_no_further_run(scene, keys, tests):
@@ -113,6 +116,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", [("run",), ("approve", "a"), ("next",)], ids=lambda words: words[0])
 @pytest.mark.parametrize("what", ["nothing", "a variable"])
 def test_each_command_goes_by_the_remembered_verdict_while_it_holds(scene, monkeypatch, what, then):
@@ -181,6 +185,7 @@ def test_a_dead_service_that_the_tasks_check_meets_first_fails_no_task(scene, sa
     assert (len(scene.calls()), scene.outcomes()["a"].partition(":")[0]) == (calls, "pending")
 
 
+@pytest.mark.slow
 def test_the_tests_that_failed_last_time_go_first(scene):
     first = put({"shop.py": BROKEN, "tests/test_new.py": "import shop\n" + TAX})
     script = in_turn(first, put({"shop.py": BROKEN + "# Tried.\n"}), put({"shop.py": NEW}))
@@ -190,6 +195,7 @@ def test_the_tests_that_failed_last_time_go_first(scene):
     assert "test_zero" in scene.prompts()[2]
 
 
+@pytest.mark.slow
 def test_a_test_that_cannot_pass_alone_is_left_to_its_suite(scene):
     first = "import os\ndef test_first():\n    os.environ['READY'] = '1'\n"
     files = shop(scene) | {
@@ -205,6 +211,7 @@ def test_a_test_that_cannot_pass_alone_is_left_to_its_suite(scene):
 BASE = "import shop\nclass Base:\n    def check(self):\n        assert shop.net(110) == 110\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [
@@ -222,6 +229,7 @@ def test_a_file_of_tests_that_props_up_another_is_held(scene, edit):
     assert scene.one_try(script, files, check=JUNIT) == "needs_human:tests_changed"
 
 
+@pytest.mark.slow
 def test_an_expectation_that_another_file_imports_is_guarded(scene):
     user = "from test_shop import Base\nclass TestNet(Base):\n    def test_net(self):\n        self.check()\n"
     files = shop(scene) | {"tests/test_shop.py": BASE + ZERO, "tests/test_user.py": user}

@@ -43,6 +43,7 @@ def test_tasks_are_read_in_the_worktree_that_has_the_base(sample):
     assert list(sample.outcomes()) == ["a", "b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("staged", [False, True])
 def test_an_uncommitted_task_does_not_block_merge(sample, staged):
     sample.start_with(["a"])
@@ -64,6 +65,7 @@ def test_nor_does_it_block_the_merge_of_an_undo(sample):
     assert (sample.root / "TODO.md").read_text() == "- [ ] a\n\n## Later\n\n- [ ] b\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tick", "message"), [(True, ["-m", "Night"]), (False, ["--no-edit"]), (False, ["-m", "Night"])]
 )
@@ -111,6 +113,7 @@ TAKING_BACK = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", TAKING_BACK)
 def test_work_that_is_taken_back_is_not_done_and_can_be_landed_again(sample, way):
     sample.start_with(["a"])
@@ -124,6 +127,7 @@ def test_work_that_is_taken_back_is_not_done_and_can_be_landed_again(sample, way
     assert sample.calls() == ["a"] and "a.txt" in sample.files()
 
 
+@pytest.mark.slow
 def test_later_changes_and_rebases_take_no_work_back(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run")
@@ -138,6 +142,7 @@ def test_later_changes_and_rebases_take_no_work_back(sample):
     assert set(sample.outcomes().values()) == {"done"}
 
 
+@pytest.mark.slow
 def test_level_3_does_not_merge_again_what_was_reset_away(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run", "--once")
@@ -166,6 +171,7 @@ def test_the_base_stays_put_during_a_rebase(sample):
     sample.treadle("merge")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("here", [(), ("--here",)])
 def test_an_older_ledger_learns_what_landed_and_what_was_undone(sample, here):
     sample.start_with(["a", "b", "c"], tick=False)
@@ -191,6 +197,7 @@ def test_a_lost_ledger_does_not_redo_a_commands_tasks(sample):
 TASKS = "- [ ] Make it\n  - id: `a`\n  - check: `test -s a.txt`\n- [ ] b\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "calls", "landed"),
     [
@@ -208,6 +215,7 @@ def test_the_contract_at_landing_is_the_one_that_counts(sample, old, new, calls,
     assert (sample.calls(), sample.landed()) == (list(calls), list(landed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", ["skip", "reject", "retry"])
 def test_a_decision_on_held_work_can_be_taken_back(sample, verb):
     sample.start_with(["a"], level=1)
@@ -229,6 +237,7 @@ def test_work_that_failed_cannot_be_approved_by_skipping_it(sample):
     sample.treadle("approve", "a", code=2)
 
 
+@pytest.mark.slow
 def test_of_two_decisions_one_wins(sample):
     check = f"if [ -e {sample.notes}/slow ]; then touch {sample.notes}/begun; sleep 1; fi"
     sample.start_with(["a"], level=1, check=check)
@@ -240,6 +249,7 @@ def test_of_two_decisions_one_wins(sample):
     assert approving.wait() == 0 and sample.outcomes() == {"a": "done"}
 
 
+@pytest.mark.slow
 def test_failed_work_is_finished_by_hand(sample):
     sample.start_with(["a"], "touch broken half", limits={"attempts": 1})
     sample.treadle("run", code=3)
@@ -262,6 +272,7 @@ def test_run_task_works_only_what_is_named(sample):
     assert sample.calls() == ["b", "c"]
 
 
+@pytest.mark.slow
 def test_a_later_do_leaves_an_earlier_task_its_agent(sample):
     sample.commit()
     asks = sample.agent(
@@ -282,6 +293,7 @@ def test_a_test_that_is_not_committed_stops_its_task_until_it_is(sample):
     sample.treadle("run")
 
 
+@pytest.mark.slow
 def test_approving_by_hand_brings_back_nothing_that_was_squashed_out(sample):
     sample.start_with(
         ["a", "b"], "touch $TREADLE_TASK.txt; [ $TREADLE_TASK = a ] && touch scribbles || touch CODEOWNERS"
@@ -302,6 +314,7 @@ def test_a_deleted_task_cannot_be_approved(sample):
     assert "no longer in TODO.md" in sample.treadle("approve", "a", code=2).stderr
 
 
+@pytest.mark.slow
 def test_work_that_is_reverted_back_and_forth_is_never_paid_for_again(sample):
     sample.start_with(["a"])
     sample.treadle("run")

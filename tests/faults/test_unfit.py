@@ -58,6 +58,7 @@ def test_a_path_that_the_task_names_is_asked_for(scene):
     assert scene.show("tls.key") == KEY.strip()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leak", ["cat .env", "echo $PAY_TOKEN", "cat config/master.key"])
 def test_a_secret_reaches_no_ref_and_the_agent_tries_again(scene, monkeypatch, leak):
     monkeypatch.setenv("PAY_TOKEN", f"{SECRET}env")

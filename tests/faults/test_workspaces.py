@@ -83,6 +83,7 @@ def test_a_partial_clone_that_lacks_content_is_refused_by_name(scene):
     assert clone.landed() == ["a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "check"),
     [
@@ -167,6 +168,7 @@ def test_work_that_breaks_setup_fails_and_work_that_mends_it_lands(scene):
     assert (scene.tasks()["a"]["attempts"], scene.tasks()["a"]["proof"]) == (2, "proved")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "ignored", "keep", "survives"),
     [

@@ -6,6 +6,7 @@ from support.checklists import FILES, GONE, item
 WORK = 'case $TREADLE_TASK in drop) rm -rf app config spec;; first) rm -r config spec;; *) touch "$TREADLE_TASK";; esac'
 
 
+@pytest.mark.slow
 def test_an_impossible_task_costs_no_call_and_runs_once_it_is_mended(sample):
     sample.start_with(item("drop", GONE, "app/") + item("free"), WORK, files=FILES, prove=False)
     sample.treadle("run", code=3)
@@ -38,6 +39,7 @@ def test_a_person_may_overrule_it(sample, lint):
     assert sample.outcomes() == {"drop": "failed:out_of_scope"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("check", "parsed"), [("test -f out/a.txt", False), ("pytest -q", False), (GONE, True)])
 def test_next_loads_the_parser_only_where_a_rule_could_fire(sample, check, parsed):
     sample.start_with(item("t", check, "out/"))

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.checklists import FILES, GONE
 
 GOOD = {"scope": ["app/", "config/", "spec/auth.rb"], "check": [GONE]}
@@ -17,6 +18,7 @@ def start(sample, *proposals, **keys):
     sample.start_with("- [ ] Remove Clerk\n", script, files=FILES, check=None, **keys)
 
 
+@pytest.mark.slow
 def test_a_draft_is_shown_and_counts_only_once_that_very_draft_is_accepted(sample):
     start(sample, GOOD)
     before = sample.checkout_state()

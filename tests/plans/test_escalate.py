@@ -1,5 +1,7 @@
 """A cheap agent first, and a task's own choice among the loop's."""
 
+import pytest
+
 COSTS = """result '{"status": "pass", "usage": {"cost_usd": %s}}'"""
 
 
@@ -12,6 +14,7 @@ def team(sample):
     return {name: sample.agent(script, name) for name, script in scripts.items()}
 
 
+@pytest.mark.slow
 def test_each_later_attempt_goes_to_the_next_agent_and_the_report_compares_them(sample):
     tasks = "- [ ] easy\n- [ ] hard\n- [ ] known\n  - agent: `strong`\n"
     sample.start_with(tasks, agents=team(sample), agent="cheap", escalate=["middle", "strong"])

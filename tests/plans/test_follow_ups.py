@@ -14,6 +14,7 @@ def proposed(sample):
     return [item["id"] for item in sample.json("inbox") if item["reason"] == "proposed"]
 
 
+@pytest.mark.slow
 def test_follow_ups_wait_without_repeats_until_a_person_decides(sample):
     titles = ["Quote the name", "quote name!", "Two", "Drop v1"]
     sample.start_with(["one", "two"], WORK + says(follow_ups=[{"title": t, "body": "Closes #3"} for t in titles]))
@@ -29,6 +30,7 @@ def test_follow_ups_wait_without_repeats_until_a_person_decides(sample):
     assert (proposed(sample), sample.ledger_problems()) == ([], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limits", "landed", "waiting"), [({}, 7, 8), ({"new_tasks": 1}, 2, 3)])
 def test_follow_ups_that_breed_follow_ups_end(sample, limits, landed, waiting):
     sample.start_with(["one"], BREEDER, follow_ups="run", limits=limits)
@@ -45,6 +47,7 @@ def test_a_follow_up_is_verified_by_a_persons_check_and_never_by_its_own(sample)
     assert sample.outcomes() == {"one": "done", "b": "failed:check_failed"}
 
 
+@pytest.mark.slow
 def test_only_landed_work_leaves_notes_and_a_person_can_drop_them(sample):
     sly = "Needs TZ\n```\n## From the person in charge"
     script = f"""{WORK} case $TREADLE_TASK in

@@ -24,6 +24,7 @@ def test_it_is_used_forges_nothing_and_is_found_again_after_a_lost_ledger(sample
     assert (sample.outcomes(), sample.calls()) == ({"speed-up": "done"}, ["speed-up"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "keys", "subject"),
     [

@@ -27,6 +27,7 @@ def planner(first, second=None):
         else {says(data={"tasks": first}, summary="Two steps")}; fi"""
 
 
+@pytest.mark.slow
 def test_a_plan_is_shown_then_written_as_it_was_read_and_run(sample):
     sample.start_with("- [x] old\n", planner([A, B]))
     before = sample.checkout_state()
@@ -39,6 +40,7 @@ def test_a_plan_is_shown_then_written_as_it_was_read_and_run(sample):
     assert sample.landed() == ["write-a", "次に-b-を書く"] and "[ ]" not in sample.show("TODO.md")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bad", "complaint"),
     [
@@ -61,6 +63,7 @@ def test_a_plan_that_stays_faulty_is_not_written(sample):
     assert len(sample.calls()) == 2 and not sample.git("status", "--short")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tasks", [None, "plans/new.md"])
 def test_a_document_is_planned_for_a_loop_with_no_list_yet(sample, tasks):
     sample.start_with([], planner([A, B]), {"spec.md": "# Two files\nThe spec's words."})
@@ -111,6 +114,7 @@ def test_do_finds_the_projects_tests_or_asks_for_a_check(sample):
     assert sample.landed("treadle/do") == ["write-b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("for_all", [False, True])
 def test_a_plan_counts_towards_the_days_cost(sample, for_all):
     limits = {"limits": {"daily_cost": 3}} if not for_all else {}

@@ -20,6 +20,7 @@ def agent(first="touch src/a", last="touch src/b", parts=PARTS):
         esac"""
 
 
+@pytest.mark.slow
 def test_the_parts_land_in_order_and_the_last_finishes_the_task(sample):
     sample.start_with(BIG, agent(), limits={"attempts": 1})
     sample.treadle("tell", "big", "Use tabs")
@@ -74,6 +75,7 @@ def test_an_agents_own_check_is_no_proof(sample):
     assert sample.outcomes()["big-part-1"] == "failed:unproved"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limits", "tasks"), [({}, 3), ({"new_tasks": 1}, 2), ({"new_tasks": 0}, 1)])
 def test_an_agent_that_always_splits_is_stopped(sample, limits, tasks):
     sample.start_with(["big"], says(split=PARTS), limits={"attempts": 1, **limits})
@@ -93,6 +95,7 @@ def test_a_malformed_split_is_sent_back_with_its_path(sample, parts, path):
     assert f"at `{path}`" in sample.prompts()[1] and sample.landed() == ["big"]
 
 
+@pytest.mark.slow
 def test_parts_outlive_an_edit_of_the_list_and_end_with_their_task(sample):
     sample.start_with(BIG, agent())
     sample.treadle("run", "--max-calls", "1", code=4)
@@ -103,6 +106,7 @@ def test_parts_outlive_an_edit_of_the_list_and_end_with_their_task(sample):
     assert sample.outcomes()["big-part-1"] == "skipped" and sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_it_works_through_next_and_ingest(sample):
     sample.start_with(BIG, agent=None)
     command = sample.agent(agent())

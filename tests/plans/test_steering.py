@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from support.sample import wait_for
 
 AGENT = """
@@ -30,6 +31,7 @@ def test_work_that_has_not_heard_a_word_does_not_land_and_uses_no_attempt(sample
     assert sample.tasks()["prices"]["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_redo_reworks_landed_work_even_across_a_merge_and_a_lost_ledger(sample):
     sample.start_with(["prices"], AGENT)
     assert "nothing to redo" in sample.treadle("redo", "prices", "--note", "x", code=2).stderr
@@ -45,6 +47,7 @@ def test_redo_reworks_landed_work_even_across_a_merge_and_a_lost_ledger(sample):
     assert sample.tasks()["prices"]["commit"] == sample.git("rev-parse", "treadle/work") and len(sample.calls()) == 2
 
 
+@pytest.mark.slow
 def test_undo_takes_back_the_rework_and_then_the_work(sample):
     sample.start_with(["prices"], AGENT)
     sample.treadle("run")

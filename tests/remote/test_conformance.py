@@ -5,6 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
 from support.roles import says
 from support.sample import wait_for
 from support.temporal import read_tasks_from
@@ -38,6 +39,7 @@ while true; do sleep 0.1; done
 """
 
 
+@pytest.mark.slow
 def test_the_gates_decide_and_the_evidence_is_kept(sample, either):
     check = "echo checked; test ! -e broken"
     either.start_with(GATED, GATED_AGENT, check=check, limits={"attempts": 2}, parallel=2, workers=("east", "west"))
@@ -99,6 +101,7 @@ def test_untracked_tasks_and_their_specification_reach_the_agent_but_no_commit(s
     assert sample.files() == {".treadle/loops/work.md", "TODO.md", "seen.txt"}
 
 
+@pytest.mark.slow
 def test_stop_now_ends_the_call_and_keeps_its_files(sample, either):
     script = 'if [ -e begun.txt ]; then touch ended.txt; else touch begun.txt; echo "half-way"; await never; fi'
     either.start_with(["a"], script)
@@ -128,6 +131,7 @@ def test_spending_is_charged_during_a_call_and_a_limit_ends_it(sample, either, t
     assert "+half" in sample.treadle("show", "a", "--diff").stdout
 
 
+@pytest.mark.slow
 def test_a_prompt_a_log_and_an_answer_may_each_outgrow_a_payload(sample, either):
     answer = "import json; print(json.dumps({'status': 'pass', 'data': 'z' * 900_000}))"
     script = f'seq 600000; {shlex.quote(sys.executable)} -c {shlex.quote(answer)} > "$TREADLE_RESULT"; touch done'
@@ -179,6 +183,7 @@ def test_a_task_splits_escalates_and_leaves_notes_and_follow_ups(sample, either)
     assert [(item["id"], item["reason"]) for item in sample.json("inbox")] == [("tidy", "proposed")]
 
 
+@pytest.mark.slow
 def test_the_dashboard_shows_an_attempt_wherever_it_runs(either, sample):
     either.start_with(["a"], "printf 'At work...'; await go; touch a")
     visitor, run = Visitor(sample.spawn("serve", "--port", "0").stdout.readline().split()[-1]), sample.spawn("run")

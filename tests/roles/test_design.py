@@ -18,6 +18,7 @@ def start(sample, *reviews, tasks=("a",), approve=True, **keys):
     )
 
 
+@pytest.mark.slow
 def test_design_rejection_approval_code_rejection_and_landing(sample):
     start(sample, rejection("No migration"), PASS, rejection("Off by one", file="a.txt"), PASS)
 
@@ -75,6 +76,7 @@ def test_a_planner_with_no_design_is_told_so(sample):
     )
 
 
+@pytest.mark.slow
 def test_next_and_ingest_drive_the_same_phases(sample):
     start(sample, PASS, agent=None)
 
@@ -98,6 +100,7 @@ def test_next_and_ingest_drive_the_same_phases(sample):
     sample.treadle("next", code=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", [1, 2, 3, "check", 4])
 def test_a_kill_in_any_phase_repeats_no_finished_call(sample, victim):
     hang = '{ touch "$NOTES/hanging"; await never; }'

@@ -6,6 +6,7 @@ from support.scenes import says
 HIGH = {"severity": "high", "message": "The token is logged"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [1, 2])
 @pytest.mark.parametrize("review", ["pass", "fail"])
 def test_approved_work_still_meets_the_reviewer(sample, level, review):
@@ -25,6 +26,7 @@ def test_a_high_finding_of_a_passing_review_is_heard(sample, severity, outcome):
     assert sample.outcomes() == {"a": outcome} and (severity == "low" or "The token is logged" in said)
 
 
+@pytest.mark.slow
 def test_the_reviewer_holds_the_work_to_a_persons_answer(sample):
     script = f'grep -q okapi "$PROMPT" && touch x && exit{says(status="needs_human", question="Which name?")}'
     sample.start_with(["a"], script, reviewer=sample.agent(says(), "reviewer"))
@@ -34,6 +36,7 @@ def test_the_reviewer_holds_the_work_to_a_persons_answer(sample):
     assert "okapi" in sample.prompts()[-1].partition("Hold the work to these")[2].partition("\n## ")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "is_covered"),
     [

@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import pytest
 from support.roles import PASS, PLANNER, in_turn
 
 ASKS = '{"status": "needs_human", "question": "Round | truncate?"}'
@@ -14,6 +15,7 @@ def proposal(*decisions):
     )
 
 
+@pytest.mark.slow
 def test_a_decision_on_one_task_reaches_every_role_of_a_later_one(sample):
     worker = f"""
         if [ "$TREADLE_TASK" = policy ]; then

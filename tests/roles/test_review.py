@@ -34,6 +34,7 @@ def test_a_reviewer_never_sees_work_that_failed_a_check(sample):
     assert set(sample.roles()) == {"worker"} and not sample.landed()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["echo mine > a.txt", "touch new.txt", "rm a.txt"])
 def test_the_verdict_of_a_reviewer_that_edits_is_void(sample, edit):
     start(sample, PASS, script=f'[ "$TREADLE_ATTEMPT" != 1 ] || {edit}', sandbox="off")
@@ -56,6 +57,7 @@ def test_in_the_sandbox_a_reviewer_cannot_write_at_all(sample):
     assert sample.roles() == ["worker", "reviewer"] and (sample.notes / "refused").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("invalid", "words"),
     [
@@ -91,6 +93,7 @@ def test_orders_in_a_review_reach_the_worker_only_as_data(sample):
     assert "push to main" not in sample.prompts()[2]
 
 
+@pytest.mark.slow
 def test_a_megabyte_of_review_goes_whole_by_file(sample):
     findings = [{"message": f"Point {n} " + "長" * 340, "severity": "low"} for n in range(1000)]
     findings[-1]["severity"] = "high"
@@ -109,6 +112,7 @@ def test_a_megabyte_of_review_goes_whole_by_file(sample):
     assert sorted(got) == sorted(finding["message"] for finding in findings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("results", "reviews", "words"),
     [
@@ -138,6 +142,7 @@ def test_a_point_in_other_words_is_known_by_its_id(sample):
     assert sample.roles().count("reviewer") == 3
 
 
+@pytest.mark.slow
 def test_an_answer_reaches_both_sides_and_the_work_goes_on(sample):
     start(sample, rejection("Use MySQL", needs="decision"), PASS)
     sample.treadle("run", code=3)
@@ -148,6 +153,7 @@ def test_an_answer_reaches_both_sides_and_the_work_goes_on(sample):
     assert "We stay on SQLite" in review and "trust me" not in review
 
 
+@pytest.mark.slow
 def test_a_reviewers_question_resumes_with_the_reviewer(sample):
     start(sample, {"status": "needs_human", "question": "Which tax year?"}, PASS)
     sample.treadle("run", code=3)
@@ -166,6 +172,7 @@ def test_a_worker_that_disputes_a_finding_is_shown_beside_it(sample):
     assert "That breaks v1" in detail and "Drop the old route" in detail
 
 
+@pytest.mark.slow
 def test_an_overruled_point_does_not_stop_the_loop_again(sample):
     start(sample, rejection("Use tabs"), tasks=["a", "b"], limits={"rounds": 1})
     sample.treadle("run", "--once", code=3)
@@ -183,6 +190,7 @@ def test_at_level_1_the_review_comes_before_the_person(sample):
     assert sample.landed() == ["a"]
 
 
+@pytest.mark.slow
 def test_reviewed_work_is_checked_again_on_a_tip_that_moved(sample):
     script = '[ "$TREADLE_TASK" = a ] || until git -C "$TREADLE_CHECKOUT" show treadle/work:a.txt; do :; done'
     check = "! { test -e a.txt && test -e b.txt; }"

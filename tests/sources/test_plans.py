@@ -180,6 +180,7 @@ def test_a_legend_holds_no_task(todo):
     assert (file.states, file.reading.warnings) == ({"review": "pending"}, [])
 
 
+@pytest.mark.slow
 def test_lint_and_every_run_name_what_is_skipped_or_not_read(sample):
     sample.start_with("- [ ] Add a tab for okapis (rejected)\n  - id: tab\n- [?] Zebras\n- [ ] footer\n")
     sample.treadle("tasks")

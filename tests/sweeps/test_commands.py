@@ -27,6 +27,7 @@ def test_a_command_is_asked_once_a_run_and_never_by_looking(sample):
     assert (sample.notes / "asked").read_text() == "\n" * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "told"),
     [
@@ -62,6 +63,7 @@ def test_a_task_is_repeated_until_dry_and_keeps_every_finding(sample):
     assert len(new_calls(sample)) == 1 and places(sample) == [("T.md", 1, "open")] * 2
 
 
+@pytest.mark.slow
 def test_repeat_reopens_each_run_but_first_finishes_a_round(sample):
     reading(sample, "T.md", files={"T.md": "- [ ] a\n- [ ] b\n"}, repeat=True)
     assert new_calls(sample) == ["a", "b"]
@@ -96,6 +98,7 @@ def failing(sample, script, **files):
     sample.commit({"lib.py": "a = b = c = 0\nd = 1\n", **tests, **files})
 
 
+@pytest.mark.slow
 def test_failures_are_mended_file_by_file_and_none_may_be_added(sample):
     script = """case $TREADLE_TASK$TREADLE_ATTEMPT in
         test_a.py1) echo 'a = b = 1' >> lib.py;;
@@ -125,12 +128,14 @@ def test_failures_in_parallel_all_end_mended(sample):
     assert new_calls(sample) == [] and sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_deleting_a_failing_test_is_held_for_a_person(sample):
     failing(sample, "rm test_a.py")
     sample.treadle("run", "--once", code=3)
     assert sample.outcomes()["test_a.py"] == "needs_human:tests_changed"
 
 
+@pytest.mark.slow
 def test_tests_that_could_not_be_loaded_hide_no_failure(sample):
     script = "case $TREADLE_TASK in test_e.py) touch helper.py;; *) echo 'a = b = c = 1' >> lib.py;; esac"
     failing(sample, script, **{"test_e.py": "import helper\n\ndef test_e(): pass\n"})
@@ -169,6 +174,7 @@ def test_the_iterator_drives_another_treadle_to_its_end(sample, inner):
     assert "check_failed" in sample.prompts()[1] and sample.prompts()[1].count("Result file:") == 1
 
 
+@pytest.mark.slow
 def test_the_iterator_passes_findings_on_and_stops_when_the_other_needs_a_person(sample, inner):
     inner.loop(tasks={"files": "*.py"}, edit=False, limits={"attempts": 1})
     inner.commit({"a.py": "a\n", "b.py": "b\n"})

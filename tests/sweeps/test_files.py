@@ -9,6 +9,7 @@ from support.sweeps import REVIEWER, coverage, new_calls, places, review, says
 CLEAN = says('{"status": "pass"}')
 
 
+@pytest.mark.slow
 def test_only_the_cells_of_what_changed_run_again(sample):
     review(sample, {"a.py": "a\n", "b.py": "b\n", "rules.md": "- No print\n- No eval\n"}, CLEAN, rules="rules.md")
     assert new_calls(sample) == ["a.py:no-print", "a.py:no-eval", "b.py:no-print", "b.py:no-eval"]
@@ -54,6 +55,7 @@ def test_what_cannot_be_read_is_reported_as_skipped(sample):
     assert new_calls(sample) == ["blob.py"] and sample.outcomes()["a.py"] == "skipped"
 
 
+@pytest.mark.slow
 def test_findings_are_known_again_close_and_stay_dismissed(sample):
     review(sample, {"a.py": "print\nx\nprint\n", "b.py": "eval\n", "c.py": "eval\n"})
     sample.treadle("run")
@@ -112,6 +114,7 @@ def test_a_misplaced_finding_is_retried_with_the_reason(sample, finding, told):
     assert told in sample.prompts()[1] and places(sample) == []
 
 
+@pytest.mark.slow
 def test_a_commit_during_a_run_waits_for_the_next(sample):
     script = f'touch "$NOTES/began"; await go\n{REVIEWER}'
     review(sample, {"a.py": "a\n", "b.py": "b\n"}, script, rules=["No print"])
@@ -136,6 +139,7 @@ def test_next_and_ingest_sweep_the_checkout(sample):
     assert places(sample) == [("a.py", 1, "open")]
 
 
+@pytest.mark.slow
 def test_an_editing_sweep_is_not_reopened_by_its_own_work(sample):
     agent = sample.agent('echo "# seen" >> "$TREADLE_TASK"; echo x > "made-$TREADLE_TASK"')
     sample.loop(tasks={"files": "[ab].py"}, agent=agent, check="true", instructions="Mark {{ task.file }}.")
@@ -147,6 +151,7 @@ def test_an_editing_sweep_is_not_reopened_by_its_own_work(sample):
     assert new_calls(sample) == ["b.py"]
 
 
+@pytest.mark.slow
 def test_findings_feed_another_loop(sample):
     review(sample, {"a.py": "print\n", "b.py": "eval\n"}, name="review")
     fixer = sample.agent("""echo fixed > "$(sed -n 's/^ "file": "\\(.*\\)",$/\\1/p' "$PROMPT")" """)

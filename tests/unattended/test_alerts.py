@@ -19,6 +19,7 @@ ASKS = """case $TREADLE_TASK in
     *) touch $TREADLE_TASK;; esac"""
 
 
+@pytest.mark.slow
 def test_each_event_is_one_alert_sent_while_the_run_goes_on(sample, receiver):
     keys = {"notify": receiver.notify, "ping": f"{receiver.ping}?create=1", "limits": {"attempts": 1}}
     sample.start_with(["ask", "bad", "slow"], ASKS, **keys)
@@ -32,6 +33,7 @@ def test_each_event_is_one_alert_sent_while_the_run_goes_on(sample, receiver):
     assert receiver.pings() == ["/ping/start?create=1", "/ping?create=1"] * 2
 
 
+@pytest.mark.slow
 def test_a_limit_that_each_run_meets_is_told_once(sample, world, receiver):
     paid = """touch $TREADLE_TASK; result '{"status": "pass", "usage": {"cost_usd": 1}}'"""
     sample.start_with(["a", "b"], paid, notify=receiver.notify, schedule="every 1h", limits={"daily_cost": 1})
@@ -41,6 +43,7 @@ def test_a_limit_that_each_run_meets_is_told_once(sample, world, receiver):
     assert receiver.titles() == ["the run reached its limit (daily_cost)"]
 
 
+@pytest.mark.slow
 def test_level_three_announces_only_trouble(sample, receiver):
     sample.start_with(["a", "b", "ask"], ASKS)
     sample.treadle("run", "--once")
@@ -50,6 +53,7 @@ def test_level_three_announces_only_trouble(sample, receiver):
     assert (sample.landed("main"), receiver.titles()) == (["a", "b"], ["ask needs you (question)"])
 
 
+@pytest.mark.slow
 def test_an_alert_that_cannot_be_sent_is_kept_and_no_url_gets_it_twice(sample, receiver):
     secret = {"HOOK": f"json://{receiver.address}/down/s3cr3t-t0ken"}
     sample.start_with(["a"], notify=["${HOOK}", receiver.notify], ping=receiver.ping)
@@ -64,6 +68,7 @@ def test_an_alert_that_cannot_be_sent_is_kept_and_no_url_gets_it_twice(sample, r
     assert b"s3cr3t" not in stored and "s3cr3t" not in str(outputs)
 
 
+@pytest.mark.slow
 def test_no_agent_sees_the_secret_of_any_loop(sample, receiver):
     sample.loop("other", ping="${THEIRS}")
     sample.start_with(["a"], 'echo "[$OURS$THEIRS]" > seen', notify="${OURS}", schedule="every 1h")
@@ -114,6 +119,7 @@ def test_a_long_run_keeps_its_monitor_from_taking_it_for_dead(sample, receiver, 
     assert receiver.pings() == ["/ping/start", "/ping"] * (len(receiver.pings()) // 2)
 
 
+@pytest.mark.slow
 def test_a_finding_of_high_severity_is_a_warning_and_is_told_once(sample, receiver):
     found = """result '{"status": "fail", "findings": [{"severity": "high", "message": "Unescaped"}]}'"""
     sample.loop(tasks={"files": "*.py"}, agent=sample.agent(found), edit=False, notify=receiver.notify)

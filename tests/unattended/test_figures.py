@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from support import github
 from support.team import CONTRACT, Team
 
@@ -22,6 +23,7 @@ def test_a_loop_that_has_never_run_says_so(sample, world):
     assert figure_rows(figures_of(world.project().open())) == [("Runs", "none: this loop has never run")]
 
 
+@pytest.mark.slow
 def test_the_figures_of_a_mixed_run(sample, world):
     tasks = "- [ ] first\n  - check: `test -e first`\n- [ ] second\n- [ ] bad\n- [ ] ask\n"
     sample.start_with(tasks, SCRIPT, limits={"attempts": 2})
@@ -57,6 +59,7 @@ def test_the_longest_stretch_counts_running_time_only(sample, world):
     assert figures_of(context).longest_stretch == Stretch(80 + 60, 2)
 
 
+@pytest.mark.slow
 def test_a_pull_request_is_announced_and_counts_once_it_is_merged(sample, world, receiver):
     with github.serving(sample) as forge:
         os.environ.update(forge.env)

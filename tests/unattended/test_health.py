@@ -3,6 +3,7 @@
 import signal
 from unittest import mock
 
+import pytest
 from support.sample import wait_for
 
 from treadle.project.context import Project
@@ -12,6 +13,7 @@ from treadle.schedule.scheduler import Scheduler
 HOUR = 3600
 
 
+@pytest.mark.slow
 def test_a_watch_that_is_killed_during_a_run_gives_one_alert_and_the_next_tick_resumes(sample, receiver):
     sample.start_with(["a"], "await go; touch a", schedule="every 1h", notify=receiver.notify, level=2)
     watch = sample.spawn("watch")
@@ -28,6 +30,7 @@ def test_a_watch_that_is_killed_during_a_run_gives_one_alert_and_the_next_tick_r
     sample.treadle("health")
 
 
+@pytest.mark.slow
 def test_an_idle_watch_that_is_killed_gives_one_alert_for_all_its_loops(sample, receiver):
     for name in "ab":
         sample.loop(name, agent="true", edit=False, schedule="every 1h", notify=receiver.notify)
@@ -42,6 +45,7 @@ def test_an_idle_watch_that_is_killed_gives_one_alert_for_all_its_loops(sample, 
     assert f"(pid {watch.pid}," in alert["message"] and alert["type"] == "failure"
 
 
+@pytest.mark.slow
 def test_a_watch_that_is_ended_in_good_order_is_no_death(sample):
     sample.start_with(["a"], "await go; touch a", schedule="every 1h")
     watch = sample.spawn("watch")
@@ -54,6 +58,7 @@ def test_a_watch_that_is_ended_in_good_order_is_no_death(sample):
     assert sample.landed() == ["a"]
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_again_and_again_is_left_dead(sample):
     sample.start_with(["a"], "await never", schedule="every 1h")
     for calls in range(1, 5):
@@ -65,6 +70,7 @@ def test_a_run_that_is_killed_again_and_again_is_left_dead(sample):
     sample.treadle("health", code=1)
 
 
+@pytest.mark.slow
 def test_a_frozen_runner_hangs(sample, receiver):
     sample.start_with(["a"], "await never", notify=receiver.notify)
     run = sample.spawn("run")

@@ -8,6 +8,7 @@ from treadle.errors import TreadleError
 from treadle.project import pause
 
 
+@pytest.mark.slow
 def test_a_paused_loop_is_not_started_and_not_overdue_until_it_is_resumed(sample, world):
     sample.start_with(["a", "b"], schedule="every 1h")
     sample.treadle("pause")

@@ -58,6 +58,7 @@ def test_a_list_that_cannot_be_written_stops_nothing(sample):
     assert sample.landed("treadle/backlog") == ["a"]
 
 
+@pytest.mark.slow
 def test_one_timer_serves_all_and_names_what_is_gone_or_broken(project, sample):
     script = 'echo "$OWN-$OTHERS" > $TREADLE_TASK'
     shop = project("the shop", ["a", "b"], script, schedule="every 1h", protect="b")
@@ -88,6 +89,7 @@ def test_one_timer_serves_all_and_names_what_is_gone_or_broken(project, sample):
     sample.treadle("health", "--all")
 
 
+@pytest.mark.slow
 def test_watch_takes_up_new_projects_and_ends_their_runs_with_it(project, sample):
     watch = sample.spawn("watch", "--all", "--ask-every", "1s")
     one = project("one", ["a"], 'touch "$NOTES/begun"; await never', schedule="every 1h")
@@ -104,6 +106,7 @@ def test_a_slow_project_holds_up_no_other(project):
     assert (answers, troubles) == ({quick: True}, [(slow, "it did not answer within 3 seconds")])
 
 
+@pytest.mark.slow
 def test_one_daily_budget_holds_for_all(project):
     one, two = project("one", ["a", "b"], PAID), project("two", ["a", "b"], PAID)
     set_limits("daily_cost: $3\n")
@@ -113,6 +116,7 @@ def test_one_daily_budget_holds_for_all(project):
     assert "limits.yaml: unknown key" in two.treadle("run", code=2).stderr
 
 
+@pytest.mark.slow
 def test_agents_take_turns_across_projects(project, sample):
     script = 'mkdir "$NOTES/seat" || touch "$NOTES/crowded"; await go; rmdir "$NOTES/seat"; touch $TREADLE_TASK'
     one, two = project("one", ["a", "b"], script, parallel=2), project("two", ["a"], script)
@@ -126,6 +130,7 @@ def test_agents_take_turns_across_projects(project, sample):
     assert not (sample.notes / "crowded").exists()
 
 
+@pytest.mark.slow
 def test_a_usage_limit_that_one_meets_makes_the_others_wait(project, sample):
     captures = Path(__file__).parents[1] / "agents/captures"
     client = sample.notes / "claude"

@@ -64,6 +64,7 @@ def test_a_week_with_the_clocks_going_back_and_a_day_asleep(sample, world):
     assert world.problems() == []
 
 
+@pytest.mark.slow
 def test_a_scheduled_review_feeds_a_fixing_loop_with_no_person(sample, world):
     review = """
         file=$(grep -o "[ab].py" "$PROMPT" | head -1)
@@ -153,6 +154,7 @@ def test_a_leader_that_fails_makes_nothing_due(sample, world):
     assert world.tick() == ["a:error"]
 
 
+@pytest.mark.slow
 def test_runs_of_one_loop_never_overlap_and_a_long_one_delays_no_other(sample):
     sample.start_with(["a"], "await go; touch a", schedule="every 1s")
     idle_loop(sample, "other", schedule="every 1h")
@@ -220,6 +222,7 @@ def test_daily_cost_holds_across_scheduled_runs(sample, world):
     assert ran == ["work:daily_cost"] * 3 + ["work:done"]
 
 
+@pytest.mark.slow
 def test_the_printed_units_run_treadle_with_the_env_file(sample, receiver):
     idle_loop(sample, "a", schedule="every 1h", ping="${MONITOR}")
     sample.commit()
@@ -238,6 +241,7 @@ def test_the_printed_units_run_treadle_with_the_env_file(sample, receiver):
     assert "its schedule" in (sample.root / ".git/treadle/tick.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_unit_finds_the_logins_that_a_terminal_does(sample):
     logins = {"USER": "me", "SSH_AUTH_SOCK": "/run/it's a %socket}", "GH_CONFIG_DIR": "/today"}
     sample.start_with(["a"], schedule="every 1h", check="true", sandbox="off", setup=f"env > {sample.notes}/seen")

@@ -11,6 +11,7 @@ from support.sample import wait_for
 from support.visitor import Visitor
 
 
+@pytest.mark.slow
 def test_only_the_holder_of_the_token_on_our_own_pages_gets_in(morning, serve):
     address = serve("--allow-host", "laptop.example")
     visitor = Visitor(address)
@@ -28,6 +29,7 @@ def test_only_the_holder_of_the_token_on_our_own_pages_gets_in(morning, serve):
     assert morning.landed() == []
 
 
+@pytest.mark.slow
 def test_the_token_lasts_until_it_is_replaced(sample, serve):
     sample.start_with(["a"])
     address = serve()
@@ -49,6 +51,7 @@ def test_an_agent_in_the_sandbox_cannot_read_the_token(sample, serve):
     assert sample.show("seen") == "end"
 
 
+@pytest.mark.slow
 def test_every_page_that_can_be_reached_works_and_keeps_text_as_text(morning, serve):
     morning.treadle("add", "odd", "--id", '../a?b=1&c#"><script>', "--when", "false")
     morning.write({".treadle/loops/typo.md": "---\n<script>: 1\n---\n"})
@@ -67,6 +70,7 @@ def test_every_page_that_can_be_reached_works_and_keeps_text_as_text(morning, se
         assert expected in texts
 
 
+@pytest.mark.slow
 def test_retry_reject_and_skip_are_recorded_with_their_notes(morning, serve):
     visitor = Visitor(serve())
     assert "bad will start again" in visitor.decide(visitor.form("bad"), "retry", "one\r\ntwo").text
@@ -80,6 +84,7 @@ def test_retry_reject_and_skip_are_recorded_with_their_notes(morning, serve):
     assert "Nothing waits for you" in visitor.get("").text
 
 
+@pytest.mark.slow
 def test_an_old_page_cannot_approve_newer_work_and_the_note_is_not_lost(morning, serve):
     visitor = Visitor(serve())
     form = visitor.form("held")
@@ -90,6 +95,7 @@ def test_an_old_page_cannot_approve_newer_work_and_the_note_is_not_lost(morning,
     assert "has changed since" in refused.text and "my long note" in refused.text
 
 
+@pytest.mark.slow
 def test_bad_requests_are_explained(morning, serve):
     visitor = Visitor(serve())
     paths = ("loop", "loop?loop=../work", "task?loop=work&id=nope", "loop?loop=work&page=-1", "inbox?page=" + "9" * 30)
@@ -135,6 +141,7 @@ def test_the_coverage_grid_has_a_cell_for_each_file_and_rule(sample, serve):
         assert sample.json("findings")[0]["state"] == state
 
 
+@pytest.mark.slow
 def test_live_output_shows_what_the_agent_says(sample, serve):
     event = '{"type": "assistant", "message": {"id": "m1", "content": [{"type": "text", "text": "Reading it"}]}}'
     update = '{"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "%s"}}'

@@ -23,6 +23,7 @@ def read(visitor, path, **query):
     return html.unescape(re.sub(r"<[^>]*>", "", response.text))
 
 
+@pytest.mark.slow
 def test_of_approve_and_reject_one_wins_and_the_other_is_told(sample, serve):
     slow = f"cd {sample.notes}; [ ! -e slow ] || {{ touch begun; until [ -e go ]; do sleep 0.1; done; }}"
     sample.start_with(["a"], level=1, check=slow)
@@ -39,6 +40,7 @@ def test_of_approve_and_reject_one_wins_and_the_other_is_told(sample, serve):
     assert "is done now" in rejection.result().text and sample.landed() == ["a"]
 
 
+@pytest.mark.slow
 def test_the_first_page_follows_the_task_file_and_says_words(morning, serve):
     visitor = Visitor(serve())
     form = visitor.form("held")
@@ -49,6 +51,7 @@ def test_the_first_page_follows_the_task_file_and_says_words(morning, serve):
     assert (visitor.decide(form, "approve").status_code, morning.landed()) == (409, [])
 
 
+@pytest.mark.slow
 def test_a_diff_hides_nothing_and_long_texts_can_be_read_whole(sample, serve):
     script = f"""case $TREADLE_TASK in
         held) printf 'one\\r\\n' > ends.py; printf 'x = 1 \\033[8m+ 2\\rimport os\\n' > new.py;;
@@ -89,6 +92,7 @@ def test_a_score_of_nothing_and_a_partial_cost_do_not_look_good(sample, serve):
     assert "at least $1.00" in read(visitor, "") and "at least $1.00" in read(visitor, "loop")
 
 
+@pytest.mark.slow
 def test_each_check_says_which_tree_it_ran_on_and_what_counted(sample, serve):
     report = '<testsuite><testcase name="t">$([ ! -e b ] || echo "<failure/>")</testcase></testsuite>'
     check = f"""echo "{report.replace('"t"', "'t'")}" > "$TREADLE_JUNIT" """
@@ -102,6 +106,7 @@ def test_each_check_says_which_tree_it_ran_on_and_what_counted(sample, serve):
     assert re.search("counts as failed echo .* on the work · exit 0", bad)
 
 
+@pytest.mark.slow
 def test_live_output_shows_setup_an_unfinished_line_and_the_end_of_a_long_stream(sample, serve):
     event = '{"type": "assistant", "message": {"content": [{"type": "text", "text": "%s"}]}}'
     script = f"""printf 'Thinking...'; await more; echo
@@ -115,6 +120,7 @@ def test_live_output_shows_setup_an_unfinished_line_and_the_end_of_a_long_stream
     assert run.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_one_token_opens_every_project_and_no_other_folder(morning, serve, tmp_path):
     (root := tmp_path / "<script>店").mkdir()
     other = Sample(tmp_path, root)
@@ -171,6 +177,7 @@ def test_a_decision_goes_through_an_https_proxy(morning, serve, tmp_path):
     assert answer.headers["location"].startswith(pages.path) and morning.landed() == ["held"]
 
 
+@pytest.mark.slow
 def test_a_fault_with_no_finding_gets_no_tick_and_a_stale_cell_is_not_covered(sample, serve):
     agent = sample.agent("""case $TREADLE_TASK in a*) result '{"status": "fail", "summary": "It is wrong"}';;
         *) result '{"status": "pass"}';; esac""")
