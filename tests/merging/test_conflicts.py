@@ -131,3 +131,56 @@ def test_level_3_merges_what_was_resolved(scene):
     scene.commit()
     scene.treadle("run")
     assert scene.landed("main") == list("cab") and scene.git("rev-parse", BRANCH) == scene.git("rev-parse", "main")
+
+
+def test_a_known_failure_is_still_withheld_once_the_rest_is_merged(scene):
+    scene.start_with(["a", "b"], check="! ls rival a.txt")
+    scene.treadle("run")
+    scene.commit({"rival": "x"})
+    scene.treadle("merge", code=2)
+    assert changed_by_merge(scene) == {"b"} and listed(scene) == (set(), {"a": "conflict"})
+
+
+def test_work_whose_list_has_been_replaced_is_still_resolved(scene):
+    clashed(scene)
+    scene.commit({"TODO.md": task("d")})
+    assert listed(scene) == ({"c"}, {"a": "conflict", "b": "after"})
+    scene.treadle("run")
+    assert changed_by_merge(scene) == set("abcd") and scene.calls() == list("abcda")
+
+
+def test_two_tasks_never_wait_for_each_other(scene):
+    script = """case $TREADLE_TASK in
+        a) if [ -e a.txt ]; then printf 'one\\nb\\na\\n' > model; fi; touch a.txt;;
+        b) printf 'one\\nb\\nthree\\n' > model; touch b.txt;; esac"""
+    scene.start_with(task("a") + task("b", after="a"), script, {"model": "one\ntwo\nthree\n"})
+    scene.treadle("run")
+    scene.treadle("redo", "a", "--note", "More")
+    scene.treadle("run")
+    scene.commit({"model": "mine\ntwo\nthree\n"})
+    scene.treadle("run")
+    assert changed_by_merge(scene) == set("ab")
+
+
+def test_a_persons_commit_goes_aside_with_the_work_that_it_builds_on(scene):
+    scene.start_with(["a", "b"])
+    scene.treadle("run")
+    scene.git("switch", "-q", BRANCH)
+    scene.commit({"a.txt": "polished\n"})
+    scene.git("switch", "-q", "main")
+    scene.treadle("redo", "a", "--note", "More")
+    scene.treadle("skip", "a")
+    assert "your commit" in scene.treadle("run").stdout and scene.landed() == ["b"]
+    scene.treadle("approve", "a")
+    assert scene.show("a.txt") == "polished"
+
+
+def test_a_revert_that_a_person_has_resolved_by_hand_stops_nothing(scene):
+    scene.start_with(list("abc"), 'echo "$TREADLE_TASK" >> log; touch "$TREADLE_TASK.txt"')
+    scene.treadle("run", "--max-tasks", "2", code=4)
+    scene.git("switch", "-q", BRANCH)
+    scene.git("rm", "-q", "a.txt")
+    scene.commit({"log": "b\n"}, f"Revert a\n\nThis reverts commit {scene.git('rev-parse', 'HEAD^')}.")
+    scene.git("switch", "-q", "main")
+    scene.treadle("run", code=3)
+    assert changed_by_merge(scene) == set("bc") and scene.show("log", "main") == "b\nc"

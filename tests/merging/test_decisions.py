@@ -1,5 +1,7 @@
 """A decision shows what it is about and what follows from it, and can be taken back."""
 
+import shutil
+
 import pytest
 from support.mornings import changed_by_merge, listed
 from support.scenes import PYTEST, put, says, task
@@ -128,3 +130,38 @@ def test_a_rework_may_change_only_the_tests_of_its_own_unmerged_work(scene, chan
     scene.treadle("redo", "fee", "--note", "Make it 2")
     scene.treadle("run", code=None)
     assert scene.outcomes()["fee"] == outcome
+
+
+def test_nothing_goes_in_after_a_task_that_is_undone_and_open_again(scene):
+    scene.start_with(task() + task("b", after="a"))
+    scene.treadle("run")
+    scene.treadle("undo", "a")
+    scene.treadle("retry", "a")
+    assert listed(scene) == (set(), {"b": "after"})
+    scene.treadle("run")
+    assert changed_by_merge(scene) == set("ab")
+
+
+def test_the_undo_of_merged_work_can_be_taken_back(scene):
+    scene.start_with(["a"])
+    for command in ("run", "merge", "undo a", "approve a", "run", "merge"):
+        scene.treadle(*command.split())
+    assert (scene.show("a.txt", "main"), scene.calls()) == ("done", ["a"])
+
+
+def test_undo_names_the_earlier_commit_of_a_task_that_was_done_twice(scene):
+    scene.start_with(["a"], "echo done >> a.txt")
+    for command in ("run", "retry a", "run", "merge"):
+        scene.treadle(*command.split())
+    assert "A second `treadle undo`" in scene.treadle("undo", "a").stdout
+    assert "second" not in scene.treadle("undo", "a").stdout and "a.txt" not in scene.files()
+
+
+def test_work_that_was_set_aside_is_not_paid_for_again_with_a_lost_ledger(scene):
+    scene.start_with(task() + task("b", after="a") + task("c"))
+    scene.treadle("run")
+    scene.treadle("undo", "a")
+    scene.treadle("run", code=3)
+    shutil.rmtree(scene.root / ".git/treadle")
+    scene.treadle("run", code=3)
+    assert (scene.outcomes(), len(scene.calls())) == ({"a": "skipped", "b": "needs_human:discarded", "c": "done"}, 3)

@@ -180,3 +180,27 @@ def test_a_killed_merge_is_whole_or_nothing_and_keeps_an_edit_of_the_list(night,
     assert listed(night) == ({"c"} if is_merged else set("abcd"), {})
     night.treadle("merge")
     assert (sorted(night.landed("main")), night.calls()) == (list("abcd"), list("abcd"))
+
+
+def test_a_tick_that_a_killed_merge_left_and_a_person_committed_costs_no_call(night):
+    night.write({"TODO.md": f"{TASKS}\nAsk about the rest.\n"})
+    assert killed(night, "merge", after="update-index")
+    night.commit({"TODO.md": f"{TASKS}\nAsk about the rest.\n".replace("[ ]", "[x]")})
+    assert changed_by_merge(night) == set("abcd") and night.git("status", "--short") == ""
+    night.treadle("run")
+    assert night.calls() == list("abcd")
+
+
+def test_a_refusal_gives_the_reasons_down_to_the_first(night):
+    night.commit({"a.txt": "mine"})
+    refusal = night.treadle("merge", "--only", "b", code=2).stderr
+    assert "b: it cannot go in without `a`" in refusal and "a: main has changed the same lines of a.txt" in refusal
+    assert "a [conflict]" in night.treadle("merge", "--only", "c").stdout
+
+
+def test_an_earlier_round_keeps_its_order(scene):
+    scene.start_with(task("a") + task("b", after="a"), 'echo done > "$TREADLE_TASK$(ls | wc -l).txt"', repeat=True)
+    scene.treadle("run")
+    scene.treadle("run")
+    scene.commit({"a1.txt": "mine"})
+    assert changed_by_merge(scene) == {"a3", "b4"}

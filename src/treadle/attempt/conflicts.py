@@ -5,19 +5,11 @@ edited and every one of its conflicts is still as it was given, those give way t
 what is left. In a file that was not touched, or resolved only in part, the markers stay and the gates refuse them.
 """
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
+from treadle.git.conflicts import conflicts_in
 from treadle.git.objects import Objects
 from treadle.model.attempt import Order, Snapshot
-
-_BEGINS, _ENDS = b"<<<<<<< ", b">>>>>>> "
-_DIVIDES = (b"||||||| ", b"=======")
-
-
-def has_markers(content: bytes) -> bool:
-    return any(_conflicts_in(content))
 
 
 def without_bypassed_conflicts(objects: Objects, order: Order, snapshot: Snapshot) -> Snapshot:
@@ -26,25 +18,13 @@ def without_bypassed_conflicts(objects: Objects, order: Order, snapshot: Snapsho
         given, left = objects.item(order.start, path), objects.item(snapshot.tree, path)
         if not (given and left and left.is_file) or given == left:
             continue
-        content, conflicts = objects.read(left), list(_conflicts_in(objects.read(given)))
-        if conflicts and all(whole in content for whole, _ in conflicts):
-            for whole, of_the_base in conflicts:
-                content = content.replace(whole, of_the_base)
+        content, conflicts = objects.read(left), list(conflicts_in(objects.read(given)))
+        if conflicts and all(conflict.marked in content for conflict in conflicts):
+            for conflict in conflicts:
+                content = content.replace(conflict.marked, b"".join(conflict.ours))
             edits[path] = objects.write(content, left.mode)
     if not edits:
         return snapshot
     tree = objects.edit(snapshot.tree, edits)
     commit = objects.scratch_commit(tree, order.base)
     return replace(snapshot, commit=commit, tree=tree, changed=tree != objects.tree_of(order.base))
-
-
-def _conflicts_in(content: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Each conflict with its markers, and the lines of its first side."""
-    lines: list[bytes] = []
-    for line in content.splitlines(keepends=True):
-        if lines or line.startswith(_BEGINS):
-            lines.append(line)
-        if lines and line.startswith(_ENDS):
-            divide = next((at for at, one in enumerate(lines) if one.startswith(_DIVIDES)), 1)
-            yield b"".join(lines), b"".join(lines[1:divide])
-            lines = []

@@ -33,9 +33,7 @@ def undo_command(arguments: Namespace) -> int:
         return 0
     say(f"{record.task.id} is reverted by {undone.commit[:10]} on {undone.branch}, and skipped.")
     if undone.earlier:
-        say(
-            f"That was a rework. A second `treadle undo` reverts {undone.earlier[:10]}, which no merge takes meanwhile."
-        )
+        say(f"Its earlier commit {undone.earlier[:10]} is still there. A second `treadle undo` reverts that.")
     if lines := consequences(context, record.task.id):
         say(*lines)
     if undone.fault:

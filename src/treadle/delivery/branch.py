@@ -16,7 +16,7 @@ from treadle.project.base import Base, find_base, remember_base
 from treadle.stack import TIP
 from treadle.stack.aside import Leaving
 from treadle.stack.following import take_in
-from treadle.stack.plan import Plan, plan
+from treadle.stack.plan import Hold, Plan, plan
 from treadle.stack.reading import Reading
 from treadle.text import gist
 from treadle.workspace.slot import Slot
@@ -58,6 +58,7 @@ class LoopBranch:
             runs = baseline.recalled(self._slot.pool, commit, even_red=True)
             baseline.remember(self._ledger, self._loop, commit, runs)
         self._move(base, reading, planned, commit, leavings)
+        self._ledger.facts.set(Fact.MISFITS, None)
 
     def tidy(self, base: Base, reading: Reading) -> None:
         """After a merge, put what is left on top of the base, where that takes no check and sets nothing aside."""
@@ -72,20 +73,25 @@ class LoopBranch:
         return planned.tree in map(self._repo.objects.tree_of, filter(None, (reading.stack.base, reading.tip)))
 
     def _leavings(self, reading: Reading, planned: Plan) -> list[Leaving]:
-        """The tasks whose commits the plan leaves out. Refuses to leave out what no agent can do again."""
-        first_place = self._ledger.journal.last_id() * _PLACES_AT_ONCE
+        """The tasks whose commits the plan leaves out. A person's commit goes with the work that it builds on."""
+        units, first_place = reading.stack.units, self._ledger.journal.last_id() * _PLACES_AT_ONCE
         leavings: dict[str, Leaving] = {}
         for place, patch in enumerate(reading.stack.patches, first_place):
-            for name in (name for name in patch.units if name in planned.withheld):
-                hold, kind = planned.withheld[name], reading.stack.units[name].kind
-                if kind == "task":
-                    leavings.setdefault(name, Leaving(name, hold, {})).commits[patch.commit] = place
-                elif kind != "commit":
-                    base, branch = reading.stack.base_name, self._loop.branch
-                    fix = f"merge {base} into {branch} by hand" if hold.reason == "conflict" else "move it off by hand"
-                    problem = f"your commit {patch.commit[:10]} on {branch} does not fit {base}: {hold.detail}"
-                    raise TreadleError(problem, f"{fix}, then run again")
+            for name in (name for name in patch.units if name in planned.withheld and units[name].kind != "commit"):
+                task: str | None = name
+                while task and units[task].kind != "task":
+                    task = planned.withheld[task].rests_on
+                if not task or patch.tied_to:
+                    raise self._misfit_of_a_persons(reading, patch.commit, planned.withheld[name])
+                leavings.setdefault(task, Leaving(task, planned.withheld[task], {})).commits[patch.commit] = place
         return list(leavings.values())
+
+    def _misfit_of_a_persons(self, reading: Reading, commit: str, hold: Hold) -> TreadleError:
+        base, branch = reading.stack.base_name, self._loop.branch
+        fix = f"merge {base} into {branch} by hand" if hold.reason == "conflict" else f"rebase {branch} by hand"
+        return TreadleError(
+            f"your commit {commit[:10]} on {branch} does not fit {base}: {hold.detail}", f"{fix}, then run again"
+        )
 
     def _move(self, base: Base, reading: Reading, planned: Plan, commit: str, leavings: list[Leaving]) -> None:
         loop, ledger, tip = self._loop, self._ledger, reading.tip
@@ -93,16 +99,15 @@ class LoopBranch:
         former = self._repo.resolve(loop.kept_ref(TIP))
         self._keep_former(commit, tip, former)
         for name, hold in planned.withheld.items():
-            if reading.stack.units[name].kind == "commit":
-                ledger.journal.add(
-                    "warning", f"the earlier commit {name} is left out of {loop.branch}: {gist(hold.detail)}"
+            if (kind := reading.stack.units[name].kind) != "task":
+                what = (
+                    f"the earlier commit {name} is left out" if kind == "commit" else f"your commit {name} is taken out"
                 )
+                ledger.journal.add("warning", f"{what} of {loop.branch}: {gist(hold.detail)}")
         if leavings or (commit, commit) != (tip, former):
             intent = Intent(loop.ref, commit, leavings=leavings, copies=self._copies(reading, planned, commit))
             self._queue.move(self._queue.branch(loop.ref)._replace(commit=tip), intent)
-        with ledger.transaction():
-            ledger.facts.set(Fact.BASE_COMMIT, base.commit)
-            ledger.facts.set(Fact.MISFITS, None)
+        ledger.facts.set(Fact.BASE_COMMIT, base.commit)
 
     def _copies(self, reading: Reading, planned: Plan, commit: str) -> dict[str, str]:
         """The latest commit of each task, where the plan has made the commits again."""

@@ -25,6 +25,7 @@ class EditedList(Struct, frozen=True):
 
     checkout: str
     path: str
+    committed: Item  # as the branch had it
     entry_before: str  # in the index, as `ls-files --stage` prints it
     entry_after: Item
     file_before: Item
@@ -41,11 +42,12 @@ def edited_lists(context: Context, branch: Branch, commit: str, tasks: Collectio
     # What is staged and then edited further has two versions, and git's refusal keeps both.
     for path in set(status.modified) ^ set(status.staged) if status else ():
         with suppress(TreadleError, OSError):
-            if (new := changes[path].new) and _changes_only_ticks(context, changes[path]):
+            _, old, new = changes[path]
+            if old and new and _changes_only_ticks(context, changes[path]):
                 yours = (branch.worktree / path).read_bytes()
                 ticked = _with_ticks(context, branch.commit, commit, path, yours, tasks)
                 entry = git.records("ls-files", "-z", "--stage", "--", f":(literal){path}")[0]
-                lists.append(EditedList(str(branch.worktree), path, entry, new, objects.write(yours), ticked))
+                lists.append(EditedList(str(branch.worktree), path, old, entry, new, objects.write(yours), ticked))
     return lists
 
 
@@ -58,17 +60,17 @@ def prepare(context: Context, lists: Sequence[EditedList]) -> None:
 
 
 def take_back(context: Context, lists: Sequence[EditedList]) -> None:
-    """Undo `prepare`, where the branch has not moved. What a person has written or staged since then stays."""
+    """Undo `prepare`, where the branch has not moved. What a person has written, staged or committed since stays."""
     for one in (one for one in lists if os.path.isdir(one.checkout)):
         git = Git.at(Path(one.checkout))
+        if context.repo.objects.item(git.text("rev-parse", "HEAD"), one.path) != one.committed:
+            continue
         if one.entry_after.oid in git.text("ls-files", "--stage", "--", f":(literal){one.path}"):
             git.run("update-index", "-z", "--index-info", stdin=os.fsencode(f"{one.entry_before}\0"))
         _replace(context, one, one.file_after, one.file_before)
 
 
 def _changes_only_ticks(context: Context, change: Change) -> bool:
-    if not change.old:
-        return False
     every, objects = context.ledger.tasks.ids(), context.repo.objects
     old, new = (context.source.tick(change.path, objects.read(item), every) for item in (change.old, change.new))
     return old == new

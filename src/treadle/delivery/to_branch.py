@@ -12,11 +12,11 @@ from treadle.model.task import TaskRecord
 from treadle.project.base import find_base
 from treadle.stack.following import ready_to_return
 from treadle.stack.history import GitHistory
-from treadle.text import gist
+from treadle.text import gist, listed
 
 
 class ToBranch(Delivery):
-    _last_tried: tuple[object, ...] = ()  # the tip and the tasks, when work last had its chance to return
+    _last_tried: tuple[object, ...] = ()  # how things stood when work last had its chance to return
 
     def open(self, queue: Queue, *, to_work: bool = True) -> None:
         context, tasks = self.context, self.context.ledger.tasks
@@ -36,10 +36,16 @@ class ToBranch(Delivery):
     def refresh(self) -> None:
         """Bring back work that was only waiting for what has landed since."""
         returning = [record.task.id for record in ready_to_return(self.context)]
-        if returning and (self.tip(), returning) != self._last_tried:
-            self._last_tried = self.tip(), returning
-            with landing_lock(self.context) as queue:
-                self._branch(queue).update()
+        if not returning:
+            return
+        now = self.tip(), self.context.ledger.tasks.counts()["running"], returning
+        if now != self._last_tried:
+            self._last_tried = now
+            try:
+                with landing_lock(self.context) as queue:
+                    self._branch(queue).update()
+            except TreadleError as error:  # such as a red commit on the base, which the other tasks do not build on
+                self.context.ledger.journal.add("warning", f"{listed(returning)} cannot come back yet: {error}")
 
     def needs_no_agent(self, record: TaskRecord) -> bool:
         return record.is_resting
@@ -59,7 +65,7 @@ class ToBranch(Delivery):
             return True
         try:
             with landing_lock(context) as queue:
-                merge = merge_to_base(queue, self.slots.spare(), self.halt, short_of_doubt(context), needed=None)
+                merge = merge_to_base(queue, self.slots.spare(), self.halt, short_of_doubt(context))
         except TreadleError as error:
             context.ledger.journal.add("not merged", f"the work stays on {context.loop.branch}. {error}")
             return False

@@ -1,8 +1,6 @@
 """What level 3 leaves out when it merges with nobody asked."""
 
-from collections.abc import Mapping
-
-from treadle.delivery.merging import Choice
+from treadle.delivery.merging import Choice, Selection
 from treadle.project.context import Context
 from treadle.stack import messages
 from treadle.stack.patches import Patch
@@ -15,15 +13,16 @@ _STOPPING_FLAGS = ("doubt", "tests_removed")
 def short_of_doubt(context: Context) -> Choice:
     """Choose the work before the first commit that a person has yet to accept."""
 
-    def choice(reading: Reading, whole: Plan) -> Mapping[str, Hold]:
+    def choice(reading: Reading, whole: Plan) -> Selection:
         for place, patch in enumerate(whole.patches):
             if doubt := _doubt_of(context, reading, patch):
                 task = patch.units[0]
                 fix = f"Read it with `treadle show {task} --diff`; then `treadle merge`, or `treadle undo {task}`"
                 later = Hold("left", f"it landed after `{task}`", task)
                 holds = {unit: later for one in whole.patches[place:] for unit in one.units}
-                return holds | {task: Hold("left", f"`{task}` {doubt}, and nobody has accepted it. {fix}")}
-        return {}
+                holds[task] = Hold("left", f"`{task}` {doubt}, and nobody has accepted it. {fix}")
+                return Selection(holds, was_shown=False)
+        return Selection({}, was_shown=False)
 
     return choice
 

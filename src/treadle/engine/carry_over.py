@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from treadle.git.conflicts import conflicts_in, with_labels
+from treadle.git.objects import Item, Objects
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.stack.earlier_work import carried_to, commits_on_branch
@@ -21,16 +23,19 @@ def beginning_of(context: Context, record: TaskRecord, base: str) -> Beginning:
     snapshot = attempt.work.snapshot if attempt and attempt.work else None
     if attempt and snapshot and (attempt.order.base, snapshot.tree) == (base, carried.tree):
         return Beginning(snapshot.commit)
-    tree = carried.tree
-    if carried.conflicts:
-        from treadle.attempt.conflicts import has_markers
-
-        # A file that cannot show its conflict, such as one that the base has deleted, is as the base has it.
-        left = {path: objects.item(tree, path) for path in carried.conflicts if path != "."}
-        plain = [path for path, item in left.items() if not (item and item.is_file and has_markers(objects.read(item)))]
-        tree = objects.edit(tree, {path: objects.item(base, path) for path in plain})
+    files = {path: _as_given(objects, base, carried.tree, path) for path in carried.conflicts if path != "."}
+    tree = objects.edit(carried.tree, files)
     commit = base if tree == objects.tree_of(base) else objects.scratch_commit(tree, base)
     return Beginning(commit, tuple(carried.conflicts), carried.conflicting_diff)
+
+
+def _as_given(objects: Objects, base: str, tree: str, path: str) -> Item | None:
+    """A file that cannot show its conflict, such as one that the base has deleted, is as the base has it."""
+    item = objects.item(tree, path)
+    content = objects.read(item) if item and item.is_file else b""
+    if not (item and any(conflicts_in(content))):
+        return objects.item(base, path)
+    return objects.write(with_labels(content, b"the project today", b"before both", b"the earlier edits"), item.mode)
 
 
 def unmerged_commits_of(context: Context, record: TaskRecord, target: str) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ _QUIET = (
     *("-c", "submodule.recurse=false"),
     *("-c", "maintenance.auto=false"),
     *("-c", "gc.auto=0"),
+    *("-c", "merge.conflictStyle=diff3"),
     *("-c", "log.showSignature=false"),
 )
 

@@ -81,10 +81,8 @@ def can_be_taken_back(context: Context, record: TaskRecord) -> bool:
     """Whether a person has set the task aside or sent it back, and it has work that passed its checks."""
     if not _is_as_decided(context, record):
         return False
-    landed = (
-        context.ledger.attempts.landed_for(one.order.id) for one in context.ledger.attempts.of_task(record.task.id)
-    )
-    return bool(record.history.aside or _dismissed_attempt(context, record) or any(landed))
+    has_landed = context.ledger.attempts.landings_of(record.task.id)
+    return bool(record.history.aside or has_landed or _dismissed_attempt(context, record))
 
 
 def _is_as_decided(context: Context, record: TaskRecord) -> bool:

@@ -1,8 +1,8 @@
 """`merge`: which of the landed work a person means."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from treadle.delivery.merging import Merge, merge_to_base
+from treadle.delivery.merging import Merge, Selection, merge_to_base
 from treadle.delivery.queue import landing_lock
 from treadle.errors import TreadleError, nearest
 from treadle.process.tool import never
@@ -24,17 +24,18 @@ def merge(
     loop = context.loop
     if loop.deliver == "pr" or not loop.edit:
         raise TreadleError(f"`{loop.name}` has no branch of its own to merge")
-    needed: list[str] = []
 
-    def choice(reading: Reading, whole: Plan) -> Mapping[str, Hold]:
+    def choice(reading: Reading, whole: Plan) -> Selection:
         confirm(whole)
         stack = reading.stack
-        needed.extend(_meant(context, stack, only))
+        needed = _meant(context, stack, only)
         wanted = set(needed) if only else set(stack.units) - set(_meant(context, stack, except_for))
-        return {name: Hold("left", "you have left it out") for name in stack.units if name not in wanted}
+        return Selection(
+            {name: Hold("left", "you have left it out") for name in stack.units if name not in wanted}, needed
+        )
 
     with landing_lock(context) as queue, Slot.take(context.pool) as slot:
-        return merge_to_base(queue, slot, never, choice, needed=needed)
+        return merge_to_base(queue, slot, never, choice)
 
 
 def _meant(context: Context, stack: Stack, references: Sequence[str]) -> list[str]:

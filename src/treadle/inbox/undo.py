@@ -18,7 +18,7 @@ from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.sources.ticks import unticked
 from treadle.stack import messages
-from treadle.stack.earlier_work import landed_commits, own_commit, with_reworked
+from treadle.stack.earlier_work import own_commit
 from treadle.stack.reverts import Reverts
 from treadle.text import listed
 
@@ -28,13 +28,13 @@ class Undone(NamedTuple):
     branch: str
     dependents: list[TaskRecord]
     fault: str = ""  # how the checks fail without the task's work, if they do
-    earlier: str | None = None  # the commit that the reverted one was a rework of
+    earlier: str | None = None  # an earlier commit of the task, which still stands
 
 
 def undo(context: Context, task: str, note: str = "") -> Undone:
     """Revert the task's latest rework if it has one, and else its commit with those of its parts."""
     ledger = context.ledger
-    if ledger.tasks[task].state in ("running", "in_review") or not _latest_commit(context, ledger.tasks[task]):
+    if ledger.tasks[task].state in ("running", "in_review") or not _has_work_in_a_branch(context, ledger.tasks[task]):
         require_state(ledger.tasks[task], "undo", ["done"])
         raise TreadleError(f"`{task}` has no commit to revert", f"to reopen it, use `treadle retry {task}`")
     if context.loop.deliver == "pr":
@@ -44,24 +44,24 @@ def undo(context: Context, task: str, note: str = "") -> Undone:
         _, target = destination(queue, ledger.tasks[task], slots)
         record, branch = ledger.tasks[task], queue.branch(target)
         assert branch.commit
-        name, tip, latest = target.removeprefix("refs/heads/"), branch.commit, _latest_commit(context, record)
+        name, tip = target.removeprefix("refs/heads/"), branch.commit
+        latest = record.commit if record.state == "done" else _standing_in(context, record, [tip])
+        if not latest and record.state == "skipped" and not record.history.aside:
+            require_state(record, "undo", ["done"])
         if not latest:  # bringing the base in has set its work aside, so there is only the task left to skip
             queue.record_undo(Intent(target, tip, task, note=note, undone=record.history.aside), task)
             return Undone(tip, name, ledger.tasks.dependents(task))
-        *earlier, own = with_reworked(context, own_commit(context, replace(record, commit=latest)))
-        commits = {own: record} if earlier else {**_commits_of_parts(context, task), own: record}
-        for commit in reversed(commits):
-            tip = _reverted(context, commit, commits[commit], tip)
+        commits = [own_commit(context, replace(record, commit=latest))]
+        tip = _reverted(context, commits[0], record, tip)
+        earlier = _standing_in(context, record, [tip])
+        for part in reversed(ledger.tasks.parts_of(task)) if not earlier else ():
+            while (commit := _standing_in(context, part, [tip])) and commit not in commits:
+                tip, commits = _reverted(context, commit, part, tip), [commit, *commits]
         runs, before = measure(slots.spare(), tip, never), baseline.known(ledger, branch.commit)
         undone = None if earlier else Aside(tuple(commits), tuple(range(len(commits))), "it was undone")
         queue.move(branch, Intent(target, tip, task, note=note, undone=undone))
     fault = first_fault(runs, before, tolerant=context.loop.allow_red)
-    return Undone(tip, name, ledger.tasks.dependents(task), fault, earlier[-1] if earlier else None)
-
-
-def _commits_of_parts(context: Context, task: str) -> dict[str, TaskRecord]:
-    parts = (part for part in context.ledger.tasks.parts_of(task) if part.state == "done")
-    return {commit: part for part in parts for commit in landed_commits(context, part)}
+    return Undone(tip, name, ledger.tasks.dependents(task), fault, earlier)
 
 
 def _reverted(context: Context, commit: str, record: TaskRecord, tip: str) -> str:
@@ -75,17 +75,22 @@ def _reverted(context: Context, commit: str, record: TaskRecord, tip: str) -> st
     return context.repo.commit(objects.edit(reverted.tree, files), [tip], messages.for_undo(context.loop, task, commit))
 
 
-def _latest_commit(context: Context, record: TaskRecord) -> str | None:
+def _has_work_in_a_branch(context: Context, record: TaskRecord) -> bool:
     """A task that was reopened or skipped after it landed may still have its work in a branch."""
     if record.state == "done":
-        return record.commit
-    repo, task, reverts = context.repo, record.task.id, Reverts(context)
-    heads = list(filter(None, map(repo.resolve, (context.loop.ref, "HEAD"))))
-    search = ("--fixed-strings", f"--grep={messages.TASK}: {task}")
-    commits = repo.log("--topo-order", *search, *heads, f"--glob={context.loop.kept_ref('former/*')}")
-    own = (
-        c
-        for c in reversed(commits)
-        if (c.trailers(messages.LOOP), c.trailers(messages.TASK)) == ([context.loop.name], [task])
-    )
-    return next((c.commit for c in own if any(reverts.is_in(c.commit, head) for head in heads)), None)
+        return bool(record.commit)
+    heads = list(filter(None, map(context.repo.resolve, (context.loop.ref, "HEAD"))))
+    return bool(_standing_in(context, record, heads))
+
+
+def _standing_in(context: Context, record: TaskRecord, heads: list[str]) -> str | None:
+    """The latest commit of this task whose change one of these heads has."""
+    reverts, attempts = Reverts(context), context.ledger.attempts.landings_of(record.task.id)
+    search = [f"--grep={messages.ATTEMPT}: {attempt}" for attempt in attempts]
+    formers = f"--glob={context.loop.kept_ref('former/*')}"
+    for where in (heads, [*heads, formers]) if attempts else ():  # after a squash, its own commit is on a former tip
+        commits = context.repo.log("--topo-order", "--fixed-strings", *search, *where)
+        for commit in (one.commit for one in reversed(commits) if len(one.trailers(messages.TASK)) == 1):
+            if any(reverts.is_in(commit, head) for head in heads):
+                return commit
+    return None

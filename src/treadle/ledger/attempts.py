@@ -86,6 +86,10 @@ class Attempts(Table):
         )
         return task
 
+    def landings_of(self, task: str) -> list[str]:
+        rows = self._db.rows("SELECT attempt FROM landings WHERE loop = ? AND task = ?", self._loop, task)
+        return [attempt for (attempt,) in rows]
+
     def by_agent(self) -> list[AgentTotals]:
         """Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did."""
         rows = self._db.rows(

@@ -64,6 +64,15 @@ class Tasks(Table):
             *(self._loop, to_json(list(tasks))),
         )
 
+    def unmet_among(self, tasks: Collection[str]) -> list[tuple[str, str, bool]]:
+        """Each of these with an unfinished task that it comes straight after, and whether that one has ever landed."""
+        return self._db.rows(
+            """SELECT d.task, d.after, d.after IN (SELECT task FROM landings WHERE loop = ?1)
+            FROM dependencies d CROSS JOIN tasks a ON a.loop = ?1 AND a.id = d.after
+            WHERE d.loop = ?1 AND d.task IN (SELECT value FROM json_each(?2)) AND NOT a.clears""",
+            *(self._loop, to_json(list(tasks))),
+        )
+
     def unmerged_before(self, task: str) -> list[TaskRecord]:
         if not self.any_unmerged():
             return []

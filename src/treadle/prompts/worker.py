@@ -34,9 +34,9 @@ Your result may have `"notes": [""]`: a few short facts about this repository th
 other tasks will need. It may have `"follow_ups": [{"title": "", "body": ""}]`: real work that you noticed, and left \
 alone because it is not this task's. Most tasks have neither."""
 _CONFLICTS = """Other changes have come since, and those edits conflict with them in {files}. \
-Resolve each conflict so that both do what they were for, and leave no marker: the lines below `<<<<<<<` are the \
-project's today, and those below `=======` the earlier edits. Such a file with no markers is as the project has it, \
-so make the edit again if it is still needed. The earlier edits to those files were:"""
+Resolve each conflict between git's markers, so that both sides do what they were for. \
+Such a file with no markers is as the project has it today, so make the edit again if it is still needed. \
+The earlier edits to those files were:"""
 _FOR_A_PART = "Put new tests in new files: what the whole task's checks run is for its last part to change."
 _AFTER_REVIEW = "meet those to fix. If one is wrong or contradicts the task, say `needs_human` and why."
 

@@ -111,6 +111,8 @@ def run_words(status: Status) -> str:
         return tr("The last run died. Running it again resumes.")
     if status.stopped == "needs_human" and not any(status.counts[state] for state in (*STUCK, "in_review")):
         return tr("You have decided all that the last run left.")
+    if status.stopped == "done" and status.counts["pending"]:
+        return tr("There is more to do since the last run.")
     if status.stopped:
         return tr("The last run stopped: {why}.", why=stops.of(status.stopped).words)
     return tr("It is being driven by `treadle next`.") if status.calls else tr("It has never run.")
@@ -148,7 +150,9 @@ def total_line(summaries: Sequence[Summary]) -> str:
     commits = counted(sum(_commit_count([*one.landed, *one.merged]) for one in summaries), "commit")
     stuck = sum(one.waiting_count for one in summaries)
     words = later("In all: {commits} landed, {tasks} waiting for you; {spending}.")
-    return tr(words, commits=commits, tasks=counted(stuck, "task"), spending=spending_line(total))
+    line = tr(words, commits=commits, tasks=counted(stuck, "task"), spending=spending_line(total))
+    withheld = sum(len(one.withheld) for one in summaries)
+    return f"{line} {tr('Withheld from merging: {tasks}.', tasks=counted(withheld, 'task'))}" if withheld else line
 
 
 def summary_lines(context: Context, summary: Summary, *, brief: bool) -> Iterator[str]:

@@ -61,6 +61,8 @@ def _reopen(ledger: Ledger, record: TaskRecord, leaving: Leaving) -> None:
     rests_on = tuple(dict.fromkeys(filter(None, (*aside.rests_on, hold.rests_on))))
     aside = replace(aside, why=hold.detail, rests=hold.reason == "after", rests_on=rests_on)
     history = History(aside=aside, feedback="" if aside.rests else f"conflict: {hold.detail}")
+    if ledger.listing.is_gone(record.task.id):  # it was cleared off its list as done, and is no longer
+        ledger.listing.queue(record.task)
     if hold.asks == "taken" or (hold.asks and not record.task.part_of):
         ledger.journal.add("set aside", hold.detail, record.task.id)
         ledger.transitions.ask(record, hold.asks, hold.detail, history)

@@ -10,6 +10,7 @@ from treadle.model.task import TaskRecord
 from treadle.project.base import find_base
 from treadle.project.context import Context
 from treadle.stack import messages
+from treadle.stack.neighbours import Neighbours
 from treadle.stack.patches import patches_at, patches_between, without_undone
 from treadle.stack.signs import has_patch
 
@@ -70,13 +71,21 @@ def carried_to(context: Context, record: TaskRecord, tip: str) -> Carried | None
     objects, changes = context.repo.objects, _changes_so_far(context, record, tip)
     if not changes:
         return None
+    neighbours, aside = Neighbours(context, tip), record.history.aside
+
+    def made_on(tree: str, old: str, new: str) -> Merged:
+        made = _applied(context, old, new, tree)
+        return (
+            neighbours.resolved(made, aside.commits[-1]) if aside and context.repo.resolve(aside.commits[-1]) else made
+        )
+
     tree = objects.tree_of(tip)
     for place, (old, new) in enumerate(changes):
-        made = _applied(context, old, new, tree)
+        made = made_on(tree, old, new)
         if made.conflicts:
             for later_old, later_new in changes[place + 1 :]:  # as one change, or the markers would nest
                 new = _applied(context, later_old, later_new, new).tree
-            made = _applied(context, old, new, tree)
+            made = made_on(tree, old, new)
             only_those = objects.edit(old, {path: objects.item(new, path) for path in made.conflicts})
             diff = objects.diff(old, only_those if only_those != objects.tree_of(old) else new)
             return Carried(made.tree, made.conflicts, diff.decode(errors="replace"))

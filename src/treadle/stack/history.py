@@ -1,6 +1,5 @@
 """The ledger follows git: landings that it has no record of, and work that a person has reverted or reset away."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Literal, cast, get_args
 
@@ -13,10 +12,10 @@ from treadle.model.task import Aside, History, Proof, TaskRecord
 from treadle.project.context import Context
 from treadle.stack import TIP, messages
 from treadle.stack.earlier_work import landed_commits
+from treadle.stack.patches import REVERTS
 from treadle.stack.reverts import Reverts
 
 Fate = Literal["landed", "undone", "reverted", "dropped", "set aside"]
-_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 _MOST_COMMITS, _MOST_TASKS = 200, 500
 
 
@@ -124,7 +123,7 @@ class GitHistory:
         reverted: dict[str, dict[str, _Found]] = {}
         for commit in commits:
             if self._loop.name not in commit.trailers(messages.LOOP):
-                for target in filter(None, map(self._repo.resolve, _REVERTS.findall(commit.message))):
+                for target in filter(None, map(self._repo.resolve, REVERTS.findall(commit.message))):
                     again = {task: _flipped(found) for task, found in reverted.get(target, {}).items()}
                     reverted[commit.commit] = again or dict(self._reverted_by(target))
                     fates |= reverted[commit.commit]

@@ -1,14 +1,18 @@
 """The commits of the loop's branch, as changes that can be made again somewhere else."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from treadle.git.objects import Change
+from treadle.git.objects import Change, Item, Objects
 from treadle.git.repo import Logged
 from treadle.project.context import Context
 from treadle.stack import messages
+
+REVERTS = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
 
 
 class Patch(Struct, frozen=True):
@@ -34,9 +38,25 @@ class Patch(Struct, frozen=True):
     def undoes(self) -> str | None:
         return messages.trailer(self.logged, messages.UNDO)
 
+    def lines_added(self, objects: Objects, path: str) -> set[bytes]:
+        """The lines, with their ends, that the file has more often after this patch."""
+        for change in (change for change in self.changes if change.path == path):
+            old, new = (Counter(lines_of(objects, item)) for item in (change.old, change.new))
+            return set(new - old)
+        return set()
+
+    @property
+    def reverted(self) -> str | None:
+        """The commit that git's own sentence names."""
+        return next(iter(REVERTS.findall(self.logged.message)), None)
+
     @property
     def is_a_persons(self) -> bool:
         return not self.logged.trailers(messages.LOOP)
+
+
+def lines_of(objects: Objects, item: Item | None) -> list[bytes]:
+    return objects.read(item).splitlines(keepends=True) if item and item.is_file else []
 
 
 def patches_of(context: Context, commits: Sequence[Logged]) -> list[Patch]:
@@ -75,14 +95,23 @@ def without_undone(patches: Sequence[Patch]) -> list[Patch]:
     """A commit and the `undo` of it come to nothing. An `undo` of work that is not here stays."""
     kept: list[Patch] = []
     for patch in patches:
-        if not (patch.undoes and _drop_latest(kept, patch.undoes)):
+        if not (patch.undoes and _drop_latest(kept, patch.undoes, patch.reverted)):
             kept.append(patch)
     return kept
 
 
-def _drop_latest(patches: list[Patch], task: str) -> bool:
+def reverted_by_hand(patches: Sequence[Patch]) -> dict[str, Patch]:
+    """Each commit that a person has reverted here, with the revert. One that is reverted in turn does not count."""
+    reverts: dict[str, Patch] = {}
+    for patch in reversed(patches):
+        if patch.is_a_persons and patch.reverted and patch.commit not in reverts:
+            reverts[patch.reverted] = patch
+    return reverts
+
+
+def _drop_latest(patches: list[Patch], task: str, commit: str | None = None) -> bool:
     for place in reversed(range(len(patches))):
-        if patches[place].logged.trailers(messages.TASK) == [task]:
+        if patches[place].commit == commit or patches[place].logged.trailers(messages.TASK) == [task]:
             del patches[place]
             return True
     return False

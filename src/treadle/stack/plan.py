@@ -24,6 +24,7 @@ class Hold(Struct, frozen=True):
     detail: str
     rests_on: str | None = None  # the work whose absence keeps this out
     only_from_merging: bool = False  # it may stay on the loop's branch
+    has_failed: bool = False  # a check has, which only a run of it can show
     asks: Literal["after", "taken"] | None = None  # what a person is asked, once it has left the branch
 
 
@@ -105,6 +106,15 @@ class _Holds:
     def admit(self, patch: Patch) -> bool:
         return not any(unit in self.withheld for unit in patch.units)
 
+    def comes_after(self, later: str, earlier: str) -> bool:
+        reached = {earlier}
+        waiting = [earlier]
+        while waiting:
+            new = set(self._needed_by[waiting.pop()]) - reached
+            reached |= new
+            waiting += new
+        return later in reached
+
     def add(self, name: str, hold: Hold) -> list[str]:
         """Withhold this work. Returns it with all that is newly withheld on its account."""
         self.withheld[name] = hold
@@ -137,12 +147,14 @@ def _replay(stack: Stack, trees: Trees, holds: _Holds) -> list[Step]:
             continue
         made = trees.apply(patch, tree)
         if hold := _objection(stack, trees, patch, made, absent_from):
+            if hold.rests_on and holds.comes_after(hold.rests_on, patch.units[0]):  # each would wait for the other
+                hold = Hold("conflict", hold.detail)
             place = min(first_of.get(name, place) for name in holds.add(patch.units[0], hold))
             while steps and next(reversed(steps)) >= place:
                 steps.popitem()
             tree = next(reversed(steps.values())).tree if steps else trees.start()
             continue
-        if made.tree != tree or stack.units[patch.units[0]].kind != "own":  # as when they reverted withheld work
+        if made.tree != tree or stack.units[patch.units[0]].kind != "own":  # as when they took out withheld work
             steps[place] = Step(patch, made.tree)
         place, tree = place + 1, made.tree
     return list(steps.values())
@@ -151,7 +163,11 @@ def _replay(stack: Stack, trees: Trees, holds: _Holds) -> list[Step]:
 def _objection(stack: Stack, trees: Trees, patch: Patch, made: Merged, absent_from: Mapping[str, str]) -> Hold | None:
     if not made.conflicts:
         problem = stack.misfits.get(made.tree)
-        return Hold("conflict", f"together with {stack.base_name} as it is now, {problem}") if problem else None
+        return (
+            Hold("conflict", f"together with {stack.base_name} as it is now, {problem}", has_failed=True)
+            if problem
+            else None
+        )
     files = listed(made.conflicts)
     if trees.clashes_with_base(patch, made.conflicts):
         return Hold("conflict", f"{stack.base_name} has changed the same lines of {files}")

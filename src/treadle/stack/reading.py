@@ -1,7 +1,7 @@
 """Reading the ledger and git into a `Stack`. Nothing is written."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,8 +13,9 @@ from treadle.project.context import Context
 from treadle.sources.sweeps import Sweep
 from treadle.stack import TIP, messages
 from treadle.stack.holds import hold_off_the_branch, hold_on
-from treadle.stack.patches import Patch, patches_at, patches_between, without_undone
-from treadle.stack.plan import Hold, Kind, Stack, Unit
+from treadle.stack.links import linked
+from treadle.stack.patches import Patch, patches_at, patches_between, reverted_by_hand, without_undone
+from treadle.stack.plan import Hold, Stack, Unit
 from treadle.stack.replay import Replay
 from treadle.stack.signs import Fate, fates_in
 
@@ -24,6 +25,7 @@ class Misfits(Struct, frozen=True):
 
     base: str
     trees: dict[str, str]
+    units: dict[str, Hold] = {}  # the work that was to blame before Treadle merged the rest, which made this base
 
 
 class Reading:
@@ -53,8 +55,10 @@ class Reading:
         is_plain = self.tip and len(kept) == len(on_branch) and not (withdrawn or coming)
         whole = self.replay.whole(self.tip, patches) if self.tip and is_plain else None
         misfits = self._ledger.facts.get(Fact.MISFITS, Misfits)
-        known = misfits.trees if misfits and misfits.base == base.commit else {}
-        self.stack = Stack(base.name, base.commit, self.tip, patches, units, whole, known)
+        known = misfits if misfits and misfits.base == base.commit else Misfits(base.commit, {})
+        for name in (name for name in known.units if name in units and not units[name].hold):
+            units[name] = replace(units[name], hold=replace(known.units[name], only_from_merging=True))
+        self.stack = Stack(base.name, base.commit, self.tip, patches, units, whole, known.trees)
 
     def _withdrawn(self) -> set[str]:
         """A person's commits that were in the base when it was last brought in, and have been amended or dropped."""
@@ -118,17 +122,24 @@ class Reading:
 
     def _units(self, patches: Sequence[Patch]) -> tuple[list[Patch], dict[str, Unit]]:
         """The patches with their owners, and those owners."""
-        owners = self._owners(patches)
+        # A commit that a person has reverted on the branch goes with that revert, and the two come to nothing.
+        reverting = reverted_by_hand(patches)
+        for record in (record for record in self.unmerged if record.commit in reverting):
+            self.lost[record.task.id] = f"its commit {(record.commit or '')[:10]} has been reverted"
+        owners = self._owners([patch for patch in patches if patch.commit not in reverting])
         self.records |= {record.task.id: record for records in owners.values() for record in records}
+        absent = {unit.id: unit for unit in self._off_the_branch() if unit.id not in self.records}
         units: dict[str, Unit] = {}
         owned = []
         for patch in patches:
-            found = [self._task_unit(r, patch) for r in owners[patch.commit]] or [self._unit_of_no_task(patch, units)]
+            found = [self._task_unit(record, patch) for record in owners.get(patch.commit, ())]
+            found = found or [self._unit_of_no_task(reverting.get(patch.commit, patch), absent)]
             units |= {unit.id: unit for unit in found}
             owned.append(replace(patch, units=tuple(unit.id for unit in found)))
-        if units or self._returning or self._ledger.tasks.set_aside():
-            units |= {unit.id: unit for unit in self._off_the_branch() if unit.id not in self.records}
-        return owned, self._linked(units, owned)
+        earlier_rounds = {
+            patch.commit: self._tasks_of(patch) for patch in owned if units[patch.units[0]].kind == "commit"
+        }
+        return owned, linked(self._ledger, units | absent, owned, self.records, earlier_rounds)
 
     def _owners(self, patches: Sequence[Patch]) -> dict[str, list[TaskRecord]]:
         """The tasks of each commit. Where tasks come round again, an earlier round's commit is no longer its task's."""
@@ -158,12 +169,12 @@ class Reading:
             hold = Hold("conflict", f"most of its lines are in {self._base.name}, but not its commit", asks="taken")
         return Unit(task.id, task.title, "task", hold)
 
-    def _unit_of_no_task(self, patch: Patch, earlier: dict[str, Unit]) -> Unit:
-        kind: Kind = "own" if patch.is_a_persons else "commit"
-        name = patch.commit[:10]
-        if patch.undoes:
-            kind, name = "revert", patch.undoes if patch.undoes not in self.records else name
-        return earlier.get(name) or Unit(name, patch.logged.subject, kind)
+    def _unit_of_no_task(self, patch: Patch, absent: Collection[str]) -> Unit:
+        """It is named by its commit. A revert has its task's id, unless that task has other work."""
+        if not patch.undoes:
+            return Unit(patch.commit[:10], patch.logged.subject, "own" if patch.is_a_persons else "commit")
+        is_taken = patch.undoes in self.records or patch.undoes in absent
+        return Unit(patch.commit[:10] if is_taken else patch.undoes, patch.logged.subject, "revert")
 
     def _off_the_branch(self) -> Iterator[Unit]:
         tasks = self._ledger.tasks
@@ -172,36 +183,6 @@ class Reading:
                 yield Unit(record.task.id, record.task.title, "task", hold)
         for record in (record for record in self.unmerged if record.task.id in self.lost):
             yield Unit(record.task.id, record.task.title, "task", Hold("rejected", self.lost[record.task.id]))
-
-    def _linked(self, units: dict[str, Unit], patches: Sequence[Patch]) -> dict[str, Unit]:
-        """The units with what each needs."""
-        after, merged_with = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
-        tasks = {name for name, unit in units.items() if unit.kind == "task"}
-        # A task that is split has no commit until its last part lands, but its parts come after what it does.
-        parts = defaultdict[str, list[str]](list)
-        for record in self.records.values():
-            for whole in self._ledger.tasks.wholes_of(record.task):
-                parts[whole.task.id].append(record.task.id)
-                merged_with[record.task.id].append(whole.task.id)
-        for later, earlier in self._ledger.tasks.order_among(tasks | set(parts)) if tasks else ():
-            is_skipped = earlier in self.records and self.records[earlier].state == "skipped"
-            for name in (later, *(parts[later] if earlier not in parts[later] else ())):
-                (merged_with if is_skipped else after)[name].append(earlier)
-        by_commit = {patch.commit: patch for patch in patches}
-        for patch in patches:
-            tied = [*patch.units, *(unit for c in patch.tied_to if c in by_commit for unit in by_commit[c].units)]
-            for name in tied:
-                after[name] += [other for other in tied if other != name]
-            if patch.undoes in self.records:  # its task has landed again since
-                after[patch.undoes].append(patch.units[0])
-            elif patch.undoes:  # a split task is undone whole too
-                for part in self._ledger.tasks.parts_of(patch.undoes):
-                    merged_with[part.task.id].append(patch.undoes)
-                    merged_with[patch.undoes].append(part.task.id)
-        return {
-            name: replace(unit, after=tuple(after[name]), merged_with=tuple(merged_with[name]))
-            for name, unit in units.items()
-        }
 
 
 def _stands_for_a_commit(record: TaskRecord) -> bool:

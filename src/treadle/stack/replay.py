@@ -10,6 +10,7 @@ from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.sources.ticks import ticked, unticked
 from treadle.stack import messages
+from treadle.stack.neighbours import Neighbours
 from treadle.stack.patches import Patch
 from treadle.stack.plan import Plan, Stack
 
@@ -19,6 +20,7 @@ class Replay:
         """`records` are the tasks that the patches belong to."""
         self._context, self._repo, self._objects = context, context.repo, context.repo.objects
         self._base, self._records = base, records
+        self._neighbours = Neighbours(context, base)
 
     def start(self) -> str:
         return self._objects.tree_of(self._base)
@@ -31,6 +33,7 @@ class Replay:
             made = Merged(self._objects.edit(tree, {change.path: change.new for change in changes}), [])
         else:
             made = self._without_list_conflicts(self._merged(patch, changes, tree), tree, patch)
+            made = self._neighbours.resolved(made, patch.commit) if patch.attempts else made
         return Merged(self._with_ticks(made.tree, ticks), made.conflicts)
 
     def clashes_with_base(self, patch: Patch, paths: Sequence[str]) -> bool:

@@ -4,14 +4,16 @@ Only what git can prove decides: a change that applies as nothing, a trailer, or
 A likeness of lines only leads to a question.
 """
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
-from treadle.git.objects import Change, Item
+from treadle.git.objects import Item
 from treadle.project.context import Context
 from treadle.sources.ticks import ticked
 from treadle.stack import messages
-from treadle.stack.patches import Patch, patches_of
+from treadle.stack.patches import Patch, lines_of, patches_of
 
 _MOST_CANDIDATES = 50
 _FEWEST_LINES = 3
@@ -50,6 +52,10 @@ class _Signs:
         self._moved = {change.path for commit in self._arrived for change in commit.changes}
         self._naming = {attempt: commit for commit in self._arrived for attempt in commit.attempts}
         self._by_message = {commit.logged.message: commit for commit in self._arrived}
+        # A commit that names one attempt says whose work it is. Any other may be a squash of anything.
+        self._squashes = [commit for commit in self._arrived if len(commit.attempts) != 1]
+        self._added = cache(self._lines_added)
+        self._by_commit = {commit.commit: commit for commit in (*self._arrived, *patches)}
 
     def fates(self) -> dict[str, Fate]:
         count, squash = self._squashed()
@@ -61,9 +67,9 @@ class _Signs:
                 fates[patch.commit] = fate
             if not (fate and fate.is_there):
                 still_to_come |= patch.paths
-        # A squash that has a task's tick and none of its files has left it out. A copy of one commit is no squash.
+        # A squash that has a task's tick and none of its files has left it out.
         having = {fate.commit for fate in fates.values() if fate.is_there}
-        squashes = [commit for commit in self._arrived if commit.commit in having and not commit.attempts]
+        squashes = [commit for commit in self._squashes if commit.commit in having]
         untouched = (p for p in self._patches if p.commit not in fates and p.paths.isdisjoint(self._moved))
         for patch in untouched:
             if leaver := next((one for one in squashes if self._ticks_off(one, patch)), None):
@@ -74,9 +80,9 @@ class _Signs:
         if naming := next(filter(None, map(self._naming.get, patch.attempts)), None):
             if patch.paths and patch.paths.isdisjoint(self._moved):
                 return Fate("left out", naming.commit)
-            if not has_patch(self._context, naming.commit, patch):
-                return Fate("edited", naming.commit)
-            return self._copy_of(patch) or Fate("there", naming.commit)
+            if copy := self._copy_of(patch):
+                return copy
+            return Fate("there" if has_patch(self._context, naming.commit, patch) else "edited", naming.commit)
         if patch.paths.isdisjoint(self._moved):
             return None
         twin = self._by_message.get(patch.logged.message)
@@ -84,17 +90,16 @@ class _Signs:
             return Fate("there", twin.commit)
         if stands_alone and patch.paths <= self._moved and has_patch(self._context, self._head, patch):
             return Fate("there", self._last_to_touch(patch))
-        if not patch.attempts:
-            return None
-        for commit in self._touching(patch.paths):
+        touching = self._touching(patch.paths) if patch.attempts else []
+        for commit in touching:
             if self._ticks_off(commit, patch) and self._shows_in(commit, patch):
                 return Fate("edited", commit.commit)
-        return Fate("alike", self._head) if self._is_alike(patch) else None
+        return Fate("alike", self._head) if touching and self._is_alike(patch, touching) else None
 
     def _squashed(self) -> tuple[int, str]:
         """Count the patches, from the first, that some commit has exactly, and name it. It need not be the head."""
         ours = frozenset(path for patch in self._patches for path in patch.paths)
-        possible = self._prefixes_within(self._moved)
+        possible = self._prefixes_within({change.path for commit in self._squashes for change in commit.changes})
         best = 0, self._head
         for commit in self._touching(ours) if possible else ():
             since_fork = {change.path for change in self._objects.changes(self._fork, commit.commit)}
@@ -126,25 +131,32 @@ class _Signs:
         return self._objects.adds_nothing(merged, commit, apart_from=lambda path: owns(path) and path not in by_hand)
 
     def _touching(self, paths: frozenset[str]) -> list[Patch]:
-        return [commit for commit in self._arrived if not paths.isdisjoint(commit.paths)][:_MOST_CANDIDATES]
+        return [commit for commit in self._squashes if not paths.isdisjoint(commit.paths)][:_MOST_CANDIDATES]
 
     def _last_to_touch(self, patch: Patch) -> str:
         return next((one.commit for one in reversed(self._arrived) if one.paths & patch.paths), self._head)
 
     def _copy_of(self, patch: Patch) -> Fate | None:
+        """Find the commit that names just this attempt, and adds the same lines."""
         naming = next(filter(None, map(self._naming.get, patch.attempts)), None)
-        is_copy = naming and naming.attempts == patch.attempts and naming.paths == patch.paths
-        return Fate("there", naming.commit, is_copy=True) if naming and is_copy else None
+        if not naming or (naming.attempts, naming.paths) != (patch.attempts, patch.paths):
+            return None
+        is_copy = all(self._added(naming.commit, path) == self._added(patch.commit, path) for path in patch.paths)
+        return Fate("there", naming.commit, is_copy=True) if is_copy else None
 
     def _ticks_off(self, commit: Patch, patch: Patch) -> bool:
         """Whether this commit brings the tick that the patch makes."""
         source, task = self._context.source, patch.logged.trailers(messages.TASK)
-        files = {c.path for c in patch.changes if source.owns(c.path)} & {change.path for change in commit.changes}
 
-        def is_ticked(revision: str, file: str) -> bool:
-            return ticked(self._objects, source, revision, file, task) == revision
+        def is_open(revision: str, file: str) -> bool:
+            return ticked(self._objects, source, revision, file, task) != revision
 
-        return any(is_ticked(commit.commit, file) and not is_ticked(commit.parent, file) for file in files)
+        for file in (change.path for change in patch.changes if source.owns(change.path)):
+            # A task that has left the list is not open either, so the tick's own line must have come.
+            has_the_line = self._added(patch.commit, file) & self._added(commit.commit, file)
+            if has_the_line and is_open(commit.parent, file) and not is_open(commit.commit, file):
+                return True
+        return False
 
     def _shows_in(self, commit: Patch, patch: Patch) -> bool:
         """Whether a commit has written the patch's own lines, as against others of the same files."""
@@ -152,18 +164,15 @@ class _Signs:
         added = {change.path for change in self._objects.changes(commit.commit, again.tree)}
         return not patch.paths.isdisjoint(again.conflicts) or not patch.paths <= added
 
-    def _is_alike(self, patch: Patch) -> bool:
-        """Whether most of the lines that it adds have come into the base."""
+    def _is_alike(self, patch: Patch, commits: Sequence[Patch]) -> bool:
+        """Whether these commits add most of the lines that it adds."""
         added = found = 0
-        for change in (change for change in patch.changes if change.path in patch.paths):
-            own = self._lines_added(change) - set(self._lines(self._objects.item(self._fork, change.path)))
+        for path in patch.paths:
+            known = {line.strip() for line in lines_of(self._objects, self._objects.item(self._fork, path))}
+            own = {line for line in self._added(patch.commit, path) - known if any(map(str.isalnum, os.fsdecode(line)))}
             added += len(own)
-            found += len(own.intersection(self._lines(self._objects.item(self._head, change.path))))
+            found += len({line for commit in commits for line in own & self._added(commit.commit, path)})
         return found >= _FEWEST_LINES and found * 2 > added
 
-    def _lines_added(self, change: Change) -> set[str]:
-        return set(self._lines(change.new)) - set(self._lines(change.old))
-
-    def _lines(self, item: Item | None) -> Iterator[str]:
-        text = self._objects.read(item).decode(errors="replace") if item and item.is_file else ""
-        return (line.strip() for line in text.splitlines() if any(map(str.isalnum, line)))
+    def _lines_added(self, commit: str, path: str) -> set[bytes]:
+        return {line.strip() for line in self._by_commit[commit].lines_added(self._objects, path)}
