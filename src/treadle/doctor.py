@@ -14,6 +14,7 @@ from treadle import agents
 from treadle.agents.stream import Client
 from treadle.backlog.sync import sync
 from treadle.errors import TreadleError
+from treadle.gates.canary import find_blind_check
 from treadle.gates.checks import Checker
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
@@ -201,7 +202,11 @@ def _base(context: Context) -> Iterator[Diagnosis]:
     base = find_base(context)
     require_whole(context.repo, base.commit)
     with Slot.take(context.pool) as slot, tempfile.TemporaryDirectory() as logs:
-        runs = Checker(slot, Path(logs), never).run(base.commit, loop.standing_checks, Stage.BASE)
+        checker = Checker(slot, Path(logs), never)
+        runs = checker.run(base.commit, loop.standing_checks, Stage.BASE)
+        blind = None if loop.prove is False else find_blind_check(checker, base.commit, runs, needs_one=False)
+    if blind:
+        yield Diagnosis("check", "error", blind.message, blind.fix, loop.name)
     if loop.setup and not any(run.setup for run in runs):
         yield Diagnosis("setup", "ok", f"passes on {base.name}", loop=loop.name)
     for run in runs:

@@ -1,7 +1,7 @@
 """A check that cannot fail is found out before any call."""
 
 import pytest
-from support.scenes import put, task
+from support.scenes import put, says, task
 
 SHELL = {"tests/a.sh": "grep -q good app.txt\n", "app.txt": "good\n"}
 WORK = put({"app.txt": "good better\n", "tests/b.sh": "grep -q better app.txt\n"})
@@ -71,9 +71,16 @@ def test_the_answer_is_remembered_until_the_checks_script_changes(scene):
     assert "tests broken" in scene.treadle("run", code=2).stderr
 
 
-def test_next_refuses_it_too(scene):
+def test_next_and_doctor_say_so_too(scene):
     scene.start_with(["a"], files=SHELL, check="sh tests/a.sh | cat")
     refusal(scene, "next")
+    assert "take the pipe out" in scene.treadle("doctor", code=None).stdout
+
+
+def test_a_check_that_had_no_test_to_notice_is_tried_once_it_has(scene):
+    script = WORK + says(untestable="It is the first test")
+    scene.start_with(["a", "b"], script, check="sh tests/b.sh 2>&1 | cat", prove=True)
+    assert "tests broken" in scene.treadle("run", code=2).stderr and scene.calls() == ["a"]
 
 
 @pytest.mark.parametrize(

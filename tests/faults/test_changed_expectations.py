@@ -172,6 +172,8 @@ def with_reviewer(scene, edit, verdict, check=JUNIT, **keys):
 def test_the_reviewer_accepts_an_expectation_that_the_task_asks_for(scene, check):
     assert with_reviewer(scene, CHANGED, ACCEPTS, check) == "done"
     assert scene.tasks()["a"]["proof"] == "judged"
+    (flag,) = scene.json("summary")["landed"][0]["flags"]
+    assert flag["kind"] == "tests_changed" and "the tax off" in flag["detail"]
     shown = scene.prompts()[1].partition("## Changed expectations")[2]
     assert "-    assert shop.net(110) == 110\n+    assert shop.net(110) == 100" in shown
 

@@ -22,13 +22,16 @@ def require_able_to_fail(context: Context, order: Order, slot: Callable[[], "Slo
     answers = file.read_text(errors="replace").split() if file.is_file() else []
     if f"{question}:one" in answers or (not needs_one and question in answers):
         return
-    from treadle.gates.canary import find_blind_check
+    from treadle.gates.canary import find_blind_check, may_run_tests
     from treadle.gates.checks import Checker
 
     checker = Checker.outside_an_attempt(slot(), "broken-tests", halt)
     if blind := find_blind_check(checker, order.base, order.before, needs_one=needs_one):
-        message = f"`{blind.command}` passes even with the project's tests broken: {blind.cause}"
-        raise context.loop.error("check", message, f"{blind.fix}. If it is not meant to run tests, set `prove: false`")
+        fix = f"{blind.fix}. If it is not meant to run tests, set `prove: false`"
+        raise context.loop.error("check", blind.message, fix)
+    was_tried = any(not run.setup for run in checker.runs)
+    if not was_tried and any(may_run_tests(run.command) for run in order.before):
+        return  # there may be tests to break next time
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"{question}:one" if needs_one else question)
 

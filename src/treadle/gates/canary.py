@@ -43,6 +43,10 @@ class Blindness(NamedTuple):
     cause: str
     fix: str
 
+    @property
+    def message(self) -> str:
+        return f"`{self.command}` passes even with the project's tests broken: {self.cause}"
+
 
 def find_blind_check(checker: Checker, base: str, on_base: Sequence[CheckRun], *, needs_one: bool) -> Blindness | None:
     """Break every test of the base, and run the checks that passed there.
@@ -51,7 +55,7 @@ def find_blind_check(checker: Checker, base: str, on_base: Sequence[CheckRun], *
     """
     repo = checker.slot.pool.repo
     # A report with no test in it has been explained already: the project has none yet.
-    green = [run for run in on_base if run.passed and run.tests != {} and _may_run_tests(run.command)]
+    green = [run for run in on_base if run.passed and run.tests != {} and may_run_tests(run.command)]
     if not green or not (broken := _broken_tests(repo, base)):
         return None
     commit = repo.objects.scratch_commit(repo.objects.edit(base, broken), base)
@@ -79,8 +83,8 @@ def with_failure(path: str, content: bytes) -> bytes | None:
     return content + _ENDINGS[suffix].encode() if suffix in _ENDINGS else None
 
 
-def _may_run_tests(check: str) -> bool:
-    """False only where each of its programs is known to run none, as `grep` and `ruff` are."""
+def may_run_tests(check: str) -> bool:
+    """Whether a check may run tests. Not if each of its programs is known to run none, as `ruff` is."""
     commands = commands_in(check)
     if commands is None:
         return True

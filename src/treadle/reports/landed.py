@@ -14,6 +14,7 @@ from treadle.model.loop import as_written
 from treadle.model.task import Proof, TaskRecord
 from treadle.project.context import Context
 from treadle.stack.plan import Kind
+from treadle.text import one_line
 
 PROOFS = {
     "proved": later("a test or a check fails without this change and passes with it"),
@@ -116,8 +117,16 @@ def _account_of(ledger: Ledger, record: TaskRecord, attempt: AttemptRecord | Non
         proved_by=[witness_name(name) for name in verdict.witnesses],
         question=result.question.strip(),
         confidence=result.confidence,
-        flags=list(verdict.flags),
+        flags=[_with_words_of_task(flag, verdict, review) for flag in verdict.flags],
     )
+
+
+def _with_words_of_task(flag: Flag, verdict: Verdict, review: Result | None) -> Flag:
+    """Add the words with which the task asks for a changed expectation, as the reviewer who accepted it quoted them."""
+    if flag.kind != "tests_changed" or not (verdict.expectations and review and review.status == "pass"):
+        return flag
+    quoted = review.data.get("asked_by") if isinstance(review.data, dict) else None
+    return replace(flag, detail=f'{flag.detail} ("{one_line(quoted)}")') if isinstance(quoted, str) else flag
 
 
 def last_review(ledger: Ledger, task: str) -> Result | None:
