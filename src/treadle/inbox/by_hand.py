@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from treadle.delivery.queue import landing_lock
 from treadle.engine.begin import OrderMaker
 from treadle.errors import TreadleError
-from treadle.inbox.approve import destination, work_between
+from treadle.inbox.held_work import destination, work_between
 from treadle.inbox.lookup import require_state
 from treadle.model.task import STUCK, TaskRecord
 from treadle.project.context import Context

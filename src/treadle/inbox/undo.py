@@ -10,7 +10,7 @@ from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, landing_lock
 from treadle.errors import TreadleError
 from treadle.gates.checks import first_fault
-from treadle.inbox.approve import destination
+from treadle.inbox.held_work import destination
 from treadle.inbox.lookup import require_state
 from treadle.model.task import Aside, TaskRecord
 from treadle.process.tool import never
