@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.environment import isolated, link_tools
 from support.sample import Sample
+from support.scenes import Scene
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -37,3 +38,10 @@ def sample(tmp_path):
     sample = Sample(tmp_path)
     yield sample
     sample.end_processes()
+
+
+@pytest.fixture
+def scene(tmp_path):
+    scene = Scene(tmp_path)
+    yield scene
+    scene.end_processes()

@@ -1,15 +1,7 @@
 import pytest
 from support.languages import language  # noqa: F401
-from support.scenes import Scene
 
 from treadle.process import sandbox
-
-
-@pytest.fixture
-def scene(tmp_path):
-    scene = Scene(tmp_path)
-    yield scene
-    scene.end_processes()
 
 
 @pytest.fixture(params=["off", pytest.param("require", marks=pytest.mark.outside)])

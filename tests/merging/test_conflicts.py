@@ -38,6 +38,7 @@ def test_the_agent_resolves_it_in_place_and_what_rested_on_it_comes_back_with_no
     assert changed_by_merge(scene) == set("abc") and scene.show("TODO.md", "main").count("[x]") == 3
 
 
+@pytest.mark.slow
 def test_work_that_no_longer_passes_on_the_resolution_goes_to_the_agent_with_its_files(scene):
     mend = '; [ $TREADLE_TASK != b ] || { ls b.txt > "$NOTES/had"; cp model b.txt; }'
     clashed(scene, task("a") + task("b", after="a", check="grep -qf model b.txt"), RESOLVING.rstrip() + mend)
@@ -45,6 +46,7 @@ def test_work_that_no_longer_passes_on_the_resolution_goes_to_the_agent_with_its
     assert (scene.calls(), scene.show("b.txt")) == (list("abab"), "both") and "b.txt" in scene.note("files")
 
 
+@pytest.mark.slow
 def test_what_rests_on_it_waits_while_the_agent_cannot_resolve_it(scene):
     clashed(scene, script=f"grep -q '^<<<' model && exit; {RESOLVING}", limits={"attempts": 1})
     scene.treadle("run", code=3)
@@ -55,12 +57,14 @@ def test_what_rests_on_it_waits_while_the_agent_cannot_resolve_it(scene):
     assert (scene.landed(), scene.calls()) == (list("cb"), list("abca"))
 
 
+@pytest.mark.slow
 def test_a_command_that_only_makes_its_edit_again_gets_through(scene):
     clashed(scene, task("a"), "echo agent >> model")
     scene.treadle("run")
     assert scene.show("model") == "mine\nagent"
 
 
+@pytest.mark.slow
 def test_a_file_that_the_base_has_deleted_does_not_come_back_by_itself(scene):
     scene.start_with(["a"], "touch a.txt; [ ! -e model ] || echo agent > model", {"model": "old\n"})
     scene.treadle("run")
@@ -70,6 +74,7 @@ def test_a_file_that_the_base_has_deleted_does_not_come_back_by_itself(scene):
     assert scene.files() - scene.files("main") == {"a.txt"} and "+agent" in scene.prompts()[-1]
 
 
+@pytest.mark.slow
 def test_a_reworked_task_comes_back_with_all_its_commits(scene):
     scene.start_with(
         ["a"], f"if [ -e a.txt -a ! -e rework.txt ]; then touch rework.txt; else {RESOLVING} fi", {"model": ""}
@@ -82,6 +87,7 @@ def test_a_reworked_task_comes_back_with_all_its_commits(scene):
     assert changed_by_merge(scene) == {"a", "rework"} and scene.show("model", "main") == "both"
 
 
+@pytest.mark.slow
 def test_a_split_task_waits_for_its_part(scene):
     parts = says(split=[{"title": "First"}, {"title": "Last"}])
     script = f'if [ $TREADLE_TASK = big ] && ! grep -q "was split" "$PROMPT"; then {parts}; exit; fi'
@@ -91,6 +97,7 @@ def test_a_split_task_waits_for_its_part(scene):
     assert (scene.landed(), scene.calls()) == (["big-part-1", "big"], ["big", "big-part-1"] * 2)
 
 
+@pytest.mark.slow
 def test_approve_names_the_work_that_it_sets_aside_and_lands_nothing_without_it(scene):
     clashed(scene, script=f"[ $TREADLE_TASK = a ] || {{ mkdir -p .claude; touch .claude/$TREADLE_TASK; }}; {RESOLVING}")
     assert "set aside: a: main has changed the same lines of model" in scene.treadle("approve", "c").stderr
@@ -100,6 +107,7 @@ def test_approve_names_the_work_that_it_sets_aside_and_lands_nothing_without_it(
     assert (scene.landed(), scene.calls()) == (list("cab"), list("abca"))
 
 
+@pytest.mark.slow
 def test_a_merge_whose_checks_fail_changes_nothing_and_the_summary_then_says_why(scene):
     scene.start_with(TASKS, 'rm -f rival; touch "$TREADLE_TASK.txt"', check="! ls rival a.txt")
     scene.treadle("run")
@@ -124,6 +132,7 @@ def test_one_misfit_in_a_long_chain_costs_a_few_runs_of_the_suite(scene, mine, m
     assert (scene.landed(), len(scene.calls())) == (names, 25) and len(runs.read_text()) <= most
 
 
+@pytest.mark.slow
 def test_level_3_merges_what_was_resolved(scene):
     clashed(scene)
     loop = scene.root / ".treadle/loops/work.md"
@@ -133,6 +142,7 @@ def test_level_3_merges_what_was_resolved(scene):
     assert scene.landed("main") == list("cab") and scene.git("rev-parse", BRANCH) == scene.git("rev-parse", "main")
 
 
+@pytest.mark.slow
 def test_a_known_failure_is_still_withheld_once_the_rest_is_merged(scene):
     scene.start_with(["a", "b"], check="! ls rival a.txt")
     scene.treadle("run")
@@ -141,6 +151,7 @@ def test_a_known_failure_is_still_withheld_once_the_rest_is_merged(scene):
     assert changed_by_merge(scene) == {"b"} and listed(scene) == (set(), {"a": "conflict"})
 
 
+@pytest.mark.slow
 def test_work_whose_list_has_been_replaced_is_still_resolved(scene):
     clashed(scene)
     scene.commit({"TODO.md": task("d")})
@@ -149,6 +160,7 @@ def test_work_whose_list_has_been_replaced_is_still_resolved(scene):
     assert changed_by_merge(scene) == set("abcd") and scene.calls() == list("abcda")
 
 
+@pytest.mark.slow
 def test_two_tasks_never_wait_for_each_other(scene):
     script = """case $TREADLE_TASK in
         a) if [ -e a.txt ]; then printf 'one\\nb\\na\\n' > model; fi; touch a.txt;;
@@ -162,6 +174,7 @@ def test_two_tasks_never_wait_for_each_other(scene):
     assert changed_by_merge(scene) == set("ab")
 
 
+@pytest.mark.slow
 def test_a_persons_commit_goes_aside_with_the_work_that_it_builds_on(scene):
     scene.start_with(["a", "b"])
     scene.treadle("run")
@@ -175,6 +188,7 @@ def test_a_persons_commit_goes_aside_with_the_work_that_it_builds_on(scene):
     assert scene.show("a.txt") == "polished"
 
 
+@pytest.mark.slow
 def test_a_revert_that_a_person_has_resolved_by_hand_stops_nothing(scene):
     scene.start_with(list("abc"), 'echo "$TREADLE_TASK" >> log; touch "$TREADLE_TASK.txt"')
     scene.treadle("run", "--max-tasks", "2", code=4)

@@ -34,6 +34,7 @@ def test_after_a_reject_the_next_task_waits_for_a_person(scene):
     assert changed_by_merge(scene) == set("bc")
 
 
+@pytest.mark.slow
 def test_so_does_a_task_that_is_written_later(scene):
     scene.start_with(task(), HELD)
     scene.treadle("run", code=3)
@@ -44,6 +45,7 @@ def test_so_does_a_task_that_is_written_later(scene):
 
 
 @pytest.mark.parametrize(("verbs", "landed"), [(["skip"], "bc"), (["reject", "approve"], "abc")])
+@pytest.mark.slow
 def test_after_a_skip_or_a_change_of_mind_it_goes_on(scene, verbs, landed):
     scene.start_with(TASKS, HELD)
     scene.treadle("run", code=3)
@@ -53,6 +55,7 @@ def test_after_a_skip_or_a_change_of_mind_it_goes_on(scene, verbs, landed):
 
 
 @pytest.mark.parametrize("after_a_run", [False, True])
+@pytest.mark.slow
 def test_landed_work_after_an_undone_task_is_merged_only_once_approved(scene, after_a_run):
     scene.start_with(TASKS)
     scene.treadle("run")
@@ -65,6 +68,7 @@ def test_landed_work_after_an_undone_task_is_merged_only_once_approved(scene, af
 
 
 @pytest.mark.parametrize("after_a_run", [False, True])
+@pytest.mark.slow
 def test_a_rejected_rework_takes_its_first_commit_with_it_and_both_can_be_had_back(scene, after_a_run):
     scene.start_with(task() + task("d"), HELD_THE_SECOND_TIME)
     scene.treadle("run")
@@ -87,6 +91,7 @@ def test_a_redo_can_be_taken_back(scene):
     assert scene.tasks()["a"] == {**before, "attempts": 0} and changed_by_merge(scene) == {"a"}
 
 
+@pytest.mark.slow
 def test_no_decision_depends_on_the_clock(scene, monkeypatch):
     times = iter(range(2 * 10**9, 0, -60))
     monkeypatch.setattr(Clock, "now", lambda clock: float(next(times)))
@@ -132,6 +137,7 @@ def test_a_rework_may_change_only_the_tests_of_its_own_unmerged_work(scene, chan
     assert scene.outcomes()["fee"] == outcome
 
 
+@pytest.mark.slow
 def test_nothing_goes_in_after_a_task_that_is_undone_and_open_again(scene):
     scene.start_with(task() + task("b", after="a"))
     scene.treadle("run")
@@ -142,6 +148,7 @@ def test_nothing_goes_in_after_a_task_that_is_undone_and_open_again(scene):
     assert changed_by_merge(scene) == set("ab")
 
 
+@pytest.mark.slow
 def test_the_undo_of_merged_work_can_be_taken_back(scene):
     scene.start_with(["a"])
     for command in ("run", "merge", "undo a", "approve a", "run", "merge"):
@@ -149,6 +156,7 @@ def test_the_undo_of_merged_work_can_be_taken_back(scene):
     assert (scene.show("a.txt", "main"), scene.calls()) == ("done", ["a"])
 
 
+@pytest.mark.slow
 def test_undo_names_the_earlier_commit_of_a_task_that_was_done_twice(scene):
     scene.start_with(["a"], "echo done >> a.txt")
     for command in ("run", "retry a", "run", "merge"):
@@ -157,6 +165,7 @@ def test_undo_names_the_earlier_commit_of_a_task_that_was_done_twice(scene):
     assert "second" not in scene.treadle("undo", "a").stdout and "a.txt" not in scene.files()
 
 
+@pytest.mark.slow
 def test_work_that_was_set_aside_is_not_paid_for_again_with_a_lost_ledger(scene):
     scene.start_with(task() + task("b", after="a") + task("c"))
     scene.treadle("run")

@@ -62,6 +62,7 @@ def test_nothing_goes_in_without_what_it_comes_after(night):
     assert night.landed("main") == list("cd")
 
 
+@pytest.mark.slow
 def test_that_holds_through_a_task_with_no_work_of_its_own(scene):
     scene.start_with(task("a") + task("b", after="a") + task("c", after="b"))
     scene.treadle("skip", "b")
@@ -69,6 +70,7 @@ def test_that_holds_through_a_task_with_no_work_of_its_own(scene):
     assert changed_by_merge(scene, "--only", "c", code=2) == set()
 
 
+@pytest.mark.slow
 def test_a_name_that_has_no_landed_work_is_refused(night):
     assert "no landed work `x`" in night.treadle("merge", "--except", "x", code=2).stderr
     night.treadle("merge", "--only", "work/c")
@@ -76,6 +78,7 @@ def test_a_name_that_has_no_landed_work_is_refused(night):
 
 
 @pytest.mark.parametrize("whose", ["loop", "task"])
+@pytest.mark.slow
 def test_the_tree_of_a_partial_merge_is_checked(scene, whose):
     needs_a = "test ! -e b.txt -o -e a.txt"
     tasks = task("a") + (task("b", check=needs_a) if whose == "task" else task("b")) + task("c")
@@ -86,6 +89,7 @@ def test_the_tree_of_a_partial_merge_is_checked(scene, whose):
     assert changed_by_merge(scene, "--except", "c") == set("ab")
 
 
+@pytest.mark.slow
 def test_a_persons_commit_is_listed_and_can_be_left_out(night):
     mine = on_the_branch(night, {"mine.txt": "x"})
     assert listed(night)[0] == {*"abcd", mine} and "Mine" in night.treadle("summary").stdout
@@ -93,6 +97,7 @@ def test_a_persons_commit_is_listed_and_can_be_left_out(night):
     assert changed_by_merge(night) == {"mine"}
 
 
+@pytest.mark.slow
 def test_what_a_person_resolved_by_hand_is_listed_and_outlives_a_partial_merge(night):
     night.commit({"c.txt": "mine\n"})
     night.git("switch", "-q", BRANCH)
@@ -103,6 +108,7 @@ def test_what_a_person_resolved_by_hand_is_listed_and_outlives_a_partial_merge(n
     assert changed_by_merge(night, "--except", "d") == set("abc") and night.show("c.txt", "main") == "both"
 
 
+@pytest.mark.slow
 def test_tasks_that_a_person_has_squashed_on_the_branch_go_together(night):
     night.git("switch", "-q", BRANCH)
     night.git("reset", "-q", "--soft", "HEAD~2")
@@ -113,6 +119,7 @@ def test_tasks_that_a_person_has_squashed_on_the_branch_go_together(night):
     assert changed_by_merge(night) == set("cd")
 
 
+@pytest.mark.slow
 def test_a_revert_on_the_branch_shows_before_any_run_has_read_it(night):
     night.git("switch", "-q", BRANCH)
     night.git("revert", "-n", "-Xtheirs", f"{BRANCH}~3")
@@ -123,6 +130,7 @@ def test_a_revert_on_the_branch_shows_before_any_run_has_read_it(night):
     assert changed_by_merge(night) == set("cd")
 
 
+@pytest.mark.slow
 def test_the_undo_of_merged_work_is_listed(night):
     night.treadle("merge")
     night.treadle("undo", "c")
@@ -130,6 +138,7 @@ def test_the_undo_of_merged_work_is_listed(night):
     assert changed_by_merge(night) == {"c"} and ticked(night) == set("abd")
 
 
+@pytest.mark.slow
 def test_a_split_task_goes_in_whole_or_not_at_all(scene):
     parts = [{"title": "First"}, {"title": "Last"}]
     split = (
@@ -144,6 +153,7 @@ def test_a_split_task_goes_in_whole_or_not_at_all(scene):
     assert changed_by_merge(scene) == {"a", "big", "big-part-1"} and "big-part-1.txt" not in scene.files("main")
 
 
+@pytest.mark.slow
 def test_the_earlier_rounds_of_a_repeating_task_are_merged(scene):
     scene.start_with(["a"], APPEND, repeat=True)
     scene.treadle("run")
@@ -163,6 +173,7 @@ def test_the_earlier_rounds_of_a_repeating_task_are_merged(scene):
         ("git commit -qm mine --allow-empty; git config merge.ff only", "treadle"),
     ],
 )
+@pytest.mark.slow
 def test_git_merge_is_offered_only_where_it_will_not_stop(night, meanwhile, offered):
     night.git("-c", f"alias.x=!{meanwhile}", "x")
     assert night.json("summary")["commands"][-1].split()[0] == offered
@@ -171,6 +182,7 @@ def test_git_merge_is_offered_only_where_it_will_not_stop(night, meanwhile, offe
 
 
 @pytest.mark.parametrize(("after", "is_merged"), [("commit-tree", False), ("update-index", False), ("--ff-only", True)])
+@pytest.mark.slow
 def test_a_killed_merge_is_whole_or_nothing_and_keeps_an_edit_of_the_list(night, after, is_merged):
     night.write({"TODO.md": f"{TASKS}\nAsk about the rest.\n"})
     assert killed(night, "merge", "--except", "c", after=after)
@@ -182,6 +194,7 @@ def test_a_killed_merge_is_whole_or_nothing_and_keeps_an_edit_of_the_list(night,
     assert (sorted(night.landed("main")), night.calls()) == (list("abcd"), list("abcd"))
 
 
+@pytest.mark.slow
 def test_a_tick_that_a_killed_merge_left_and_a_person_committed_costs_no_call(night):
     night.write({"TODO.md": f"{TASKS}\nAsk about the rest.\n"})
     assert killed(night, "merge", after="update-index")
@@ -191,6 +204,7 @@ def test_a_tick_that_a_killed_merge_left_and_a_person_committed_costs_no_call(ni
     assert night.calls() == list("abcd")
 
 
+@pytest.mark.slow
 def test_a_refusal_gives_the_reasons_down_to_the_first(night):
     night.commit({"a.txt": "mine"})
     refusal = night.treadle("merge", "--only", "b", code=2).stderr
@@ -198,6 +212,7 @@ def test_a_refusal_gives_the_reasons_down_to_the_first(night):
     assert "a [conflict]" in night.treadle("merge", "--only", "c").stdout
 
 
+@pytest.mark.slow
 def test_an_earlier_round_keeps_its_order(scene):
     scene.start_with(task("a") + task("b", after="a"), 'echo done > "$TREADLE_TASK$(ls | wc -l).txt"', repeat=True)
     scene.treadle("run")

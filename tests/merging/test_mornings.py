@@ -35,6 +35,7 @@ class Mornings:
     def __init__(self, scene, seed):
         self.repo, self.steps, self.chance = scene, Counter(), random.Random(seed)
         self.after = {}  # each task, with the one that it comes after
+        self.skipped = set()
         self.released = set()  # tasks that the person has let go on without that one
         self.landed = defaultdict(set)  # the lines of each task that have ever been on the branch
         self.may_cost = Counter()  # why a task that has landed may be called again: a redo, or a commit of the person's
@@ -81,7 +82,7 @@ class Mornings:
         self.steps[verb] += 1
         later = {one for one, earlier in self.after.items() if earlier == name}
         if verb == "skip":
-            self.released |= later
+            self.skipped.add(name)
         elif verb == "undo":
             self.released |= later & set(self.lines(self.repo, "main"))
             self.landed[name] &= self.lines(self.repo, BRANCH)[name]
@@ -155,7 +156,7 @@ class Mornings:
         withheld = self.merged_in(twin)
         main, rows = self.lines(twin, "main"), twin.tasks()
         for name, earlier in self.after.items():
-            if name in main and earlier and name not in self.released:
+            if name in main and earlier and earlier not in self.skipped and name not in self.released:
                 assert earlier in main, f"{name} is merged without {earlier}"
             assert (name in main) == (f"{name}-part-1" in main) or not name.startswith("big"), f"{name} is not whole"
         for name, lines in self.landed.items():

@@ -49,6 +49,7 @@ def test_tasks_that_append_to_one_file_are_merged_in_any_order_with_no_call(scen
     assert scene.show("shared", "main").count("    one\n    two\n    three") == 4
 
 
+@pytest.mark.slow
 def test_one_conflict_withholds_no_task_that_only_appends_after_it(scene):
     script = f"grep -q test_$TREADLE_TASK shared || {APPEND}; [ $TREADLE_TASK != a ] || echo agent > model"
     scene.start_with(task("a") + task("b", after="a") + task("c"), script, {"shared": "top\n", "model": ""})

@@ -16,7 +16,7 @@ _EDITING_RESULT = (
 _PROOF = """## Proof
 Add or extend a test that fails without your change and passes with it, or turn on one that was skipped for it. \
 It must assert the behaviour that the task asks for, and one of the checks must run it: it is run on the old source \
-too. A check that fails today does as well.
+too, where whatever you add is there but empty. A check that fails today does as well.
 If no test can show the change, as with a refactoring, docs or tests alone, or none may be added, \
 say why in `untestable`. {reader}"""
 _RED_FIRST = """No failing test can land. If this task is only to write tests for a later one, see them fail, \
