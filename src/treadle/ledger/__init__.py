@@ -93,8 +93,9 @@ _INVARIANTS = {
     "wrong count of tasks": """
         SELECT state FROM counts c
         WHERE n != (SELECT count(*) FROM tasks WHERE loop = c.loop AND state = c.state AND NOT gone)""",
-    # A run's calls also count those that read conditions, which are no attempts.
-    "wrong count of calls": "SELECT id FROM runs r WHERE calls < (SELECT count(*) FROM attempts WHERE run = r.id)",
+    "wrong count of calls": f"""
+        SELECT id FROM runs r WHERE calls != (SELECT count(*) FROM attempts WHERE run = r.id)
+            + (SELECT total(value) FROM facts WHERE loop = r.loop AND key = '{Fact.CONSULTED_IN_RUN} ' || r.id)""",
     "a sighting of no finding": """
         SELECT finding FROM sightings s
         WHERE NOT EXISTS (SELECT 1 FROM findings WHERE loop = s.loop AND id = s.finding)""",

@@ -28,7 +28,7 @@ class Fact(StrEnum):
     DRAFT = "draft"  # of a task: the contract that was last shown
     PLAN = "plan"  # the one that was last shown
     CONSULTED = "consulted"  # the time and the dollars of each recent call that belongs to no attempt
-    CONSULTED_IN_RUN = "consulted in run"  # the id of the last run that made such calls, and their number
+    CONSULTED_IN_RUN = "consulted in run"  # of a run's id: how many of its calls belong to no attempt
     TRANSLATION = "translation"  # of a digest of a condition's text: the checks that it stands for
     PROPOSED_RULES = "proposed rules"
     SOURCE_STAMP = "source"

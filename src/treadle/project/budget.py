@@ -55,6 +55,8 @@ class Budget:
                 recent = [call for call in calls if call[0] >= self._now() - _DAY]
                 facts.set(Fact.CONSULTED, [*recent, (self._now(), usage.cost_usd)])
             if self.run:
+                key = Fact.CONSULTED_IN_RUN.of(str(self.run))
+                facts.set(key, (facts.get(key, int) or 0) + 1)
                 self._ledger.runs.add_call(self.run, usage)
 
     def unmeasurable(self, work: Work) -> TreadleError | None:

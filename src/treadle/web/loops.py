@@ -37,7 +37,7 @@ def standing(visit: Visit, each: ScheduledLoop) -> dict[str, Any]:
         "problems": list(dict.fromkeys(filter(None, problems))),
         "shares": shares,
         "total": total,
-        "sweeps": bool(total) and (not loop.edit or "files" in loop.source_keys),
+        "sweeps": bool(total) and (not loop.edit or loop.source_traits.is_file_by_file),
     }
 
 
