@@ -9,7 +9,7 @@ import subprocess
 from collections import Counter, defaultdict
 
 import pytest
-from support.mornings import changed_by_merge, killed, listed, twin_of
+from support.mornings import changed_by_merge, killed, listed, tasks_in, twin_of
 from support.sample import BRANCH, wait_for
 from support.scenes import says, task
 
@@ -109,7 +109,7 @@ class Mornings:
                 self.git("commit", "-qm", "The night")
                 self.steps[f"merge by {how}"] += 1
         elif shown:
-            name = self.chance.choice(shown)
+            name = self.chance.choice([one for one in shown if one.partition("-")[0] in self.after] or shown)
             taken = changed_by_merge(self.repo, *([] if how == "all" else [how, name]), code=None)
             family = {one for one in shown if one.partition("-")[0] == name.partition("-")[0]}
             assert taken <= {"all": set(shown), "--only": family, "--except": set(shown) - family}[how]
@@ -143,7 +143,10 @@ class Mornings:
             before = twin.git("rev-parse", "main")
             if not twin.treadle("merge", code=None).returncode:
                 changed = twin.git("diff", "--name-only", "--no-renames", before, "main", "--", "*.txt").split()
-                assert {path.removesuffix(".txt") for path in changed} == shown
+                # The revert of a task that has landed again goes by its commit, and the two may come to nothing.
+                reverts = {name for name in shown if name.partition("-")[0] not in self.after}
+                again = tasks_in(twin.git("show", "--format=", "--name-only", *reverts).split()) if reverts else set()
+                assert tasks_in(changed) - again == shown - reverts - again
                 return withheld
             assert twin.git("rev-parse", "main") == before and any(twin.root.glob("rival-*"))
         raise AssertionError("merge goes on refusing")
