@@ -21,20 +21,15 @@ class Replay:
         self._context, self._repo, self._objects = context, context.repo, context.repo.objects
         self._base, self._records = base, records
         self._neighbours = Neighbours(context, base)
+        self._made: dict[tuple[str, str], Merged] = {}  # several plans have mostly the same steps
 
     def start(self) -> str:
         return self._objects.tree_of(self._base)
 
     def apply(self, patch: Patch, tree: str) -> Merged:
-        """A tick is made again by the task's id, so it fits whatever else has been written in the list."""
-        ticks = self._ticks_of(patch.units) if not patch.undoes else {}
-        changes = [change for change in patch.changes if change.path not in ticks]
-        if all(self._finds_as_it_was(change, patch.parent, tree) for change in changes):
-            made = Merged(self._objects.edit(tree, {change.path: change.new for change in changes}), [])
-        else:
-            made = self._without_list_conflicts(self._merged(patch, changes, tree), tree, patch)
-            made = self._neighbours.resolved(made, patch.commit) if patch.attempts else made
-        return Merged(self._with_ticks(made.tree, ticks), made.conflicts)
+        if (patch.commit, tree) not in self._made:
+            self._made[patch.commit, tree] = self._apply(patch, tree)
+        return self._made[patch.commit, tree]
 
     def clashes_with_base(self, patch: Patch, paths: Sequence[str]) -> bool:
         fork = self._repo.merge_base(self._base, patch.commit)
@@ -68,6 +63,17 @@ class Replay:
             )
             commit = patch.commit if is_as_it_was else self._repo.copy_commit(patch.commit, tree, commit, halt)
         return commit
+
+    def _apply(self, patch: Patch, tree: str) -> Merged:
+        """A tick is made again by the task's id, so it fits whatever else has been written in the list."""
+        ticks = self._ticks_of(patch.units) if not patch.undoes else {}
+        changes = [change for change in patch.changes if change.path not in ticks]
+        if all(self._finds_as_it_was(change, patch.parent, tree) for change in changes):
+            made = Merged(self._objects.edit(tree, {change.path: change.new for change in changes}), [])
+        else:
+            made = self._without_list_conflicts(self._merged(patch, changes, tree), tree, patch)
+            made = self._neighbours.resolved(made, patch.commit) if patch.attempts else made
+        return Merged(self._with_ticks(made.tree, ticks), made.conflicts)
 
     def _merged(self, patch: Patch, changes: Sequence[Change], tree: str) -> Merged:
         changed = self._objects.edit(patch.parent, {change.path: change.new for change in changes})
