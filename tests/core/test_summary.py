@@ -111,7 +111,8 @@ def test_a_run_is_not_said_to_need_you_once_you_have_decided(sample):
 
 @pytest.mark.slow
 def test_a_file_of_tests_that_cannot_be_loaded_without_the_work_is_called_that(sample):
-    script = "echo 'TAX = 10' > tax.py; printf 'from tax import TAX\\ndef test_tax(): assert TAX == 10' > test_tax.py"
+    test = "from tax import RATES\\nTAX = RATES[0]\\ndef test_tax(): assert TAX == 10"
+    script = f"echo 'RATES = [10]' > tax.py; printf '{test}' > test_tax.py"
     files = {"test_old.py": "def test_old(): assert len('a') == 1"}
     sample.start_with(["a"], script, files, check='pytest -q --junitxml="$TREADLE_JUNIT"')
     assert "fails without it: loading test_tax" in sample.treadle("run").stdout
