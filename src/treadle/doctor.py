@@ -44,7 +44,10 @@ class Diagnosis(Struct, frozen=True):
 
 
 def examine(folder: Path, only: str | None = None, *, trial: bool = True) -> Iterator[Diagnosis]:
-    """`trial` runs each loop's set-up and checks, in a workspace. The ledger and the checkout are left as they are."""
+    """Test what the loops need.
+
+    `trial` runs each loop's set-up and checks, in a workspace. The ledger and the checkout are left as they are.
+    """
     with ThreadPoolExecutor() as threads:
         yield from threads.map(_client, agents.CLIENTS)
     yield from (Diagnosis(name, "ok", f"added by {place}") for name, place in agents.added().items())

@@ -69,7 +69,10 @@ class Plan(NamedTuple):
 
 
 def plan(context: Context, goal: str, document: str, *, write: bool, tell: Callable[[str], None]) -> Plan:
-    """With `write`, the plan last shown is taken if it was for this goal: a person accepts what they read."""
+    """Have an agent turn a goal into tasks.
+
+    With `write`, the plan last shown is taken if it was for this goal: a person accepts what they read.
+    """
     facts, wanted = context.ledger.facts, Proposal(goal.strip(), document)
     shown = facts.get(Fact.PLAN, Proposal) if write else None
     if shown and (wanted.goal or document) and (shown.goal, shown.document) != (wanted.goal, document):

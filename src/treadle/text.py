@@ -60,7 +60,7 @@ def printable(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """As safe, but with a mark for each character that would otherwise not be seen, such as ␛ and ␍."""
+    """Make text printable, with a mark for each character that would otherwise not be seen, such as ␛ and ␍."""
 
     def mark(found: re.Match[str]) -> str:
         code = ord(found[0])
@@ -129,7 +129,10 @@ def indented(text: str, margin: int = 4) -> str:
 
 
 def as_command(pasted: str) -> str:
-    """A shell takes a no-break space for a letter, and `! COMMAND` would then always pass."""
+    """Make typed text a command.
+
+    A shell takes a no-break space for a letter, and `! COMMAND` would then always pass.
+    """
     return pasted.replace("\u00a0", " ")
 
 
@@ -171,7 +174,7 @@ def excerpt(output: str, limit: int = 6000) -> str:
 
 
 def json_line(value: object) -> str:
-    """One line, also to a reader that breaks lines where Unicode does."""
+    """Write JSON as one line, also to a reader that breaks lines where Unicode does."""
     return re.sub("[\x85\u2028\u2029]", lambda mark: f"\\u{ord(mark[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 

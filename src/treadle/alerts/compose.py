@@ -95,7 +95,7 @@ def _for_many(events: list[Event]) -> Alert:
 
 
 def _for_findings(context: Context, heard: AlertCursor) -> list[Alert]:
-    """Each open one of high severity is told of once."""
+    """Word the alert for new findings. Each open one of high severity is told of once."""
     grave = {finding.id: finding for finding in context.ledger.findings.all("open") if finding.severity == "high"}
     new = [finding for name, finding in grave.items() if name not in heard.findings]
     heard.findings = set(grave)

@@ -57,7 +57,10 @@ def put(context: Context, alerts: Sequence[Alert]) -> None:
 
 
 def deliver(context: Context, *, insist: bool = False) -> None:
-    """After a failure, the next try waits a minute unless `insist`: a dead service must not slow the run."""
+    """Send the alerts that wait.
+
+    After a failure, the next try waits a minute unless `insist`: a dead service must not slow the run.
+    """
     box = waiting(context)
     if not box.alerts or (box.problem and not insist and 0 <= context.clock.now() - box.tried < _RETRY_AFTER):
         return
@@ -79,7 +82,10 @@ def deliver(context: Context, *, insist: bool = False) -> None:
 
 
 def _send(url: str, alert: Alert) -> None:
-    """A service may refuse one alert for its words, and those behind it must not wait for ever: it gets a stub."""
+    """Send one alert.
+
+    A service may refuse one alert for its words, and those behind it must not wait for ever: it gets a stub.
+    """
     body, deadline = "The service refused the text of this alert. See `treadle log`.", time.monotonic() + _TIMEOUT / 2
     for form in (alert, alert, replace(alert, body=body)):
         try:

@@ -17,7 +17,7 @@ RENEW_EVERY = 300.0
 
 
 def send(context: Context, signal: Signal, text: str = "") -> None:
-    """A ping is never kept for later: a late one would say that the loop lives when it may not."""
+    """Ping the monitor. A ping is never kept for later: a late one would say that the loop lives when it may not."""
     if not context.loop.ping:
         return
     try:
@@ -30,7 +30,10 @@ def send(context: Context, signal: Signal, text: str = "") -> None:
 
 @contextmanager
 def renewing(context: Context) -> Iterator[None]:
-    """A monitor alerts unless a success follows a start within its grace time, which a run may well outlast."""
+    """Keep pinging while a run lasts.
+
+    A monitor alerts unless a success follows a start within its grace time, which a run may well outlast.
+    """
     over, limits = threading.Event(), context.loop.limits
     deadline = time.monotonic() + limits.time + limits.check_time  # a run that outlasts its limits hangs
 

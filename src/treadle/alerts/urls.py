@@ -19,7 +19,10 @@ def unset_variables(loop: Loop) -> list[str]:
 
 
 def require_valid(loop: Loop) -> None:
-    """A variable that is not set is no error: the work can go on, and its alerts are kept."""
+    """Refuse an address that cannot be used.
+
+    A variable that is not set is no error: the work can go on, and its alerts are kept.
+    """
     for key, urls, check, fix in (
         ("notify", loop.notify, service_for, "write an Apprise URL, such as ntfys://ntfy.sh/TOPIC or ${NOTIFY_URL}"),
         ("ping", (loop.ping,) if loop.ping else (), monitor_for, "write a URL that starts with https://"),

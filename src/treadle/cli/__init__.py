@@ -13,7 +13,10 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Never 1 for a failure: to a shell loop around `next`, that would mean "finished"."""
+    """Run one command, and give its exit code.
+
+    Never 1 for a failure: to a shell loop around `next`, that would mean "finished".
+    """
     try:
         # A stream that was closed would lend its number to the next file that is opened.
         for name in (name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None):

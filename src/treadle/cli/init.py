@@ -57,7 +57,7 @@ def init_command(arguments: Namespace) -> int:
 
 @contextmanager
 def _console() -> Iterator[Console]:
-    """A terminal also gets the latest line of the command that is being tried."""
+    """Show a trial's progress. A terminal also gets the latest line of the command that is being tried."""
     if not sys.stdout.isatty():
         yield Console(say)
         return
@@ -70,7 +70,7 @@ def _console() -> Iterator[Console]:
 
 
 def _next_step(context: Context) -> str:
-    """`treadle run`, unless that would be refused."""
+    """Say what to type next: `treadle run`, unless that would be refused."""
     loop = context.loop
     if not loop.tasks:
         return 'treadle add "TITLE"'

@@ -32,7 +32,7 @@ def say_json(value: object) -> None:
 
 
 def say_exactly(text: str) -> None:
-    """For a prompt or a diff, which a program may be reading."""
+    """Print a prompt or a diff, which a program may be reading."""
     sys.stdout.write(visible(text) if sys.stdout.isatty() else text)
 
 

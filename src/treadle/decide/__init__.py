@@ -14,7 +14,7 @@ __all__ = ["Step", "decide"]
 
 
 def decide(history: History, order: Order, outcome: Outcome, overruled: Collection[str] = ()) -> Step:
-    """`overruled` are the points of earlier reviews that a person has set aside."""
+    """Say what follows an attempt. `overruled` are the points of earlier reviews that a person has set aside."""
     call, snapshot = outcome.work.call, outcome.work.snapshot
     if order.role == "worker" and (snapshot or not order.edits):
         history = replace(history, work=order.id if not snapshot or snapshot.changed else None)

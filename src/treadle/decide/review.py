@@ -73,7 +73,10 @@ def _without_verdict(history: History, order: Order, outcome: Outcome) -> Step |
 
 
 def _tests_not_accepted(order: Order, result: Result) -> str:
-    """A reviewer accepts a changed expectation only by quoting the words of the task that ask for it."""
+    """Say why changed tests are not accepted, or nothing.
+
+    A reviewer accepts a changed expectation only by quoting the words of the task that ask for it.
+    """
     lead = "the work changes what old tests expect, and"
     if result.status != "pass":
         return f"{lead} the reviewer does not accept it"

@@ -23,7 +23,7 @@ class Step(Struct, frozen=True):
 
 
 def accepted(history: History, order: Order) -> Step:
-    """For work that nothing has objected to."""
+    """The step for work that nothing has objected to."""
     if order.loop.edit and order.loop.level == 1 and not (history.approved and history.approved == history.work):
         return Step("ask", history, "approval", "it passed every gate, and at `level: 1` each change waits for you")
     return Step("land" if order.loop.edit else "finish", history)

@@ -53,7 +53,7 @@ def after_work(history: History, order: Order, outcome: Outcome) -> Step:
 
 
 def _question(order: Order, question: str) -> str:
-    """A worker that disputes a review is shown beside what it disputes."""
+    """Word a worker's question. A worker that disputes a review is shown beside what it disputes."""
     points = [f"- {f.severity} {f.place} {one_line(f.message, 300)}" for f in by_severity(order.briefing.findings)[:10]]
     return "\n".join([question, *(["The reviewer had found:", *points] if points else [])])
 

@@ -40,7 +40,7 @@ def name_flakes(ledger: Ledger, runs: Iterable[CheckRun], task: str | None = Non
 
 
 def require_green(loop: Loop, runs: Iterable[CheckRun], where: str) -> None:
-    """No agent is paid to find out that the project was broken before it began."""
+    """Refuse a base whose checks fail. No agent is paid to find out that the project was broken before it began."""
     failed = next((run for run in runs if not run.passed), None)
     if failed and not loop.allow_red:
         raise TreadleError(

@@ -105,7 +105,10 @@ class Convention:
             yield from (one_line(subject, width) for width in (120, 72, 50))
 
     def _through(self, hook: Path, text: str) -> Message:
-        """The hook is the user's own, and runs in their checkout as it would for them. It may add to the message."""
+        """Put a message through the commit-msg hook.
+
+        The hook is the user's own, and runs in their checkout as it would for them. It may add to the message.
+        """
         with tempfile.TemporaryDirectory(prefix="treadle-") as folder:
             file = Path(folder, "COMMIT_EDITMSG")
             file.write_text(text, encoding="utf-8", errors="replace")

@@ -52,7 +52,10 @@ def edited_lists(context: Context, branch: Branch, commit: str, tasks: Collectio
 
 
 def prepare(context: Context, lists: Sequence[EditedList]) -> None:
-    """Git leaves a file alone whose index entry is already the new commit's."""
+    """Write the ticks and the new index entries.
+
+    Git leaves a file alone whose index entry is already the new commit's.
+    """
     for one in lists:
         mode, oid = one.entry_after
         Git.at(Path(one.checkout)).run("update-index", "--cacheinfo", f"{mode},{oid},{one.path}")
@@ -77,7 +80,10 @@ def _changes_only_ticks(context: Context, change: Change) -> bool:
 
 
 def _with_ticks(context: Context, old: str, new: str, path: str, yours: bytes, tasks: Collection[str]) -> Item:
-    """Only a merge can take a tick out again, and only ticking by id copes with an edit on the next line."""
+    """The person's file with the move's ticks.
+
+    Only a merge can take a tick out again, and only ticking by id copes with an edit on the next line.
+    """
     objects, by_id = context.repo.objects, context.source.tick(path, yours, tasks)
     merged = objects.apply(old, new, objects.edit(old, {path: objects.write(yours)}))
     return (path not in merged.conflicts and objects.item(merged.tree, path)) or objects.write(by_id)

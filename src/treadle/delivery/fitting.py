@@ -69,7 +69,10 @@ class Fitting:
         return {steps[place].tree: self._fault_on(steps[place].tree, once=True)}
 
     def _first_to_fail_its_own(self, stack: Stack, plan: Plan, planner: Planner) -> dict[str, str]:
-        """Each task's own checks run once, on the final tree. Only one that fails there runs on its own commit."""
+        """Find the first task that fails a check of its own.
+
+        Each task's own checks run once, on the final tree. Only one that fails there runs on its own commit.
+        """
         checker = Checker.outside_an_attempt(self._slot, "fitting", self._halt)
         own = {task: self._own_checks(task) for task in plan.taken}
         commands = dict.fromkeys(command for checks in own.values() for command in checks)

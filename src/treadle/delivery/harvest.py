@@ -18,7 +18,10 @@ _LONGEST_NOTE = 300
 
 
 def harvest(context: Context, attempt: str | None) -> None:
-    """In the transaction that records the delivery, and before the task moves on."""
+    """Take in an attempt's follow-ups and notes.
+
+    In the transaction that records the delivery, and before the task moves on.
+    """
     ledger, worked = context.ledger, context.ledger.attempts.get(attempt)
     if not (worked and worked.work):
         return

@@ -28,10 +28,10 @@ class Tracker:
         """Explain each stop and take in replies. Called before the first choice, before each other, and at the end."""
 
     def starting(self, record: TaskRecord) -> None:
-        """Called just before an agent is paid for this task."""
+        """Say that an agent is about to be paid for this task."""
 
     def withdrawn(self, order: Order) -> str:
-        """Asked just before landing: why the work is no longer wanted, or nothing."""
+        """Say why the work is no longer wanted, or nothing. It is asked just before landing."""
         return ""
 
 
@@ -107,7 +107,7 @@ class Delivery(ABC):
         return queue.land(order, work, verdict, slot, self.halt, approval)
 
     def close(self) -> bool:
-        """After a run's last task, unless it ended in an error or an interrupt. False if a person is needed."""
+        """Finish a run that has ended in good order. False if a person is needed."""
         return True
 
     def require_earned_level(self, base: str) -> None:

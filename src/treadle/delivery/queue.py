@@ -93,7 +93,7 @@ class Queue:
         halt: Callable[[], bool],
         approval: str | None,
     ) -> Verdict:
-        """The work has landed if a pass is returned. `approval` is a person's note."""
+        """Commit the work on its target. The work has landed if a pass is returned. `approval` is a person's note."""
         approved = approval is not None
         while True:
             branch = self.branch(order.target)
@@ -146,7 +146,10 @@ class Queue:
         self._record(intent)
 
     def _was_made(self, intent: Intent) -> bool:
-        """A branch that was to move back has the new commit already, so it must also have left the old one."""
+        """Whether git has the move.
+
+        A branch that was to move back has the new commit already, so it must also have left the old one.
+        """
         refs = (intent.target, self._loop.kept_ref(TIP)) if intent.target == self._loop.ref else (intent.target,)
         tips = [tip for tip in map(self._repo.resolve, refs) if tip and tip != intent.was]
         return bool(self._repo.resolve(intent.commit)) and any(self._repo.contains(tip, intent.commit) for tip in tips)
@@ -194,7 +197,7 @@ class Queue:
 
 
 def close_attempt(ledger: Ledger, record: TaskRecord, approval: str | None) -> bool:
-    """In the transaction that records a delivery. True if it ends a worker's attempt."""
+    """End the open attempt, in the transaction that records a delivery. True if it was a worker's."""
     task = record.task.id
     if approval is not None and record.state != "running":  # else it was recorded before the review
         ledger.journal.decide(task, "approve", record.detail, approval)

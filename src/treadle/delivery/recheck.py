@@ -36,7 +36,7 @@ def recheck(
     before: Callable[[], Sequence[CheckRun]] = tuple,
     change: Snapshot | Verdict | None = None,
 ) -> Verdict:
-    """`change` is what `combined` gave, if the caller has asked already."""
+    """Gate the work on this tip. `change` is what `combined` gave, if the caller has asked already."""
     change = change or combined(slot.pool.repo.objects, tip, order, work)
     if isinstance(change, Verdict):
         return change

@@ -49,7 +49,7 @@ class ToCheckout(Delivery):
         return commit
 
     def _require_earlier_work(self, record: TaskRecord, head: str) -> None:
-        """`run` may have left it on the loop's branch."""
+        """Refuse a task whose earlier work is not in the checkout. `run` may have left it on the loop's branch."""
         context, repo, objects = self.context, self.context.repo, self.context.repo.objects
         for earlier in context.ledger.tasks.unmerged_before(record.task.id):
             if earlier.commit and repo.resolve(earlier.commit) and not repo.contains(head, earlier.commit):

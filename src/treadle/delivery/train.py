@@ -85,7 +85,7 @@ class Train:
     def _ride(
         self, car: _Car, order: Order, work: Work, slot: Slot, halt: Callable[[], bool], known: Verdict | None
     ) -> Verdict | None:
-        """None where something ahead has dropped out."""
+        """Check a car, and wait for those ahead. None where one of them has dropped out."""
         try:
             verdict = known or recheck.recheck(
                 self._ledger,

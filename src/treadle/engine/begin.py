@@ -83,7 +83,7 @@ class OrderMaker:
         return replace(order, tick=self.ticks(task), before=before, prove=prove)
 
     def ticks(self, task: Task) -> bool:
-        """Only a task file that is committed and unmodified is ticked."""
+        """Whether the task's commit is to tick it. Only a task file that is committed and unmodified is ticked."""
         context, loop = self._context, self._context.loop
         if not (loop.tick and loop.edit and context.source.owns(task.file)) or loop.repeat or os.path.isabs(task.file):
             return False
@@ -96,7 +96,10 @@ class OrderMaker:
         return self._tickable[key]
 
     def _worker(self, task: Task, number: int) -> AgentSpec | None:
-        """A task of `do` keeps the agent that it was given, unless this run names another than the loop's."""
+        """Pick the agent for this attempt.
+
+        A task of `do` keeps the agent that it was given, unless this run names another than the loop's.
+        """
         loop, facts = self._context.loop, self._context.ledger.facts
         stored = None if loop.file else facts.get(Fact.LOOP, Loop)
         own = facts.get(Fact.AGENT.of(task.id), AgentSpec) if stored and stored.agent == loop.agent else None
@@ -104,7 +107,10 @@ class OrderMaker:
 
 
 def begin(context: Context, record: TaskRecord, order: Order, run: int, place: str) -> None:
-    """Raises Overtaken if a person has decided something about the task since `record` was read."""
+    """Record that an attempt has begun.
+
+    Raises Overtaken if a person has decided something about the task since `record` was read.
+    """
     ledger = context.ledger
     notes = [
         *([order.role] if order.role != "worker" else []),

@@ -77,7 +77,7 @@ def briefing_for(context: Context, record: TaskRecord, phase: Phase, base: str, 
 
 
 def _without_own_account(context: Context, records: Sequence[TaskRecord], notes: Sequence[Note]) -> list[Note]:
-    """A reviewer is not shown what an agent said of its own work. That stands below the first line of a stop."""
+    """The notes without what an agent said of its own work, which stands below the first line of a stop."""
     attempts = (attempt for record in records for attempt in context.ledger.attempts.of_task(record.task.id))
     questions = {excerpt(attempt.detail, _ABOUT) for attempt in attempts if attempt.reason == "question"}
     return [note if note.about in questions else Note(note.about.partition("\n")[0], note.text) for note in notes]

@@ -30,7 +30,10 @@ def beginning_of(context: Context, record: TaskRecord, base: str) -> Beginning:
 
 
 def _as_given(objects: Objects, base: str, tree: str, path: str) -> Item | None:
-    """A file that cannot show its conflict, such as one that the base has deleted, is as the base has it."""
+    """Give a conflicting file as the agent is to find it.
+
+    A file that cannot show its conflict, such as one that the base has deleted, is as the base has it.
+    """
     item = objects.item(tree, path)
     content = objects.read(item) if item and item.is_file else b""
     if not (item and any(conflicts_in(content))):
@@ -39,7 +42,7 @@ def _as_given(objects: Objects, base: str, tree: str, path: str) -> Item | None:
 
 
 def unmerged_commits_of(context: Context, record: TaskRecord, target: str) -> tuple[str, ...]:
-    """Those on the loop's branch, of a task that is being reworked and of its parts."""
+    """The commits on the loop's branch of a task that is being reworked, and of its parts."""
     if not record.history.redo or target != context.loop.ref:
         return ()
     parts = context.ledger.tasks.parts_of(record.task.id)

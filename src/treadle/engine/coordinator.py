@@ -52,7 +52,7 @@ class Coordinator:
         link.sent_orders.withdraw([attempt for attempt in sent if link.client.abandon(attempt)])
 
     def still_running(self) -> Iterator[Order]:
-        """Those that `recover` left open. Each is given a worker again."""
+        """The orders that `recover` left open. Each is given a worker again."""
         context = self.context
         for attempt, commit in self._out.items():
             record, sent = context.ledger.attempts[attempt], packing.unpack_order(context.repo.objects, commit)[0]
@@ -68,7 +68,10 @@ class Coordinator:
 
 
 def _refuse_lfs(context: Context) -> None:
-    """A pointer would land, and the content that it points to would stay on a worker."""
+    """Refuse a repository that uses Git LFS.
+
+    A pointer would land, and the content that it points to would stay on a worker.
+    """
     if context.repo.git.maybe("grep", "-lE", "^[^#].*[[:space:]]filter=lfs", "HEAD", "--", ":(glob)**/.gitattributes"):
         message = "this repository uses Git LFS, whose files cannot travel between machines"
         raise context.loop.error("executor", message, "use `executor: local`")

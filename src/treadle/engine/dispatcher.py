@@ -48,7 +48,10 @@ class Dispatcher:
         self._collected = 0
 
     def run(self, running: list[Order], *, once: bool = False, only: Sequence[str] = ()) -> str:
-        """Returns why it ended. `running` are attempts that an earlier run left going on other machines."""
+        """Keep the workers busy until the run ends.
+
+        Returns why it ended. `running` are attempts that an earlier run left going on other machines.
+        """
         self._once, self._only = once, only
         width = 1 if once or self._flow.delivery.here else self._context.loop.parallel
         with ThreadPoolExecutor(max(width, len(running))) as threads:
@@ -143,7 +146,7 @@ class Dispatcher:
         return None
 
     def _read_tasks(self) -> None:
-        """A file that is broken for a moment, while someone edits it, does not end the run."""
+        """Read the source again. A file that is broken for a moment, while someone edits it, does not end the run."""
         journal = self._context.ledger.journal
         try:
             for warning in sync(self._context, to_run=True):
@@ -174,7 +177,10 @@ class Dispatcher:
         return "needs_human"
 
     def _guarded(self, action: Callable[[], str | None]) -> str | None:
-        """An error ends the run, but only once the other workers have finished."""
+        """Do a worker's job, and keep its error.
+
+        An error ends the run, but only once the other workers have finished.
+        """
         try:
             return action()
         except Overtaken:

@@ -22,14 +22,17 @@ from treadle.workspace.slot import Slot
 
 class Landing:
     def __init__(self, delivery: Delivery, slot: Slot, turn: ExitStack) -> None:
-        """`turn` keeps this attempt's place in the train, once it has one."""
+        """Get ready to land one attempt. `turn` keeps this attempt's place in the train, once it has one."""
         self._delivery, self._context = delivery, delivery.context
         self._slot = slot
         self._turn = turn
         self._in_the_train = False
 
     def judge(self, order: Order, work: Work) -> Outcome:
-        """Work that lands as soon as it passes is checked just once, on what the tip is about to be."""
+        """Put the work through the gates.
+
+        Work that lands as soon as it passes is checked just once, on what the tip is about to be.
+        """
         changed = order.edits and work.snapshot and work.snapshot.changed
         gave_up = work.result is not None and work.result.status != "pass"
         direct = self._delivery.train and changed and not (gave_up or order.loop.reviewer or order.loop.level == 1)
@@ -37,7 +40,7 @@ class Landing:
         return perform.judge(order, work, self._slot, self._delivery.halt, gates)
 
     def land(self, order: Order, outcome: Outcome, step: Step) -> Step:
-        """Returns `step` if the work has landed, and else the step that follows."""
+        """Deliver the work. Returns `step` if the work has landed, and else the step that follows."""
         work, verdict = outcome.work, outcome.verdict
         if order.role == "reviewer":
             order, work, verdict = self._reviewed_work(order, step.history.work)

@@ -28,7 +28,7 @@ class TaskFlow:
     def __init__(
         self, delivery: Delivery, budget: Budget, stopping: Callable[[], bool] = lambda: False, *, calls: bool = False
     ) -> None:
-        """`calls`: Treadle calls the agents itself, as `run` does and `next` does not."""
+        """Get ready to work on tasks. `calls`: Treadle calls the agents itself, as `run` does and `next` does not."""
         self.context, self.delivery, self.budget = delivery.context, delivery, budget
         self.chooser = Chooser(delivery, stopping)
         self.orders = OrderMaker(self.context, here=delivery.here)

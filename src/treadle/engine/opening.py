@@ -9,7 +9,10 @@ from treadle.project.context import Context
 
 
 def require_agents(context: Context, *, here: bool = True) -> None:
-    """Where attempts go to other machines, this one need not have the agents, unless they are to work `here`."""
+    """Refuse a loop whose agents cannot be called.
+
+    Where attempts go to other machines, this one need not have the agents, unless they are to work `here`.
+    """
     from treadle.agents import agent_for  # `next` has no need of them
 
     loop = context.loop

@@ -38,7 +38,10 @@ def proof_needed(context: Context, record: TaskRecord, base: str, before: Sequen
 
 
 def require_provable(context: Context, order: Order) -> None:
-    """A check that finds none of the project's tests would pass any work, and prove none."""
+    """Refuse a check that runs none of the project's tests.
+
+    A check that finds none of the project's tests would pass any work, and prove none.
+    """
     empty = next((run for run in order.before if run.passed and run.tests == {}), None)
     has_others = any(run.tests or (run.tests is None and run.totals) for run in order.before)
     if not (empty and order.prove) or has_others or order.task.check or order.hidden_checks:

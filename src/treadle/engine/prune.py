@@ -24,7 +24,10 @@ def prune(context: Context, keep: int = KEPT_ATTEMPTS) -> None:
 
 
 def drop_merged_attempts(project: Project, loop: Loop) -> int:
-    """Returns how many. Those of work that is not merged yet stay, for whoever reviews it."""
+    """Drop the logs and refs of merged work.
+
+    Returns how many. Those of work that is not merged yet stay, for whoever reviews it.
+    """
     ledger, repo = project.ledger(loop.name), project.repo
     on_branch = unmerged_commits(repo, loop.ref)
     unmerged = (r for r in ledger.tasks.unmerged() if r.commit in on_branch or not repo.resolve(loop.ref))
@@ -35,7 +38,10 @@ def drop_merged_attempts(project: Project, loop: Loop) -> int:
 
 
 def drop_workspaces(repo: Repo) -> int:
-    """Returns how many. One that is in use stays, and so does one with edits that are nowhere else."""
+    """Remove idle workspaces.
+
+    Returns how many. One that is in use stays, and so does one with edits that are nowhere else.
+    """
     dropped = 0
     for file in slots_of(repo).glob("*/*.lock"):
         if (home := file.with_suffix("")).exists() and (lock := Lock.try_take(file)):
@@ -47,13 +53,13 @@ def drop_workspaces(repo: Repo) -> int:
 
 
 def unmerged_commits(repo: Repo, ref: str) -> list[str]:
-    """Those that are on none of the person's own branches."""
+    """The ref's commits that are on none of the person's own branches."""
     others = ("--exclude=treadle/*", "--branches", "--exclude=*/treadle/*", "--remotes")
     return repo.git.text("rev-list", ref, "--not", *others, "--").split() if repo.resolve(ref) else []
 
 
 def is_spent_branch(repo: Repo, ledger: Ledger, tip: str) -> bool:
-    """For where the loop's branch stood before it started afresh: whether its every commit is a done task's."""
+    """Whether every commit of this former tip of the loop's branch is a done task's."""
 
     def is_done(commit: Logged) -> bool:
         task = messages.trailer(commit, messages.TASK)

@@ -31,7 +31,7 @@ def save_work(context: Context, order: Order, work: Work) -> None:
 
 
 def record_step(context: Context, order: Order, outcome: Outcome, step: "Step") -> None:
-    """Every step but a landing, which its delivery records."""
+    """Record any step but a landing, which its delivery records."""
     ledger, transitions = context.ledger, context.ledger.transitions
     with ledger.transaction():
         record = ledger.tasks[order.task.id]
@@ -69,7 +69,10 @@ def pause(ledger: Ledger, order: Order, why: str, *, unjudged: bool = False) -> 
 
 @contextmanager
 def resumable(ledger: Ledger, order: Order) -> Iterator[None]:
-    """If the block is cut short, the next run judges the saved work without another call."""
+    """Keep the attempt resumable.
+
+    If the block is cut short, the next run judges the saved work without another call.
+    """
     try:
         yield
     except BaseException:
@@ -78,7 +81,10 @@ def resumable(ledger: Ledger, order: Order) -> Iterator[None]:
 
 
 def _finish(context: Context, record: TaskRecord, step: "Step") -> None:
-    """A task that only reads is done with its worker's answer; a chore with nothing to change, by its checks."""
+    """Finish a task that has no commit.
+
+    A task that only reads is done with its worker's answer; a chore with nothing to change, by its checks.
+    """
     answered = context.ledger.attempts.get(step.history.work)
     result = answered.work.result if answered and answered.work else None
     detail = excerpt(result.summary) if result else step.detail

@@ -39,7 +39,10 @@ class RemoteWorker(Worker):
     def __init__(
         self, flow: TaskFlow, order: Order, slot: Slot, control: StopControl, link: RemoteLink, sent: str | None
     ) -> None:
-        """`sent` is the order's commit, where an earlier run sent it."""
+        """Get ready to follow one attempt on another machine.
+
+        `sent` is the order's commit, where an earlier run sent it.
+        """
         super().__init__(flow, order, slot, control)
         self.where = link.place
         self.activity = "waiting for a worker"
@@ -145,7 +148,10 @@ class RemoteWorker(Worker):
         return packing.unpack_report(self._context.repo.objects, reply.commit, self._folder)
 
     def _left_behind(self, lost: LostAttempt, commit: str) -> Report | None:
-        """The call may have finished. Anyone who can push could have written its verdict, so that is dropped."""
+        """Fetch what a lost worker has left.
+
+        The call may have finished. Anyone who can push could have written its verdict, so that is dropped.
+        """
         context, order, sent_orders = self._context, self.order, self._link.sent_orders
         tip = sent_orders.exchange.tip(sent_orders.ref(order.id))
         if tip and tip != commit:

@@ -70,7 +70,7 @@ class Runner:
         return list(self._dispatcher.workers.copy().values()) if self._dispatcher else []
 
     def run(self, on_pulse: Callable[[], None] = lambda: None) -> str:
-        """Returns why the run ended, or raises the error that ended it."""
+        """Work until the run ends, and say why it did. Raises the error that ended it."""
         context, ledger, control = self.context, self.context.ledger, self.control
         with context.project.lock(context.loop.name, "run"), ExitStack() as stack:
             self._refuse_open_prompt()

@@ -38,7 +38,7 @@ class SentOrders:
             self._finished.append(attempt)
 
     def withdraw(self, attempts: list[str]) -> None:
-        """From now on, the remote refuses what their workers send."""
+        """Withdraw these orders. From now on, the remote refuses what their workers send."""
         if self.exchange.drop([self.ref(attempt) for attempt in attempts]):
             self._forget(attempts)
 

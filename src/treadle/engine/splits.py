@@ -26,7 +26,7 @@ def most_parts(context: Context, record: TaskRecord) -> int:
 
 
 def queue_parts(context: Context, record: TaskRecord, order: Order, outcome: Outcome) -> bool:
-    """In the transaction that records the split. False if another worker has taken the room."""
+    """Queue a split's parts. In the transaction that records the split. False if another worker has taken the room."""
     assert outcome.work.result and outcome.verdict
     ledger, whole, parts = context.ledger, record.task, outcome.work.result.split[:-1]
     if len(parts) > room_in(context, run := ledger.attempts[order.id].run):
@@ -52,7 +52,7 @@ def queue_parts(context: Context, record: TaskRecord, order: Order, outcome: Out
 
 
 def why_unwanted(context: Context, record: TaskRecord) -> str:
-    """A part is wanted only while its whole is."""
+    """Say why a part is no longer wanted, or nothing. A part is wanted only while its whole is."""
     for whole in context.ledger.tasks.wholes_of(record.task):
         if whole.state in ("done", "skipped") or context.ledger.listing.is_gone(whole.task.id):
             return f"it is a part of `{whole.task.id}`, which is no longer open"

@@ -30,7 +30,7 @@ class Worker(Watcher):
         self._budget_asked = 0.0
 
     def run(self, work: Work | None = None) -> Work:
-        """`work` is what an earlier run's call left, if this attempt is resumed."""
+        """Do one attempt. `work` is what an earlier run's call left, if this attempt is resumed."""
         try:
             work = work or self._flow.attempt(self.order, self.place, self.slot, self)
         except BaseException:

@@ -45,7 +45,7 @@ class Address(NamedTuple):
 
 
 def named(kind: str, text: str) -> Address | None:
-    """From a repository's URL or, for GitHub, from OWNER/REPO."""
+    """Read an address from a repository's URL or, for GitHub, from OWNER/REPO."""
     if kind == "github" and (found := re.fullmatch(_NAME, text, re.A)):
         return Address(kind, _usual_github(), found["owner"], found["name"])
     found = _WEB.fullmatch(text)

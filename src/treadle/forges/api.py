@@ -88,7 +88,7 @@ class Api:
     def send(
         self, method: str, path: str, *, query: Query | None = None, body: object = None, repeat: bool = True
     ) -> httpx.Response:
-        """Without `repeat`, only a request that a rate limit turned away is sent again."""
+        """Send one request. Without `repeat`, only a request that a rate limit turned away is sent again."""
         for tries in count():
             last = tries >= len(PAUSES)
             try:
@@ -147,7 +147,7 @@ class Api:
 
 
 def if_given(ask: Callable[[], T]) -> T | None:
-    """None where the token may not ask that, or the forge has no such thing."""
+    """Ask for something. None where the token may not ask that, or the forge has no such thing."""
     try:
         return ask()
     except ForgeError as error:

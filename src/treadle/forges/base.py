@@ -127,7 +127,7 @@ class Forge(Protocol):
         """The open issues with this label, oldest first. Pull requests are not among them."""
 
     def issue(self, number: int) -> Issue | None:
-        """Also a pull request, since they share their numbers. None if it is deleted or moved."""
+        """Read an issue. Also a pull request, since they share their numbers. None if it is deleted or moved."""
 
     def past(self, issue: Issue) -> IssueHistory: ...
 
@@ -137,13 +137,13 @@ class Forge(Protocol):
     def comments(self, number: int) -> list[Comment]: ...
 
     def add_comment(self, number: int, body: str) -> Comment:
-        """Never makes two, even if the reply is lost."""
+        """Post a comment. Never makes two, even if the reply is lost."""
 
     def edit_comment(self, comment: int, body: str) -> bool:
-        """False if it has been deleted."""
+        """Change a comment. False if it has been deleted."""
 
     def delete_comment(self, comment: int) -> bool:
-        """False if the forge does not let it."""
+        """Delete a comment. False if the forge does not let it."""
 
     def pulls(self, prefix: str) -> list[Pull]:
         """The open pull requests from this repository's own branches whose names begin so."""
@@ -152,20 +152,20 @@ class Forge(Protocol):
         """The latest of those that are merged or closed."""
 
     def pulls_from(self, branch: str) -> list[Pull]:
-        """Those in any state from one of its branches, oldest first."""
+        """The pull requests in any state from one of its branches, oldest first."""
 
     def pull(self, number: int) -> Pull: ...
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
-        """Never makes two, even if the reply is lost."""
+        """Open a pull request. Never makes two, even if the reply is lost."""
 
     def describe_pull(self, number: int, body: str) -> None: ...
 
     def reviews(self, number: int) -> list[Review]:
-        """Those that are submitted and not dismissed, oldest first."""
+        """The reviews that are submitted and not dismissed, oldest first."""
 
     def statuses(self, commit: str) -> list[Status]:
-        """Those that count: none that a later run has replaced."""
+        """The statuses that count: none that a later run has replaced."""
 
     def unstarted(self, pull: Pull, read: Callable[[str], bytes]) -> list[str]:
         """The workflows that run for every change, and have not for this one. `read` gives a file of its head."""
@@ -181,7 +181,7 @@ class Forge(Protocol):
     def queue(self, pull: Pull) -> Queue: ...
 
     def enqueue(self, pull: Pull) -> str:
-        """As `merge`, for a base with a merge queue."""
+        """Merge as `merge` does, into a base with a merge queue."""
 
     def dequeue(self, pull: Pull) -> None: ...
 

@@ -140,7 +140,7 @@ class Gitea(RestForge):
         return (found.enable_status_check and found.status_check_contexts) or []
 
     def log(self, status: Status, commit: str) -> str:
-        """A status links to its job's page, which has other numbers than the API wants."""
+        """Fetch a failed job's log. A status links to its job's page, which has other numbers than the API wants."""
         if not (link := _JOB.search(status.job)):
             return ""
         listed = self._runs(commit)

@@ -215,7 +215,10 @@ class GitHub(RestForge):
         return Checks(self._api, self._repo)
 
     def _unseen_checks(self, pull: Pull) -> str:
-        """A fine-grained token cannot read the checks of other apps, but GitHub sums them up."""
+        """Stand in for the checks that the token cannot read.
+
+        A fine-grained token cannot read the checks of other apps, but GitHub sums them up.
+        """
         if self._checks.check_runs(pull.head) is not None:
             return ""
         state = self._api.get(f"{self._repo}/pulls/{pull.number}", wire.Pull).mergeable_state

@@ -17,7 +17,10 @@ _MARK = re.compile(r"<!-- treadle (\{.*?\}) -->")
 
 
 def defused(text: str) -> str:
-    """Also in code blocks, since a squash merge copies them into a commit message, where they are plain text."""
+    """Make text unable to command the forge.
+
+    Also in code blocks, since a squash merge copies them into a commit message, where they are plain text.
+    """
     return _LIVE.sub(rf"\g<0>{_JOINER}", text)
 
 
@@ -28,7 +31,7 @@ class Quoter:
         self._masks = mask, Mask([("FORGE_TOKEN", token)])
 
     def plain(self, text: str) -> str:
-        """For a place that is not Markdown, such as a commit message."""
+        """Quote text for a place that is not Markdown, such as a commit message."""
         return defused(self._masked(text))
 
     def line(self, text: str, limit: int = 200) -> str:
@@ -76,7 +79,10 @@ def is_marked(text: str) -> bool:
 
 
 def notes_in(text: str, kind: type[T]) -> T | None:
-    """Only the very start counts, so that neither a quotation nor a check's output can supply them."""
+    """Read the notes of a text.
+
+    Only the very start counts, so that neither a quotation nor a check's output can supply them.
+    """
     found = _MARK.match(text)
     try:
         return msgspec.json.decode(found[1], type=kind) if found else None

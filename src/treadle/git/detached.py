@@ -79,7 +79,7 @@ class Detached(Worktree):
 
     @contextmanager
     def staged_on(self, parent: str) -> Iterator[None]:
-        """For the length of the block, the files are staged changes to `parent`, as a commit hook expects."""
+        """Show the files as staged changes to `parent`, as a commit hook expects, for the length of the block."""
         branch = self.folder / ".git" / AGENT_BRANCH
         branch.parent.mkdir(parents=True, exist_ok=True)
         _write(branch, f"{parent}\n")

@@ -38,7 +38,7 @@ class Logged(NamedTuple):
         return self.message.partition("\n")[0]
 
     def trailers(self, key: str) -> list[str]:
-        """Also where a squash merge has indented them."""
+        """The values of this trailer, also where a squash merge has indented them."""
         return re.findall(rf"^[ \t]*{key}: (.+)$", self.message, re.MULTILINE)
 
 
@@ -118,7 +118,7 @@ class Repo:
         return Branch(None, None)
 
     def refs(self, *prefixes: str) -> dict[str, str]:
-        """Oldest first."""
+        """The refs under these prefixes, oldest first."""
         listing = self.git.text("for-each-ref", "--sort=creatordate", "--format=%(refname) %(objectname)", *prefixes)
         return {ref: commit for ref, _, commit in (line.partition(" ") for line in listing.splitlines())}
 
@@ -187,7 +187,7 @@ class Repo:
         return self.git.maybe("merge-base", first, second)
 
     def log(self, *selection: str, path: str | None = None) -> list[Logged]:
-        """Oldest first."""
+        """The selected commits, oldest first."""
         paths = [f":(literal){path}"] if path else []
         return self._logged("--reverse", *selection, "--", *paths)
 
@@ -214,7 +214,10 @@ class Repo:
         return self.git.with_env(**{f"GIT_{w}_{k}": v for w in ("AUTHOR", "COMMITTER") for k, v in _NO_NAME.items()})
 
     def _may_be_checked_out(self, ref: str) -> bool:
-        """A look at each HEAD spares most landings a process. One that is kept in a reftable says `.invalid`."""
+        """Whether some checkout may have this branch.
+
+        A look at each HEAD spares most landings a process. One that is kept in a reftable says `.invalid`.
+        """
         try:
             heads = [file.read_bytes() for file in (self.common / "HEAD", *self.common.glob("worktrees/*/HEAD"))]
         except OSError:

@@ -62,7 +62,7 @@ def approve(context: Context, task: str, note: str = "") -> None:
 
 
 def _awaits_review(context: Context, record: TaskRecord) -> bool:
-    """Work that was held, or set aside, before the reviewer had its turn."""
+    """Whether the work was held, or set aside, before the reviewer had its turn."""
     attempts = context.ledger.attempts.of_task(record.task.id)
     since = list(dropwhile(lambda attempt: attempt.order.id != record.history.work, attempts))
     is_reviewed = any(a.order.role == "reviewer" and a.verdict and a.verdict.kind == "pass" for a in since)

@@ -20,7 +20,7 @@ _OPEN = (*STUCK, "pending", "skipped")
 
 
 def open_branch(context: Context, record: TaskRecord) -> str:
-    """Returns its name. One that was opened before is left as it is, and is the answer if it has this work."""
+    """Put the task's work on a branch, and name it. One that was opened before is left as it is."""
     repo, task = context.repo, record.task
     require_state(record, "open", _OPEN)
     attempts = (a for a in reversed(context.ledger.attempts.of_task(task.id)) if a.order.edits and a.work)

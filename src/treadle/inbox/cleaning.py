@@ -37,7 +37,10 @@ def clean(project: Project) -> Cleaned:
 
 
 def remove_everything(project: Project, *, force: bool) -> list[str]:
-    """Returns the files of `.treadle/` that stay, because git could not bring them back."""
+    """Take Treadle out of the repository.
+
+    Returns the files of `.treadle/` that stay, because git could not bring them back.
+    """
     repo, loops = project.repo, _loops(project)
     with ExitStack() as locks:
         for loop in loops:
@@ -60,7 +63,7 @@ def remove_everything(project: Project, *, force: bool) -> list[str]:
 
 
 def _loops(project: Project) -> list[Loop]:
-    """By name only: a file may be broken, or gone."""
+    """Every loop, by name only: a file may be broken, or gone."""
     kept = (ref.split("/")[2] for ref in project.repo.refs("refs/treadle"))
     slots = (folder.name for folder in slots_of(project.repo).glob("[!.]*"))
     return [Loop(name) for name in dict.fromkeys([*project.loop_names(at_work=True), *kept, *slots])]
@@ -83,7 +86,10 @@ def _unmerged(project: Project, loop: Loop) -> Iterator[str]:
 
 
 def _adds_to_the_base(project: Project, loop: Loop, tip: str) -> bool:
-    """After a squash its commits are on no branch, but merging them changes nothing."""
+    """Whether merging this tip would change the base.
+
+    After a squash its commits are on no branch, but merging them changes nothing.
+    """
     repo, name = project.repo, project.ledger(loop.name).facts.get(Fact.BASE, str)
     if not prune.unmerged_commits(repo, tip):
         return False

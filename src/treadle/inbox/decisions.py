@@ -22,7 +22,7 @@ from treadle.text import one_line
 
 
 def answer(context: Context, task: str, text: str) -> None:
-    """The task goes on from where it was, with these words in its prompt and its attempts afresh."""
+    """Let the task go on from where it was, with these words in its prompt and its attempts afresh."""
     if not text.strip():
         raise TreadleError("the answer is empty", f'write it after the id: treadle answer {task} "..."')
     record = context.ledger.tasks[task]
@@ -32,7 +32,7 @@ def answer(context: Context, task: str, text: str) -> None:
 
 
 def tell(context: Context, task: str, text: str) -> None:
-    """These words are in each of the task's later prompts. Its state stays as it is."""
+    """Put these words in each of the task's later prompts. Its state stays as it is."""
     if not text.strip():
         raise TreadleError("there is nothing to tell", f'write it after the id: treadle tell {task} "..."')
     with context.ledger.transaction():
@@ -41,7 +41,7 @@ def tell(context: Context, task: str, text: str) -> None:
 
 
 def retry(context: Context, task: str, note: str = "") -> None:
-    """The task starts again from a clean tree, knowing how it last failed."""
+    """Start the task again from a clean tree, knowing how it last failed."""
     record = _taken_back(context, task)
     require_state(record, "retry", (*STUCK, "pending", "done", "skipped"))
     was = record.history
@@ -87,7 +87,7 @@ def add(context: Context, task: Task) -> Task:
 
 
 def settle_follow_up(context: Context, seen: TaskRecord, note: str, *, wanted: bool) -> TaskRecord:
-    """One that a person wants is their own task from then on."""
+    """Queue a follow-up, or drop it. One that a person wants is their own task from then on."""
     ledger, task = context.ledger, replace(seen.task, depth=0)
     with ledger.transaction():
         if not ledger.follow_ups.settle(task.id):
@@ -101,7 +101,7 @@ def settle_follow_up(context: Context, seen: TaskRecord, note: str, *, wanted: b
 
 
 def add_or_resume(context: Context, task: Task) -> Task:
-    """Asking for the same unfinished thing again takes it up, instead of queueing it twice."""
+    """Queue a task, or take up the same unfinished one instead of queueing it twice."""
     for record in context.ledger.tasks.all():
         if record.state not in ("done", "skipped") and replace(record.task, id=task.id) == task:
             if record.state == "failed" or record.reason == "no_progress":
@@ -121,7 +121,7 @@ def stop(project: Project, loop: str, *, now: bool) -> bool:
 
 
 def _taken_back(context: Context, task: str) -> TaskRecord:
-    """A task that is running in name only, after a crash or a `next`, is the person's again."""
+    """Read the task, and end its attempt if it is running in name only, after a crash or a `next`."""
     ledger = context.ledger
     if ledger.tasks[task].state == "running" and (lock := context.project.try_lock(context.loop.name)):
         with lock:

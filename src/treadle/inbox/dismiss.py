@@ -7,7 +7,7 @@ from treadle.text import listed, one_line
 
 
 def find_finding(project: Project, reference: str) -> tuple[Context, FindingRecord]:
-    """`reference` is an id, or LOOP/ID."""
+    """Find a finding by its id, or by LOOP/ID."""
     loop, _, name = reference.rpartition("/")
     loops = [project.loop_name(loop)] if loop else project.loop_names() or [project.loop_name(None)]
     found = {loop: record for loop in loops if (record := project.ledger(loop).findings.get(name))}

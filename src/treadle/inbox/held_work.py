@@ -100,7 +100,7 @@ def _held_work(context: Context, record: TaskRecord, target: str) -> tuple[Order
 
 
 def work_between(context: Context, base: str, commit: str) -> Work:
-    """Without what it does to the task file: the tick is made again on the new tip."""
+    """The change as a task's work, without the task file: the tick is made again on the new tip."""
     objects = context.repo.objects
     tree = objects.edit(commit, {c.path: c.old for c in objects.changes(base, commit) if context.source.owns(c.path)})
     return Work(Call(), Snapshot(objects.scratch_commit(tree, base), tree, changed=tree != objects.tree_of(base)))

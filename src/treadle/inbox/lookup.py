@@ -63,7 +63,7 @@ def task_or_follow_up(context: Context, task: str) -> TaskRecord | None:
 
 
 def find_task_or_follow_up(project: Project, reference: str, *, here: bool | None = None) -> tuple[Context, TaskRecord]:
-    """`reference` is an id or LOOP/ID, whole or cut short. A whole one always wins."""
+    """Find a task by its id or LOOP/ID, whole or cut short. A whole one always wins."""
     names = project.named_loops(None)
     loop, _, rest = reference.partition("/")
     asked = [(loop, rest)] if rest and loop in names else []
@@ -125,7 +125,7 @@ def require_state(record: TaskRecord, verb: str, states: Sequence[State]) -> Non
 
 @contextmanager
 def deciding(context: Context, seen: TaskRecord) -> Iterator[None]:
-    """One decision at a time, so that of two on one task the later finds that it has been overtaken."""
+    """Take one decision at a time, so that of two on one task the later finds that it has been overtaken."""
     with Lock.take(context.project.state / "locks" / f"{context.loop.name}.deciding"):
         now = context.ledger.tasks[seen.task.id]
         if (now.state, now.commit) != (seen.state, seen.commit):

@@ -53,7 +53,7 @@ def _meant(context: Context, stack: Stack, references: Sequence[str]) -> list[st
 
 
 def _named(context: Context, stack: Stack, reference: str) -> str:
-    """An id, whole or cut short and perhaps after LOOP/; or a commit that is no task's."""
+    """Find a unit by its id, whole or cut short and perhaps after LOOP/, or by its commit."""
     for name in (reference, reference.removeprefix(f"{context.loop.name}/")):
         if name in stack.units or context.ledger.tasks.get(name):
             return name

@@ -76,7 +76,10 @@ def _reverted(context: Context, commit: str, record: TaskRecord, tip: str) -> st
 
 
 def _has_work_in_a_branch(context: Context, record: TaskRecord) -> bool:
-    """A task that was reopened or skipped after it landed may still have its work in a branch."""
+    """Whether there is a commit to revert.
+
+    A task that was reopened or skipped after it landed may still have its work in a branch.
+    """
     if record.state == "done":
         return bool(record.commit)
     heads = list(filter(None, map(context.repo.resolve, (context.loop.ref, "HEAD"))))

@@ -45,7 +45,10 @@ class Decided(NamedTuple):
 
 
 def decide(context: Context, verb: str, seen: TaskRecord, note: str, revision: str | None = None) -> Decided:
-    """`seen` is the task as the person's command found it. `revision` is what they made of its work, to approve."""
+    """Carry out a decision, and word its outcome.
+
+    `seen` is the task as the person's command found it. `revision` is what they made of its work, to approve.
+    """
     task = seen.task.id
     if seen.reason == "proposed":
         if verb not in ("approve", "reject", "skip") or revision:

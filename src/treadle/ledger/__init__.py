@@ -42,7 +42,7 @@ def loops_with(database: Database, fact: str) -> list[str]:
 
 
 def rename_loop(database: Database, old: str, new: str) -> None:
-    """The new name has no tasks yet."""
+    """Give a loop's rows another name. The new name has no tasks yet."""
     with database.transaction():
         for (table,) in database.rows(
             "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'loop'"
@@ -52,7 +52,7 @@ def rename_loop(database: Database, old: str, new: str) -> None:
 
 
 def events_since(database: Database, event: int) -> list[Event]:
-    """Those of every loop."""
+    """The later events of every loop."""
     return [Event(*row) for row in database.rows("SELECT * FROM events WHERE id > ? ORDER BY id", event)]
 
 

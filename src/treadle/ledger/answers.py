@@ -26,7 +26,7 @@ class Answers(Table):
         self._db.rows("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", self._loop, task, to_json(answer))
 
     def all(self) -> dict[str, Answer]:
-        """By task. For one that edits, this is the result that came with the work that landed."""
+        """Every answer, by task. For one that edits, this is the result that came with the work that landed."""
         rows = self._db.rows(
             """SELECT t.id, coalesce(s.answer, a.work -> 'result') AS answer FROM tasks t
                 LEFT JOIN answers s ON s.loop = t.loop AND s.task = t.id

@@ -91,7 +91,10 @@ class Attempts(Table):
         return [attempt for (attempt,) in rows]
 
     def by_agent(self) -> list[AgentTotals]:
-        """Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did."""
+        """Sum up the calls of each agent and role.
+
+        Work that was reviewed or held lands after its attempt has ended, so there its task says whether it did.
+        """
         rows = self._db.rows(
             """SELECT "order" -> 'agent', coalesce("order" ->> 'role', 'worker'), count(*),
                 count(*) FILTER (WHERE step NOT IN ('pause', 'split')),
@@ -126,7 +129,7 @@ class Attempts(Table):
             self._db.rows("UPDATE attempts SET work = ? WHERE id = ?", to_json(work), attempt)
 
     def save_verdict(self, attempt: str, verdict: Verdict, *, to_land_later: bool = False) -> None:
-        """Each test's status is kept only while the verdict may yet become the base's evidence."""
+        """Store a verdict. Each test's status is kept only while the verdict may yet become the base's evidence."""
         kept = verdict.on_tree if to_land_later else ()
         brief = replace(
             verdict, checks=tuple(run if run in kept else replace(run, tests=None) for run in verdict.checks)

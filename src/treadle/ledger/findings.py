@@ -49,7 +49,7 @@ class Findings(Table):
         return self._select(f"{_STATE} = ?", state) if state else self._select("1")
 
     def of_task(self, task: str) -> list[FindingRecord]:
-        """Those that the task still stands by."""
+        """The findings that the task still stands by."""
         return self._select("id IN (SELECT finding FROM sightings WHERE loop = ?1 AND task = ?2)", task)
 
     def version(self) -> int:

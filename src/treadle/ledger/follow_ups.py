@@ -12,12 +12,12 @@ class FollowUps(Table):
         self._db.rows("INSERT INTO follow_ups VALUES (?, ?, ?, ?, ?)", *values)
 
     def titles(self, most: int = -1) -> dict[str, str]:
-        """By id, the newest first."""
+        """The follow-ups' titles by id, the newest first."""
         sql = "SELECT id, proposal ->> 'title' FROM follow_ups WHERE loop = ? ORDER BY rowid DESC LIMIT ?"
         return dict(self._db.rows(sql, self._loop, most))
 
     def waiting(self) -> dict[str, TaskRecord]:
-        """As the inbox shows them. One that a person has since written down as a task waits no more."""
+        """The follow-ups for the inbox. One that a person has since written down as a task waits no more."""
         rows = self._db.rows(
             """SELECT task, proposal FROM follow_ups f WHERE loop = ? AND waiting
             AND NOT EXISTS (SELECT 1 FROM tasks WHERE loop = f.loop AND id = f.id) ORDER BY rowid""",
@@ -27,7 +27,7 @@ class FollowUps(Table):
         return {record.task.id: record for record in records}
 
     def settle(self, task: str) -> bool:
-        """False if it was decided already."""
+        """Mark a follow-up as decided. False if it was already."""
         sql = "UPDATE follow_ups SET waiting = 0 WHERE loop = ? AND id = ? AND waiting RETURNING 1"
         return bool(self._db.rows(sql, self._loop, task))
 

@@ -42,7 +42,7 @@ class Identity(NamedTuple):
 
 class Identities(Table):
     def all(self) -> list[Identity]:
-        """As last listed. Those that have left the source are among them, and queued ones are not."""
+        """The tasks as last listed. Those that have left the source are among them, and queued ones are not."""
         rows = self._db.rows(
             """SELECT id, task ->> 'title', coalesce(task ->> 'file', ''), tag, section, coalesce(task ->> 'body', ''),
                 task -> 'check', state, listed_as, gone, unmerged, attempts
@@ -55,7 +55,10 @@ class Identities(Table):
         self._db.each("UPDATE tasks SET listed_as = NULL WHERE loop = ? AND id = ?", ((self._loop, t) for t in tasks))
 
     def rename(self, names: Mapping[str, str], *, retired: Collection[str]) -> None:
-        """`retired` tasks give up their ids to other work: T001 becomes T001~1. The caller lists the tasks anew."""
+        """Change tasks' ids.
+
+        `retired` tasks give up their ids to other work: T001 becomes T001~1. The caller lists the tasks anew.
+        """
         if not (names or retired):
             return
         queued = dict(self._db.rows("SELECT id, queued FROM tasks WHERE loop = ?", self._loop))

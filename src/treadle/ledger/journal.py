@@ -91,7 +91,7 @@ class Journal(Table):
         return int(self._db.value("SELECT count(*) FROM decisions WHERE loop = ?", self._loop))
 
     def last_decision(self, task: str) -> Decision | None:
-        """A word from `tell` decides nothing."""
+        """The latest decision on a task. A word from `tell` decides nothing."""
         return next((decision for decision in reversed(self.decisions(task)) if decision.kind != "tell"), None)
 
     def times_told(self, task: str) -> int:

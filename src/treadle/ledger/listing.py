@@ -148,7 +148,10 @@ class Listing(Table):
         return int(self._db.value("SELECT count(*) FROM tasks WHERE loop = ? AND added_in = ?", self._loop, run))
 
     def queue(self, task: Task, run: int | None = None) -> None:
-        """`run` is the one in which an agent proposed it. A part takes its whole's place, and the whole waits."""
+        """Add a task that its source does not list.
+
+        `run` is the one in which an agent proposed it. A part takes its whole's place, and the whole waits.
+        """
         with self._db.transaction():
             last = self._db.value("SELECT max(position) FROM tasks WHERE loop = ? AND queued", self._loop)
             whole = self._db.value("SELECT position FROM tasks WHERE loop = ? AND id = ?", self._loop, task.part_of)

@@ -17,7 +17,7 @@ class AgentNote(msgspec.Struct, frozen=True):
 
 class Notes(Table):
     def add(self, task: str, texts: Iterable[str]) -> None:
-        """They replace those of the task's work that never landed, or was taken back."""
+        """Keep an agent's notes. They replace those of the task's work that never landed, or was taken back."""
         self._db.rows("DELETE FROM notes WHERE loop = ? AND task = ? AND state = 'unlanded'", self._loop, task)
         self._db.each(
             """INSERT INTO notes (loop, task, text) VALUES (?, ?, ?)
@@ -34,5 +34,5 @@ class Notes(Table):
         return notes[::-1]
 
     def drop(self, note: int) -> None:
-        """It stays dropped, even if an agent notes it again."""
+        """Drop a note. It stays dropped, even if an agent notes it again."""
         self._db.rows("UPDATE notes SET state = 'dropped' WHERE loop = ? AND id = ?", self._loop, note)

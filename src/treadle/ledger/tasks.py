@@ -33,7 +33,7 @@ class Tasks(Table):
         return self._select("state = 'needs_human' AND reason = ? AND NOT gone ORDER BY position", reason)
 
     def lately_landed(self, most: int) -> list[TaskRecord]:
-        """Of those that are done."""
+        """The done tasks that landed last."""
         events = "SELECT task FROM events WHERE loop = ?1 AND kind IN ('landed', 'found') ORDER BY id DESC LIMIT ?2"
         return self._select(f"state = 'done' AND landed IS NOT NULL AND id IN ({events})", most)
 
@@ -41,7 +41,7 @@ class Tasks(Table):
         return self._select("unmerged ORDER BY position")
 
     def set_aside(self) -> list[TaskRecord]:
-        """Those whose work has been taken off the loop's branch, and is not done again yet."""
+        """The tasks whose work has been taken off the loop's branch, and is not done again yet."""
         rows = self._db.rows(
             f"SELECT {_COLUMNS} FROM tasks INDEXED BY set_aside"
             " WHERE loop = ? AND history ->> 'aside' IS NOT NULL AND state != 'done' AND NOT gone"
@@ -82,7 +82,7 @@ class Tasks(Table):
         return bool(self._db.value("SELECT 1 FROM tasks WHERE loop = ? AND unmerged LIMIT 1", self._loop))
 
     def any_landed(self) -> bool:
-        """Also where every such task has been reopened since."""
+        """Whether any task has landed, also where every such task has been reopened since."""
         sql = """SELECT EXISTS (SELECT 1 FROM tasks WHERE loop = ?1 AND landed IS NOT NULL)
             OR EXISTS (SELECT 1 FROM events WHERE loop = ?1 AND kind = 'landed')"""
         return bool(self._db.value(sql, self._loop))
@@ -122,7 +122,7 @@ class Tasks(Table):
         return [record.task.id for record in self._select(condition, task) if record.task.part_of != task]
 
     def parts_of(self, task: str) -> list[TaskRecord]:
-        """With the parts of those, each before its whole."""
+        """The task's parts with the parts of those, each before its whole."""
         parts = self._select("added_in IS NOT NULL AND task ->> 'part_of' = ? ORDER BY +rowid", task)
         return [record for part in parts for record in (*self.parts_of(part.task.id), part)]
 
@@ -173,7 +173,7 @@ class Tasks(Table):
         self._db.rows("UPDATE tasks SET attempts = attempts + 1 WHERE loop = ? AND id = ?", self._loop, task)
 
     def accept(self, task: str) -> None:
-        """A person vouches for work that landed unproved."""
+        """Record that a person vouches for work that landed unproved."""
         self._db.rows("UPDATE tasks SET proof = 'judged' WHERE loop = ? AND id = ?", self._loop, task)
 
     def _select(self, condition: str, *values: Any) -> list[TaskRecord]:

@@ -34,11 +34,11 @@ class Transitions(Table):
         reason: Reason | None = None,
         detail: str = "",
     ) -> None:
-        """It goes on from where it was."""
+        """Let the task go on from where it was."""
         self.restore(was, _moved(was, "pending", history, reason, detail), event, text)
 
     def reopen(self, was: TaskRecord, text: str, history: History | None = None) -> None:
-        """It starts again, with no attempt counted."""
+        """Let the task start again, with no attempt counted."""
         self.restore(was, replace(_moved(was, "pending", history or History()), attempts=0), "reopened", text)
 
     def ask(
@@ -85,7 +85,7 @@ class Transitions(Table):
         commit: str | None = None,
         history: History | None = None,
     ) -> None:
-        """Its work is in a pull request."""
+        """Record that the task's work is in a pull request."""
         now = replace(_moved(was, "in_review", history, detail=url), commit=commit, proof=proof)
         self.restore(was, now, event, text)
 
@@ -103,7 +103,7 @@ class Transitions(Table):
         history: History | None = None,
         detail: str = "",
     ) -> None:
-        """Its source says that it is in this state."""
+        """Give the task the state that its source has for it."""
         self.restore(was, _moved(was, state, history, detail=detail), event, text, by="source")
 
     def restore(
@@ -116,7 +116,7 @@ class Transitions(Table):
         by: DoneBy = "branch",
         unmerged: bool = False,
     ) -> None:
-        """It is as `now` has it. A history or a count that the caller left alone stays as the ledger has it."""
+        """Make the task as `now` has it. A history or a count that the caller left alone stays as it is."""
         task, history = was.task.id, None if now.history is was.history else to_json(now.history)
         attempts = None if now.attempts == was.attempts else now.attempts
         # A task that may be done already holds nothing up while a person is asked.

@@ -233,7 +233,10 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
 
     @property
     def records_files(self) -> bool:
-        """A planner's and a reviewer's files are recorded too, to see that they changed none."""
+        """Whether the agent's files are recorded.
+
+        A planner's and a reviewer's files are recorded too, to see that they changed none.
+        """
         return self.loop.edit or self.role != "worker"
 
     @property

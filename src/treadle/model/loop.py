@@ -161,7 +161,7 @@ class Loop(Struct, frozen=True, omit_defaults=True):
 
     @property
     def all_agents(self) -> list[tuple[str, AgentSpec]]:
-        """Each with the key that names it."""
+        """Every agent of the loop, with the key that names it."""
         roles = [("agent", self.agent), ("planner", self.planner), ("reviewer", self.reviewer)]
         lists = {"agents": self.agents.values(), "escalate": self.escalate, "fallback": self.fallback}
         roles += ((key, spec) for key, specs in lists.items() for spec in specs)
@@ -186,5 +186,8 @@ class Loop(Struct, frozen=True, omit_defaults=True):
 
 
 def as_written(check: str) -> str:
-    """For others to read. A `failures` task's check wraps the loop's command in a path of this machine."""
+    """Give a check as others are to read it.
+
+    For others to read. A `failures` task's check wraps the loop's command in a path of this machine.
+    """
     return shlex.split(check)[-1] if re.match(rf"('.*'|\S+) -EPm {FAILURES_CHECK} \w+ ", check) else check

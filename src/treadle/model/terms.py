@@ -16,7 +16,7 @@ class Terms:
 
     @property
     def checks(self) -> tuple[str, ...]:
-        """An agent's go last, so that they cannot prepare the ground for a person's."""
+        """Every check of the task. An agent's go last, so that they cannot prepare the ground for a person's."""
         return tuple(dict.fromkeys((*self.task.check, *self.loop.check, *self.added_checks)))
 
     @property

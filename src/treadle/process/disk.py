@@ -15,7 +15,7 @@ _LITTLE = 256 * 2**20  # what a tool may have freed again, by removing the file 
 
 
 def require_room(said: str, *folders: Path) -> None:
-    """For a command that has failed: raises if the disk of one of these folders, or of temporary files, is why."""
+    """Raise if a command has failed because the disk of one of these folders, or of temporary files, is full."""
     needed = _LITTLE if _COMPLAINT.search(said) else _NOTHING
     for folder in (*folders, Path(tempfile.gettempdir())):
         with suppress(OSError):

@@ -21,7 +21,7 @@ class Lock:
 
     @classmethod
     def try_take(cls, path: Path, patience: float = 0) -> Self | None:
-        """None if another still holds it after `patience` seconds."""
+        """Take a lock. None if another still holds it after `patience` seconds."""
         lock, deadline = cls(_open(path)), time.monotonic() + patience
         while True:
             try:

@@ -13,7 +13,10 @@ _POLL = 0.2
 def relay(
     argv: Sequence[str], env: Mapping[str, str], on_line: Callable[[str], None], halt: Callable[[], bool]
 ) -> Finished:
-    """`on_line` gets each line of stderr. Once `halt` is true, the process is asked to end, and waited for."""
+    """Run a process and pass on what it says.
+
+    `on_line` gets each line of stderr. Once `halt` is true, the process is asked to end, and waited for.
+    """
     said: list[bytes] = []
 
     def listen() -> None:

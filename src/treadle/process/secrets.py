@@ -45,7 +45,7 @@ def own_environment() -> dict[str, str]:
 
 
 def child_environment(loop: Loop | None = None) -> dict[str, str]:
-    """Without the tokens of forges and alerts, and the variables that the loops' alerts are made of."""
+    """The environment without the tokens of forges and alerts, and the variables that alerts are made of."""
     own = set(loop.secret_names if loop else ()) - _NEEDED
     return {name: value for name, value in own_environment().items() if not (_WITHHELD.fullmatch(name) or name in own)}
 

@@ -16,7 +16,10 @@ _ROUNDING = 1e-9
 
 class Budget:
     def __init__(self, context: Context, run: int) -> None:
-        """`run` is 0 for a call outside any, which may use only `dollars_left` and `charge`."""
+        """Keep the budget of one run.
+
+        `run` is 0 for a call outside any, which may use only `dollars_left` and `charge`.
+        """
         self.run = run
         self._ledger, self._loop, self._limits = context.ledger, context.loop, context.loop.limits
         self._now, self._database = context.clock.now, context.project.database
@@ -40,7 +43,10 @@ class Budget:
         return self.spent() or ("calls" if run.calls >= limits.calls else None)
 
     def as_halted(self, work: Work) -> Work:
-        """A client that was given the budget stops itself with an error, which is no fault of the task's."""
+        """Count a call that spent its budget as stopped.
+
+        A client that was given the budget stops itself with an error, which is no fault of the task's.
+        """
         return replace(work, call=replace(work.call, ending="halted")) if work.call.error and self.spent() else work
 
     def dollars_left(self) -> float | None:
@@ -60,7 +66,7 @@ class Budget:
                 self._ledger.runs.add_call(self.run, usage)
 
     def unmeasurable(self, work: Work) -> TreadleError | None:
-        """A limit that cannot be measured would never stop anything."""
+        """Find a limit that cannot be measured, and so would never stop anything."""
         call, limits = work.call, self._limits
         if call.trouble or call.ending == "halted":
             return None

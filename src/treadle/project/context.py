@@ -29,7 +29,7 @@ LEDGER = "ledger.db"
 
 class Project:
     def __init__(self, folder: Path, *, scratch: bool = False, clock: Clock | None = None) -> None:
-        """With `scratch`, nothing that is done to the ledger lasts."""
+        """Open the repository that a folder is in. With `scratch`, nothing that is done to the ledger lasts."""
         self.repo = Repo.find(folder)
         self.state = self.repo.state
         self.clock = clock or Clock()
@@ -62,7 +62,7 @@ class Project:
         return config.loop_names(self.repo.root)
 
     def loop_names(self, *, at_work: bool = False) -> list[str]:
-        """`at_work` adds those with an open attempt, whose file may be gone."""
+        """Name the loops. `at_work` adds those with an open attempt, whose file may be gone."""
         working = loops_at_work(self.database) if at_work and self.has_ledger else []
         return list(dict.fromkeys([*self.file_loops(), *self._stored_names(), *working]))
 
@@ -111,7 +111,7 @@ class Project:
         return lock is None
 
     def lock(self, loop: str, command: str) -> Lock:
-        """Only one command drives a loop at a time."""
+        """Take the loop's lock. Only one command drives a loop at a time."""
         if lock := Lock.try_take(self._lock_file(loop), patience=0.3):  # `status` holds it for an instant
             since = time.strftime("%Y-%m-%d %H:%M:%S")
             lock.sign(f"`treadle {command}` (pid {os.getpid()} on {os.uname().nodename}, since {since})")
@@ -139,7 +139,7 @@ class Context:
 
     @property
     def works_here(self) -> bool:
-        """A command that only looks goes by the last attempt."""
+        """Whether the loop's agent works in the checkout. A command that only looks goes by the last attempt."""
         if self.here is not None:
             return self.here
         last = self.ledger.attempts.latest() if self.project.has_ledger else None

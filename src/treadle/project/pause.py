@@ -22,7 +22,7 @@ def pause(project: Project, loop: str, until: float | None) -> None:
 
 
 def resume(project: Project, loop: str) -> bool:
-    """False if it was not paused. The pause's end is kept, because a loop is late only from then on."""
+    """End a pause. False if it was not paused. The pause's end is kept, because a loop is late only from then on."""
     if was := pause_of(project, loop):
         pause(project, loop, project.clock.now())
     return bool(was)
@@ -39,7 +39,10 @@ def resumed_at(project: Project, loop: str) -> float:
 
 
 def moment_in(text: str, now: float) -> float:
-    """A duration from now, the next time that the clock shows this, or a date. Local, unless it names a zone."""
+    """Read a moment.
+
+    A duration from now, the next time that the clock shows this, or a date. Local, unless it names a zone.
+    """
     text = unicodedata.normalize("NFKC", text).strip()
     moment: float | None = None
     with suppress(ValueError, OverflowError):

@@ -22,7 +22,7 @@ def roots() -> list[Path]:
 
 
 def names_of(roots: Sequence[Path]) -> dict[Path, str]:
-    """Each one's folder, or its whole path where two have the same."""
+    """Name each project by its folder, or by its whole path where two have the same."""
     uses = Counter(root.name for root in roots)
     return {root: root.name if uses[root.name] == 1 else str(root) for root in roots}
 
@@ -43,7 +43,7 @@ def note(repo: Repo) -> None:
 
 
 def remove(folder: Path) -> Path:
-    """`folder` need not exist any more. Returns the project's root."""
+    """Take a project off the list. `folder` need not exist any more. Returns the project's root."""
     links = {link: root for link, root in _links().items() if root == folder.resolve()}
     if not links and folder.is_dir():
         links = {link: root for link, root in _links().items() if link == _link_for(Repo.find(folder))}

@@ -16,7 +16,7 @@ class Slots:
         self._free: list[Slot] = []
 
     def spare(self) -> "Slot":
-        """A free one, for use until the next `take`."""
+        """A free slot, for use until the next `take`."""
         if not self._free:
             from treadle.workspace.slot import Slot  # `next` mostly needs none
 

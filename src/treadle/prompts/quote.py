@@ -20,7 +20,7 @@ class Attachments:
         return file
 
     def quote(self, text: str, name: str) -> str:
-        """`name` ends with the text's language, as in `change.diff`."""
+        """Quote a text in the prompt. `name` ends with the text's language, as in `change.diff`."""
         shown, notice = self._start_of(text, name)
         return fenced(shown, name.rpartition(".")[2]) + notice
 

@@ -33,7 +33,10 @@ def noted(pulls: PullContext, record: TaskRecord, told: CommentMarker) -> Commen
 
 
 def recalled(pulls: PullContext, record: TaskRecord, told: CommentMarker) -> TaskRecord:
-    """Work that was lost counts as a failed attempt, or a task that never fits in one job would be paid for ever."""
+    """The task with the attempts that earlier jobs noted.
+
+    Work that was lost counts as a failed attempt, or a task that never fits in one job would be paid for ever.
+    """
     history, lost = told.history, told.unfinished
     if told.revision != pulls.revision(record.task):
         return record

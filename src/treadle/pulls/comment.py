@@ -29,7 +29,7 @@ _FIXES: dict[Reason | None, str] = {
 
 
 def comment_on(pulls: PullContext, record: TaskRecord, limit: str | None) -> list[str]:
-    """`limit` is the one that keeps the run from going on with this task."""
+    """Word the comment on a task's issue. `limit` is the one that keeps the run from going on with this task."""
     why = pulls.why_unusable(record.task) if record.state != "done" else ""
     with speaking(pulls.context.loop.language):
         return _not_taken(pulls, why) if why else _standing(pulls, record, limit)

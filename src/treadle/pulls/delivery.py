@@ -48,7 +48,7 @@ class PullRequests(Delivery):
         return self._reconciler.recalls(record) or self._resend(record)
 
     def blocking_limit(self, record: TaskRecord) -> str | None:
-        """A task that is under way will have a pull request too."""
+        """Name `open_prs` if it forbids another task. A task that is under way will have a pull request too."""
         followed, tasks = self._pulls.memory.followed(), self.context.ledger.tasks
         if record.task.id in followed:
             return None
@@ -87,7 +87,7 @@ class PullRequests(Delivery):
         return True
 
     def _resend(self, record: TaskRecord) -> bool:
-        """Once in a run."""
+        """Send again, once in a run, the work that the forge has refused."""
         task = record.task.id
         if task in self._resent and not (record.state == "pending" and task in self._publisher.proposals.unopened):
             return False

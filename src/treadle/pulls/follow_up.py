@@ -28,7 +28,7 @@ class FollowUp:
         self._said: dict[str, str] = {}
 
     def advance(self, record: TaskRecord, followed: OpenPull, pull: Pull) -> bool:
-        """True if it has been merged, or is about to be."""
+        """Take a pull request one step on. True if it has been merged, or is about to be."""
         pulls, task = self._pulls, record.task
         if record.state == "done" and followed.rework:
             return self._needs_no_rework(record, followed, pull)
@@ -69,7 +69,10 @@ class FollowUp:
         return not obstacle
 
     def remind(self, record: TaskRecord, followed: OpenPull) -> None:
-        """A failed attempt, or `retry`, replaces the feedback; the next attempt must still know what to fix."""
+        """Put what the rework is for back in the task's feedback.
+
+        A failed attempt, or `retry`, replaces the feedback; the next attempt must still know what to fix.
+        """
         rework, history = followed.rework, record.history
         if rework and record.state == "pending" and (feedback := rework.feedback) not in history.feedback:
             history = replace(history, feedback=f"{feedback}\n\n{history.feedback}".strip())
@@ -82,7 +85,7 @@ class FollowUp:
         return ours
 
     def _bring_up_to_date(self, task: Task, pull: Pull, commit: str) -> str:
-        """Returns why it cannot be merged just now."""
+        """Bring a pull request up to its base. Returns why it cannot be merged just now."""
         try:
             self._pulls.remote.push(commit, pull.branch, pull.head)
         except Refused as refusal:
@@ -153,7 +156,10 @@ class FollowUp:
                 ledger.transitions.requeue(record, "reopened", rework.summary, history, reason, rework.summary)
 
     def _needs_no_rework(self, record: TaskRecord, followed: OpenPull, pull: Pull) -> bool:
-        """A person agreed with an agent that changed nothing. The task is still not done until it is merged."""
+        """Put a task back in review.
+
+        A person agreed with an agent that changed nothing. The task is still not done until it is merged.
+        """
         assert followed.rework
         task, was = record.task, followed.notes
         head = self._pulls.tips(task.id)[1] or ""

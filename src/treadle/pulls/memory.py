@@ -116,7 +116,7 @@ class PullRecords:
         self._ledger.facts.set(Fact.ISSUE_THREAD.of(task), thread)
 
     def spent(self, task: str) -> Spent:
-        """On this task, by this ledger and by those that are gone."""
+        """What this ledger, and those that are gone, have spent on this task."""
         records = (self.followed().get(task), self.thread(task))
         before = max((r.inherited for r in records if r and r.inherited), key=lambda s: s.calls, default=Spent())
         costs = [attempt.cost_usd for attempt in self._ledger.attempts.of_task(task)]

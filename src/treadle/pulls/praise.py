@@ -25,7 +25,7 @@ _DOUBT = re.compile("[?👎❌❓⚠🤔😕🚫🐛`]|-1")
 
 
 def only_praises(text: str) -> bool:
-    """Also true of no text at all."""
+    """Whether a review asks for nothing. That is true of no text at all, too."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     text = re.sub(r"!\[lgtm[^]]*\]\([^)]*\)", "lgtm", text)  # a picture that says so
     words = re.findall(r"[\w']+", _ENDINGS.sub(" ", _PHRASES.sub(" good ", text)))

@@ -52,7 +52,7 @@ class Proposals:
         return pull
 
     def kept(self, task: Task) -> Proposal | None:
-        """One that is for the task as it is now, and whose branch nobody has moved."""
+        """The kept proposal that is for the task as it is now, and whose branch nobody has moved."""
         pulls, ref = self._pulls, self._ref(task)
         if not (commit := self._repo.resolve(ref) or pulls.remote.fetch(ref, ref)):
             return None
@@ -85,7 +85,10 @@ class Proposals:
         return pulls.forge.pull(proposal.pull)
 
     def _require_own(self, branch: str, proposal: Proposal) -> None:
-        """A branch that no pull request has had is replaced only if a run that died left it there."""
+        """Refuse a branch that is somebody else's.
+
+        A branch that no pull request has had is replaced only if a run that died left it there.
+        """
         head = proposal.replaces
         if proposal.pull or not head or messages.trailer(self._repo.log("-1", head)[0], messages.ATTEMPT):
             return

@@ -111,7 +111,10 @@ class Publisher:
         return _redoes(followed, head) or self._repo.contains(base, head)
 
     def _commit(self, message: str, verdict: Verdict, head: str | None) -> str:
-        """Where a pull request has a `head`, it stays an ancestor: its commits are never rewritten."""
+        """Make the commit to push.
+
+        Where a pull request has a `head`, it stays an ancestor: its commits are never rewritten.
+        """
         text, _, trailers = message.rpartition("\n\n")
         parents = [head, verdict.base] if head and not self._repo.contains(verdict.base, head) else [verdict.base]
         return self._repo.commit(verdict.tree, parents, f"{self._pulls.quote.plain(text)}\n\n{trailers}", self._halt)

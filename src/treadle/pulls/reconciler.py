@@ -55,7 +55,10 @@ class Reconciler:
         return False
 
     def has_merged_any(self) -> bool:
-        """A squash may leave out the trailers by which git would tell."""
+        """Whether the forge has merged any of this loop's pull requests.
+
+        A squash may leave out the trailers by which git would tell.
+        """
         pulls, prefix = self._pulls, prefix_of(self._pulls.context.loop)
         merged = (pull for pull in pulls.forge.ended_pulls() if pull.state == "merged")
         return any(pull.branch.startswith(prefix) and pulls.notes_of(pull) for pull in merged)
@@ -133,5 +136,8 @@ class Reconciler:
 
 
 def _is_busy(record: TaskRecord) -> bool:
-    """Work that is under way, or saved and not yet judged, finds the pull request itself when it lands."""
+    """Whether a task has work in hand.
+
+    Work that is under way, or saved and not yet judged, finds the pull request itself when it lands.
+    """
     return record.state == "running" or (record.state == "pending" and record.history.unjudged is not None)

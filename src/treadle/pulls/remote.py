@@ -25,7 +25,7 @@ def prefix_of(loop: Loop) -> str:
 
 
 def branch_of(loop: Loop, task: str) -> str:
-    """Each id has a branch of its own, even where files' names ignore case."""
+    """Name a task's branch. Each id has a branch of its own, even where files' names ignore case."""
     plain = slug(task).encode()[:100].decode(errors="ignore")
     return prefix_of(loop) + (task if plain == task else f"{plain}.{digest(task)[:6]}")
 
@@ -66,7 +66,10 @@ class Remote:
         return self._repo.resolve(kept)
 
     def push(self, commit: str, branch: str, expected: str | None) -> None:
-        """Only if the branch is still at `expected`, or still missing. Raises Refused for the forge's own no."""
+        """Push a commit to a branch.
+
+        Only if the branch is still at `expected`, or still missing. Raises Refused for the forge's own no.
+        """
         ref = f"refs/heads/{branch}"
         with self._lock:
             self._git(*_PUSH, f"--force-with-lease={ref}:{expected or ''}", REMOTE, f"{commit}:{ref}")
@@ -90,7 +93,10 @@ class Remote:
         return self._loop.kept_ref(f"{REMOTE}/{branch and digest(branch)}")
 
     def _git(self, *args: str) -> str:
-        """With the user's own credentials if git has any; else with the forge's token, which is never stored."""
+        """Run git against the remote.
+
+        With the user's own credentials if git has any; else with the forge's token, which is never stored.
+        """
         git, options = self._repo.git, []
         if self._with_token:
             git = git.with_env(TREADLE_FORGE_TOKEN=self._forge.token)

@@ -46,7 +46,10 @@ class IssueThreads(Tracker):
         self._last = issues, before
 
     def starting(self, record: TaskRecord) -> None:
-        """A job of CI may be killed at any moment, and its ledger with it, so the attempt is noted first."""
+        """Note an attempt on its issue.
+
+        A job of CI may be killed at any moment, and its ledger with it, so the attempt is noted first.
+        """
         number, thread = self._pulls.issue_of(record.task), self._memory.thread(record.task.id)
         if number and thread and os.environ.get("CI", "") not in ("", "0", "false"):
             with self._lock:
@@ -139,7 +142,7 @@ class IssueThreads(Tracker):
         return thread
 
     def _take_reopening(self, record: TaskRecord, issue: Issue | None, thread: Thread) -> Thread:
-        """A maintainer who reopens an issue whose task has ended wants it done again."""
+        """Reopen a task with its issue. A maintainer who reopens an issue whose task has ended wants it done again."""
         forge, task, told = self._pulls.forge, record.task.id, thread.told
         finished = record.state in ("done", "skipped") and task not in self._memory.followed()
         if finished == (thread.finished is None):
@@ -176,7 +179,7 @@ class IssueThreads(Tracker):
         return thread
 
     def _recall(self, record: TaskRecord, issue: Issue) -> Thread:
-        """For an issue that the ledger has not seen: what its comment says that an earlier ledger knew."""
+        """Read what an earlier ledger knew from the comment on an issue that this one has not seen."""
         pulls, ledger, task = self._pulls, self._ledger, record.task.id
         comments = pulls.forge.comments(issue.number) if issue.comments else []
         comment = our_comment(pulls.forge, comments, self._loop)

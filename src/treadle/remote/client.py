@@ -75,7 +75,7 @@ class TemporalClient:
         self._loop.close()
 
     def follow(self, attempt: str, ticket: Ticket | None) -> RunningAttempt:
-        """With a ticket, start it first."""
+        """Follow an attempt. With a ticket, start it first."""
         followed = RunningAttempt()
         followed.ending = self._submit(self._follow(attempt, ticket, followed))
         return followed
@@ -90,7 +90,7 @@ class TemporalClient:
         return True
 
     def abandon(self, attempt: str) -> bool:
-        """Its worker stops at the next heartbeat. False if that must be tried another time."""
+        """Call an attempt off. Its worker stops at the next heartbeat. False if that must be tried another time."""
         handle = self._client.get_workflow_handle(attempt)
         try:
             self._submit(handle.terminate(reason="superseded", rpc_timeout=RPC_TIMEOUT)).result()

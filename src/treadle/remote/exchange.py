@@ -29,7 +29,10 @@ def ref_of(loop: str, attempt: str) -> str:
 
 class Exchange:
     def __init__(self, repo: Repo, remote: str, pauses: Sequence[float] = _PAUSES) -> None:
-        """`pauses` has the seconds to wait after each try that fails."""
+        """Get ready to exchange commits through a remote.
+
+        `pauses` has the seconds to wait after each try that fails.
+        """
         self._git = repo.git
         self._remote = remote
         self._pauses = pauses
@@ -74,7 +77,7 @@ class Exchange:
         raise self._error("read", finished)
 
     def drop(self, refs: Sequence[str]) -> bool:
-        """False if that must be tried another time."""
+        """Delete an attempt's refs from the remote. False if that must be tried another time."""
         return not refs or not self._git.try_run(*_PUSH, "--", self._remote, *(f":{ref}" for ref in refs)).exit_code
 
     def _error(self, doing: str, finished: Finished, fix: str = _FIX) -> TreadleError:

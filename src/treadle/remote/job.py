@@ -57,7 +57,7 @@ class Job(Watcher):
         return self._order
 
     def run(self) -> str:
-        """Returns the commit of the report. Raises Withdrawn if the coordinator no longer wants one."""
+        """Do the attempt. Returns the commit of the report. Raises Withdrawn if the coordinator no longer wants one."""
         order = self._order
         with Slot.take(self._pool) as slot:
             work = self._work(slot)
@@ -85,7 +85,7 @@ class Job(Watcher):
         self._progress = replace(self._progress, usage=usage)
 
     def should_stop(self) -> bool:
-        """The order's own allowance holds even while the coordinator is away."""
+        """Whether the attempt is to end now. The order's own allowance holds even while the coordinator is away."""
         allowed, cost = self._order.budget_usd, self._progress.usage.cost_usd
         return self.halt.is_set() or (allowed is not None and cost is not None and cost >= allowed)
 

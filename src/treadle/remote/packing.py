@@ -36,7 +36,10 @@ def outgoing(root: Path, order: Order) -> Order:
 
 
 def _named_in_full(root: Path, loop: Loop) -> str | dict[str, object] | None:
-    """A path means different things by what is there, and the worker's checkout may lack it."""
+    """Make a loop's paths unambiguous.
+
+    A path means different things by what is there, and the worker's checkout may lack it.
+    """
     if not isinstance(loop.tasks, str):
         return loop.tasks
     at, source = Located.of(root, loop.tasks), open_source(root, loop)
@@ -70,7 +73,10 @@ class Packer:
         return self._packed[1]
 
     def _wanted(self) -> list[str]:
-        """Never what `copy` names or a link leads to, nor an ignored file unless it is a task file or Markdown."""
+        """Choose the untracked files to send.
+
+        Never what `copy` names or a link leads to, nor an ignored file unless it is a task file or Markdown.
+        """
         repo, private = self._pool.repo, patterns.under(self._pool.copy)
         documents = self._source.documents()
         if not (untracked := untracked_among(repo, documents)):

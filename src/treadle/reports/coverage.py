@@ -63,7 +63,10 @@ class Coverage(msgspec.Struct, frozen=True):
 
 
 def coverage_of(context: Context) -> Coverage:
-    """As the ledger has it, so `sync` comes first. A stale task was done before its file or its rule changed."""
+    """Say what a sweep has covered.
+
+    As the ledger has it, so `sync` comes first. A stale task was done before its file or its rule changed.
+    """
     ledger = context.ledger
     answers, found = ledger.answers.all(), Counter(finding.task for finding in ledger.findings.all("open"))
     cells = [_cell(standing, answers, found[standing.id]) for standing in ledger.listing.standings()]
@@ -96,7 +99,10 @@ def _cell(task: TaskSummary, answers: Mapping[str, Answer], findings: int) -> Ce
 
 
 def _score(expected: str | None, data: Any) -> float | None:
-    """Where the task says what is `expected`, the agent's own opinion of its answer does not count."""
+    """Score a task's answer.
+
+    Where the task says what is `expected`, the agent's own opinion of its answer does not count.
+    """
     given = data if isinstance(data, dict) else {}
     if expected is not None:
         return float("answer" in given and _plain(given["answer"]) == _plain(msgspec.json.decode(expected)))

@@ -148,7 +148,7 @@ def _agent_row(one: AgentFigures) -> tuple[str, str]:
 
 
 def _events(journal: Journal) -> list[Event]:
-    """A pull request that is merged is a landing."""
+    """Read the events that the figures count. A pull request that is merged is a landing."""
     events = journal.of_kinds({*_FINISHED, *CALLS_FOR_A_PERSON, *_MISSED, "merged", "undone"})
     return [replace(event, kind="landed") if event.kind == "merged" and event.task else event for event in events]
 

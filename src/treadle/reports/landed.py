@@ -63,7 +63,10 @@ class Landed(Struct, frozen=True):
 
 
 def landed_of(ledger: Ledger, record: TaskRecord, earlier: Iterable[str] = ()) -> Landed:
-    """`earlier` are the attempts of the task's other commits. Its work is as well proved as the weakest of them."""
+    """Describe a task's landed work.
+
+    `earlier` are the attempts of the task's other commits. Its work is as well proved as the weakest of them.
+    """
     attempt, commit = ledger.attempts.get(record.history.work), record.commit or ""
     row = replace(_account_of(ledger, record, attempt), commit=commit, commits=[commit] if commit else [])
     row = replace(row, proof=record.proof, untestable=record.untestable)
@@ -130,7 +133,7 @@ def _with_words_of_task(flag: Flag, verdict: Verdict, review: Result | None) -> 
 
 
 def last_review(ledger: Ledger, task: str) -> Result | None:
-    """Without the points that a person has set aside."""
+    """The latest review, without the points that a person has set aside."""
     reviews = (a.work.result for a in reversed(ledger.attempts.of_task(task)) if a.order.phase == "review" and a.work)
     if not (result := next(filter(None, reviews), None)):
         return None
@@ -139,5 +142,8 @@ def last_review(ledger: Ledger, task: str) -> Result | None:
 
 
 def witness_name(witness: str) -> str:
-    """A file of tests that cannot even be loaded on the old source stands in their place."""
+    """Name a test or a check that proves the work.
+
+    A file of tests that cannot even be loaded on the old source stands in their place.
+    """
     return f"loading {witness[2:]}" if witness.startswith("::") else as_written(witness)

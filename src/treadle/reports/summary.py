@@ -125,7 +125,7 @@ def _merged_since(context: Context, since: float, unmerged: Unmerged) -> list[La
 
 
 def _runs_behind(context: Context, unmerged: list[Landed], since: float) -> list[Run]:
-    """Those since then, or since the one that began the oldest work which is not merged."""
+    """The runs since then, or since the one that began the oldest work which is not merged."""
     ledger = context.ledger
     records = filter(None, (ledger.tasks.get(row.id) for row in unmerged))
     attempts = (ledger.attempts.get(record.history.work) for record in records)

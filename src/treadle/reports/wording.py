@@ -58,7 +58,7 @@ _FLAGS = {
 
 
 def word(code: str) -> str:
-    """For a state, a severity or a role."""
+    """Word a state, a severity or a role."""
     return tr(_WORDS[code]) if code in _WORDS else code.replace("_", " ")
 
 
@@ -92,7 +92,7 @@ def counts_line(status: Status) -> str:
 
 
 def cost_words(spent: Status | Summary) -> str:
-    """A total that leaves calls out says so."""
+    """Word a cost. A total that leaves calls out says so."""
     cost = dollars(spent.cost_usd, estimate=spent.cost_is_estimate)
     if spent.cost_usd is None or not spent.unpriced_calls:
         return cost
@@ -199,7 +199,7 @@ def what_waits(context: Context, items: Sequence[Waiting], *, brief: bool = True
 
 
 def waiting_lines(item: Waiting, *, brief: bool = False, output: bool = False) -> list[str]:
-    """`brief` leaves the commands out. `output` adds what a failed check printed."""
+    """Describe a task that waits. `brief` leaves the commands out. `output` adds what a failed check printed."""
     why = reason_words(item.reason)
     if item.state == "failed":
         why = tr("failed: {why}", why=why) if item.reason else word("failed")

@@ -76,7 +76,10 @@ def unfollowed(context: Context, state: ScheduleState) -> list[Run]:
 
 
 def conditional_tasks(context: Context) -> list[str]:
-    """A loop with no agent is driven by `next`, and nothing can start its tasks."""
+    """The tasks that wait only for their `when`.
+
+    A loop with no agent is driven by `next`, and nothing can start its tasks.
+    """
     return context.ledger.tasks.conditional() if context.loop.agent else []
 
 

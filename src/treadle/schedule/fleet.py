@@ -59,7 +59,10 @@ class Fleet:
         return {root: tick.result() for root, tick in ticks.items()}
 
     def watch(self, every: float) -> None:
-        """As cron would call `tick`: a project's long run delays none of its other loops."""
+        """Keep ticking every project.
+
+        As cron would call `tick`: a project's long run delays none of its other loops.
+        """
         named: list[ProjectFault] = []
         with watching(user_folder()), self._working() as threads:
             while not self.interrupted:

@@ -50,7 +50,9 @@ def check(project: Project, only: str | None = None, patience: float = PULSE_PAT
 
 
 def tell_of_deaths(project: Project, planned: Collection[ScheduledLoop], own: Collection[str] = ()) -> None:
-    """For the scheduler, before it takes over: what it is about to fix would otherwise never be heard of.
+    """Alert of runners that have died.
+
+    For the scheduler, before it takes over: what it is about to fix would otherwise never be heard of.
 
     Nor would a frozen runner, which keeps its loop for ever. `own` are the loops that the scheduler itself runs.
     """
@@ -67,7 +69,7 @@ def tell_of_deaths(project: Project, planned: Collection[ScheduledLoop], own: Co
 
 
 def overview(each: ScheduledLoop) -> Health:
-    """As `check` sees it, but at once, and telling nobody."""
+    """How a loop stands as `check` sees it, but at once, and telling nobody."""
     return _with_outbox(each.context, health_of(each, 0))
 
 
@@ -91,7 +93,10 @@ def health_of(each: ScheduledLoop, patience: float) -> Health:
 def tell(
     found: Sequence[tuple[Context, list[Symptom]]], *, among: Collection[Kind] = _TITLES, insist: bool = False
 ) -> None:
-    """`among` are the kinds that were looked for: a trouble of such a kind that was not found is over."""
+    """Alert of new troubles.
+
+    `among` are the kinds that were looked for: a trouble of such a kind that was not found is over.
+    """
     reached: dict[str, set[str]] = {}  # one death of `watch` is one event, however many loops share a URL
     for context, problems in found:
         ledger, marks = context.ledger, set(map(outbox.mark_of, context.loop.notify))

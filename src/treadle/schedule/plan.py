@@ -33,7 +33,7 @@ def plan(project: Project) -> dict[str, ScheduledLoop]:
 
 
 def require_valid(project: Project, loop: Loop) -> None:
-    """Raises for a bad `schedule` or `follows`."""
+    """Refuse a bad `schedule` or `follows`."""
     times_of(loop)
     follows = {name: context.loop.follows for name, (context, _) in plan(project).items()}
     _require_leaders(loop, follows | {loop.name: loop.follows})

@@ -33,7 +33,10 @@ class Every(NamedTuple):
         return time + self.seconds
 
     def following(self, due: float, now: float) -> float:
-        """A start that is a little late keeps the rhythm; one that was missed begins a new one."""
+        """When the next start is due.
+
+        A start that is a little late keeps the rhythm; one that was missed begins a new one.
+        """
         return self.after(due if now - due < min(self.seconds, _ON_TIME) else now)
 
 

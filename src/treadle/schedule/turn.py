@@ -22,7 +22,10 @@ class ScheduledRun(Struct, frozen=True):
 
 
 def take_turn(context: Context, halt: Callable[[], bool], *, again: bool, conditions: bool) -> list[ScheduledRun]:
-    """`again`: only a leader's new run counts. `conditions`: ask each `when`, which costs a process."""
+    """Run a loop if it is due.
+
+    `again`: only a leader's new run counts. `conditions`: ask each `when`, which costs a process.
+    """
     name, project = context.loop.name, context.project
     if not (lock := Lock.try_take(project.state / "locks" / f"{name}.turn")):
         return []
@@ -41,7 +44,7 @@ def take_turn(context: Context, halt: Callable[[], bool], *, again: bool, condit
 
 
 def _run(context: Context, wanted: due.Due, halt: Callable[[], bool]) -> ScheduledRun | None:
-    """None where a person has started the loop in the meantime."""
+    """Run the loop. None where a person has started it in the meantime."""
     ledger, name, before = context.ledger, context.loop.name, due.state_of(context)
     with ledger.transaction():
         due.store(context, wanted.state)
@@ -67,7 +70,10 @@ def _run(context: Context, wanted: due.Due, halt: Callable[[], bool]) -> Schedul
 
 
 def _record_refusal(context: Context, error: str) -> bool:
-    """A run that could not even begin is a failed run: with nobody at a terminal, it would leave no trace."""
+    """Record a run that was refused.
+
+    A run that could not even begin is a failed run: with nobody at a terminal, it would leave no trace.
+    """
     ledger = context.ledger
     if not (lock := context.project.try_lock(context.loop.name)):
         return False

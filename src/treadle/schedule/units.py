@@ -33,7 +33,7 @@ class _Place(NamedTuple):
 
 
 def unit(project: Project | None, system: str, job: Job) -> str:
-    """With no project, one unit serves them all."""
+    """Write what to install. With no project, one unit serves them all."""
     place = _Place(project.state, ("-C", str(project.repo.root))) if project else _Place(user_folder(), ())
     if not "".join([str(place.state), *place.arguments, os.environ.get("PATH", "")]).isprintable():
         raise TreadleError("the repository's path or PATH holds a control character, which no unit can", "rename it")
@@ -62,7 +62,10 @@ def _name_for(root: Path) -> str:
 
 
 def _script(place: _Place, command: str, *, logged: bool = True, logins: bool = True) -> str:
-    """A service starts with almost no environment: it gets today's PATH and places of logins, and the `env` file."""
+    """Write the command that a service runs.
+
+    A service starts with almost no environment: it gets today's PATH and places of logins, and the `env` file.
+    """
     state, path = place.state, ":".join(dict.fromkeys(os.environ.get("PATH", os.defpath).split(":")))
     words = [*place.arguments, command] if place.arguments else [command, "--all"]
     run = shlex.join([sys.executable, "-P", "-m", "treadle", *words])

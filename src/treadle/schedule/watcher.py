@@ -12,7 +12,10 @@ from treadle.process.lock import Lock
 
 @contextmanager
 def watching(state: Path) -> Iterator[None]:
-    """The lock stays signed unless the block ends in good order. `state` is a project's folder, or the user's."""
+    """Hold the watcher's lock.
+
+    The lock stays signed unless the block ends in good order. `state` is a project's folder, or the user's.
+    """
     if not (lock := Lock.try_take(_file(state), patience=0.3)):  # `health` holds it for an instant
         raise TreadleError(f"{_file(state).read_text()} is already watching", "one is enough")
     with lock:

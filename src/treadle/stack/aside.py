@@ -32,7 +32,7 @@ def set_aside(ledger: Ledger, leavings: Sequence[Leaving]) -> None:
 
 
 def bring_back(ledger: Ledger, task: str, commit: str) -> None:
-    """The task is done as it was before its work was set aside."""
+    """Make the task done, as it was before its work was set aside."""
     record = ledger.tasks[task]
     if (aside := record.history.aside) and record.is_resting:
         ledger.transitions.finish(
@@ -75,7 +75,7 @@ def _reopen(ledger: Ledger, record: TaskRecord, leaving: Leaving) -> None:
 
 
 def _keep_with(ledger: Ledger, record: TaskRecord, leaving: Leaving) -> None:
-    """A task that is not done stays as it is, and remembers where its earlier work is."""
+    """Let a task that is not done remember where its earlier work is. Its state stays as it is."""
     was = record.history.aside
     if was and record.reason == "discarded":  # it has all of its commits already
         commits = dict(zip(was.commits, was.places, strict=True))

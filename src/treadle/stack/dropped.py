@@ -36,6 +36,9 @@ def follow_decision(ledger: Ledger, task: str) -> None:
 
 
 def let_go_on(ledger: Ledger, record: TaskRecord, why: str) -> None:
-    """Work that was only waiting comes back with no call. Any other task goes to the agent."""
+    """Take a task out of the inbox.
+
+    Work that was only waiting comes back with no call. Any other task goes to the agent.
+    """
     aside = record.history.aside
     ledger.transitions.requeue(record, "reopened", why, reason="after" if aside and aside.rests else None)

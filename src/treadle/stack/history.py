@@ -104,7 +104,7 @@ class GitHistory:
         return True
 
     def claim(self, record: TaskRecord) -> bool:
-        """For a task that a command has listed since."""
+        """Give a task that a command has listed since the state that history has for it."""
         if record.task.id not in self._read.found:
             return False
         with self._ledger.transaction():
@@ -139,7 +139,7 @@ class GitHistory:
                     fates[task] = _Found(commit.commit, "landed", unmerged)
 
     def _reverted_by(self, target: str) -> Iterator[tuple[str, _Found]]:
-        """A merge's revert takes out all that it brought."""
+        """The tasks that reverting this commit takes out. For a merge, that is all that it brought."""
         for commit in self._repo.log(target, f"^{target}^") if self._repo.resolve(f"{target}^") else ():
             if self._loop.name in commit.trailers(messages.LOOP):
                 yield from ((task, _Found(commit.commit, "reverted")) for task in commit.trailers(messages.TASK))
@@ -181,7 +181,10 @@ class GitHistory:
         return bool(attempts) and all(map(self._ledger.attempts.landed_for, attempts))
 
     def _withdraw_what_is_reverted(self, head: str) -> None:
-        """By their files, since a revert need name no task. Work that merely goes with some other change stays done."""
+        """Withdraw the work that a commit only takes out.
+
+        By their files, since a revert need name no task. Work that merely goes with some other change stays done.
+        """
         others = ("--no-merges", "--invert-grep", f"--grep=^{messages.LOOP}: ", f"-{_MOST_COMMITS}")
         commits = [commit for commit in self._repo.log(*others, head, *self._seen()) if commit.parents]
         recent = self._ledger.tasks.lately_landed(_MOST_TASKS) if commits else []
@@ -226,7 +229,7 @@ def discard(context: Context, record: TaskRecord, why: str) -> None:
 
 
 def _attempts_at(task: str, landing: Logged) -> list[str]:
-    """A squash names several tasks, each with its attempt."""
+    """The attempts at this task that a commit names. A squash names several tasks."""
     pairs = zip(landing.trailers(messages.ATTEMPT), landing.trailers(messages.TASK), strict=False)
     return [attempt for attempt, of in pairs if of == task]
 

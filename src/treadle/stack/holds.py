@@ -8,7 +8,7 @@ from treadle.text import gist
 
 
 def hold_on(ledger: Ledger, record: TaskRecord) -> Hold | None:
-    """For a task with commits on the loop's branch."""
+    """Why a task with commits on the loop's branch is withheld, if it is."""
     wholes = ledger.tasks.wholes_of(record.task)
     for one in (record, *wholes):
         about = "it" if one is record else f"it is a part of `{one.task.id}`, which"
@@ -30,7 +30,7 @@ def hold_on(ledger: Ledger, record: TaskRecord) -> Hold | None:
 
 
 def hold_off_the_branch(record: TaskRecord) -> Hold | None:
-    """For a task whose work has left the branch. One that is skipped holds nothing up."""
+    """Why a task whose work has left the branch holds others up. One that is skipped does not."""
     if record.state == "skipped":
         return None
     if record.reason == "discarded":

@@ -46,7 +46,7 @@ def harmless(text: str) -> str:
 
 
 def task_from(proposed: Part, name: str) -> Task:
-    """Its title may become a commit's subject or a pull request's."""
+    """Make a task of an agent's proposal. Its title may become a commit's subject or a pull request's."""
     return Task(name, harmless(one_line(proposed.title)), harmless(proposed.body[:_LONGEST_BODY]))
 
 

@@ -92,7 +92,10 @@ def patches_between(context: Context, base: str, tip: str) -> list[Patch]:
 
 
 def without_undone(patches: Sequence[Patch]) -> list[Patch]:
-    """A commit and the `undo` of it come to nothing. An `undo` of work that is not here stays."""
+    """Leave out each commit that has its `undo` here.
+
+    A commit and the `undo` of it come to nothing. An `undo` of work that is not here stays.
+    """
     kept: list[Patch] = []
     for patch in patches:
         if not (patch.undoes and _drop_latest(kept, patch.undoes, patch.reverted)):

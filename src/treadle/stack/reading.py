@@ -32,7 +32,10 @@ class Reading:
     """The `stack`, and what the ledger has yet to hear of its tasks."""
 
     def __init__(self, context: Context, base: Base, *, returning: Sequence[TaskRecord] = ()) -> None:
-        """`returning` are tasks whose work is to come back, on top of the branch's."""
+        """Read the branch against this base.
+
+        `returning` are tasks whose work is to come back, on top of the branch's.
+        """
         self._context, self._repo, self._ledger, self._base = context, context.repo, context.ledger, base
         self.unmerged = self._ledger.tasks.unmerged()  # before the tip, which is never behind the ledger
         self.tip = self._repo.resolve(context.loop.ref)
@@ -112,7 +115,7 @@ class Reading:
             self.lost |= {record.task.id: f"its commit {patch.commit[:10]} {how}" for record in self._tasks_of(patch)}
 
     def _tasks_of(self, patch: Patch) -> list[TaskRecord]:
-        """By their attempts, since an id may have changed, or have gone to other work."""
+        """Find a commit's tasks by their attempts, since an id may have changed, or have gone to other work."""
         tasks, attempts = self._ledger.tasks, self._ledger.attempts
         if landed := list(dict.fromkeys(filter(None, map(attempts.landed_for, patch.attempts)))):
             return list(filter(None, map(tasks.get, landed)))
@@ -170,7 +173,7 @@ class Reading:
         return Unit(task.id, task.title, "task", hold)
 
     def _unit_of_no_task(self, patch: Patch, absent: Collection[str]) -> Unit:
-        """It is named by its commit. A revert has its task's id, unless that task has other work."""
+        """Make a unit that is named by its commit. A revert has its task's id, unless that task has other work."""
         if not patch.undoes:
             return Unit(patch.commit[:10], patch.logged.subject, "own" if patch.is_a_persons else "commit")
         is_taken = patch.undoes in self.records or patch.undoes in absent

@@ -17,7 +17,7 @@ from treadle.stack.plan import Plan, Stack
 
 class Replay:
     def __init__(self, context: Context, base: str, records: Mapping[str, TaskRecord]) -> None:
-        """`records` are the tasks that the patches belong to."""
+        """Get ready to replay on this base. `records` are the tasks that the patches belong to."""
         self._context, self._repo, self._objects = context, context.repo, context.repo.objects
         self._base, self._records = base, records
         self._neighbours = Neighbours(context, base)
@@ -65,7 +65,10 @@ class Replay:
         return commit
 
     def _apply(self, patch: Patch, tree: str) -> Merged:
-        """A tick is made again by the task's id, so it fits whatever else has been written in the list."""
+        """Make a patch on a tree.
+
+        A tick is made again by the task's id, so it fits whatever else has been written in the list.
+        """
         ticks = self._ticks_of(patch.units) if not patch.undoes else {}
         changes = [change for change in patch.changes if change.path not in ticks]
         if all(self._finds_as_it_was(change, patch.parent, tree) for change in changes):
@@ -91,7 +94,7 @@ class Replay:
         return True
 
     def _without_list_conflicts(self, merged: Merged, winner: str, patch: Patch | None = None) -> Merged:
-        """In a task file that conflicts, the text of `winner` stands."""
+        """Resolve each conflict in a task file: the text of `winner` stands."""
         lists = [path for path in merged.conflicts if self._context.source.owns(path) or path in self._former_lists]
         files = {path: self._objects.item(winner, path) for path in lists}
         if patch and patch.undoes and lists:

@@ -104,7 +104,10 @@ def tracked_files(project: Project) -> list[str]:
 
 
 def _is_japanese(file: Path) -> bool:
-    """Only Japanese has kana. A few may be a link to a translation, and code may outweigh the prose."""
+    """Whether a text is Japanese.
+
+    Only Japanese has kana. A few may be a link to a translation, and code may outweigh the prose.
+    """
     letters = [letter for letter in tail_of(file, 2**16) if letter.isalpha()]
     return sum("ぁ" <= letter <= "ヺ" for letter in letters) > len(letters) / 20
 
@@ -118,7 +121,7 @@ def _write_new(path: Path, content: str) -> bool:
 
 
 def _tried(trial: Trial, suites: Sequence[Suite], hook: str, console: Console) -> list[Tried]:
-    """The main suite must work. Another, or the hook, is left out if it does not."""
+    """Try the suites. The main suite must work. Another, or the hook, is left out if it does not."""
     main = suites[0][0]
     taken = [trial.first_usable(suites[0]) if main.setup or (main.check and stands_alone(main.check)) else Tried(main)]
     for suite in suites[1:]:

@@ -16,7 +16,7 @@ _BORROWED = ("agent", "setup", "reset", "copy", "keep", "sandbox", "hide", "expo
 
 
 def usual_checks(project: Project) -> Sequence[str]:
-    """Those of the repository's one loop, or else the one that `init` would try first."""
+    """The checks of the repository's one loop, or else the one that `init` would try first."""
     project.repo.require_usable()
     model = _only_loop(project)
     if model and model.standing_checks:
@@ -27,7 +27,7 @@ def usual_checks(project: Project) -> Sequence[str]:
 
 
 def single_loop(project: Project, agent: str | None, checks: Sequence[str], setup: tuple[str, ...]) -> Loop:
-    """It takes its agent and its set-up from the repository's loop, where there is just one."""
+    """Make the loop for `do`. It takes its agent and its set-up from the repository's loop, where there is just one."""
     root = project.repo.root
     project.repo.require_usable()
     names = config.loop_names(root)

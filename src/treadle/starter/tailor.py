@@ -169,5 +169,5 @@ class RecipeFiller:
             del self.files[f"{self.home}/{sample}"]
 
     def _script(self, name: str) -> str:
-        """From the checkout, so that it works before it is committed."""
+        """Call a script from the checkout, so that it works before it is committed."""
         return f'python3 "$TREADLE_CHECKOUT/{self.home}/{name}"'

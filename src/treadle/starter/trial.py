@@ -42,7 +42,7 @@ class Tried(NamedTuple):
 
     @property
     def is_usable(self) -> bool:
-        """It passes; or its tests ran, and some fail for a reason of their own."""
+        """Whether it passes, or its tests ran and some fail for a reason of their own."""
         run = self.failed
         if not run:
             return True
@@ -66,7 +66,7 @@ class Trial:
         self._untracked = [path for path in status.untracked if not litter(path)]
 
     def first_usable(self, suite: Suite) -> Tried:
-        """Raises TreadleError, with the thing to fix, where no way is."""
+        """Find the first way that works. Raises TreadleError, with the thing to fix, where none does."""
         tries: list[Tried] = []
         broken_setups = set()
         for way in (way for way in suite if way.setup not in broken_setups):

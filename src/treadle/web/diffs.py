@@ -27,7 +27,7 @@ class File(Struct, frozen=True):
 
 
 def files_in(diff: str) -> list[File]:
-    """Nothing in it is hidden, since a person approves what they see here."""
+    """Split a diff into files. Nothing in it is hidden, since a person approves what they see here."""
     return [_file(part) for part in re.split(r"(?m)^(?=diff --git )", visible(diff)) if part]
 
 

@@ -31,7 +31,10 @@ _HEADERS = {
 
 
 def token_in(state: Path, *, renew: bool = False) -> str:
-    """It is kept in the ledger's folder or the user's, which the sandbox hides from agents."""
+    """Give the dashboard's token.
+
+    It is kept in the ledger's folder or the user's, which the sandbox hides from agents.
+    """
     with Lock.take(state / "locks/token"):
         if renew or not _stored_in(state):
             (state / _FILE).unlink(missing_ok=True)

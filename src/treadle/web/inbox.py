@@ -44,7 +44,7 @@ def stack(context: Context, at: Place, most: int) -> Stack:
 
 
 def dealt(stacks: Sequence[Stack], most: int) -> dict[str, Any]:
-    """Each kind comes before the next, whichever loop it is in."""
+    """Put the loops' cards in one list. Each kind comes before the next, whichever loop it is in."""
     cards = (one for kind in zip(*(each.kinds for each in stacks), strict=True) for own in kind for one in own)
     return {"cards": list(islice(cards, most)), "total": sum(each.total for each in stacks)}
 

@@ -53,7 +53,7 @@ def _work(context: Context) -> list[dict[str, Any]]:
 
 
 def _output(folder: Path) -> str:
-    """Of whatever printed last: `setup`, the agent or a check."""
+    """The output of whatever printed last: `setup`, the agent or a check."""
     try:
         files = [file for file in folder.glob("*") if file.suffix in (".log", ".live") and file.stat().st_size]
         newest = max(files, key=lambda file: file.stat().st_mtime).with_suffix(".log")

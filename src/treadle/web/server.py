@@ -39,7 +39,7 @@ _VIEWS: dict[str, View] = {
 
 
 def application(root: Path | None, state: Path, hosts: Collection[str] = ()) -> ASGIApp:
-    """With no `root`, it serves every project. The token is in `state`."""
+    """Make the dashboard. With no `root`, it serves every project. The token is in `state`."""
 
     def pages_at(prefix: str) -> ASGIApp:
         pages = _Pages(root, prefix)

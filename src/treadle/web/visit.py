@@ -21,7 +21,7 @@ class Visit(ExitStack):
     """All is opened anew, as by a command: a page never shows a file that has since changed."""
 
     def __init__(self, root: Path | None, query: Query, language: str) -> None:
-        """With no `root`, every project is served. `language` holds until a loop says otherwise."""
+        """Begin one request. With no `root`, every project is served. `language` holds until a loop says otherwise."""
         super().__init__()
         self.query = query
         self.language = language
@@ -42,7 +42,7 @@ class Visit(ExitStack):
         return project
 
     def loop(self, *, to_decide: bool = False) -> Context:
-        """With its source read. A broken one can be looked at, and not decided on."""
+        """The loop that is asked for, with its source read. A broken one can be looked at, and not decided on."""
         project, name = self.project(), self.query.get("loop", "")
         if name not in project.loop_names():
             raise Missing(f"there is no loop `{name}`")
@@ -72,7 +72,7 @@ class Visit(ExitStack):
         return [answer for answers, _ in found.values() for answer in answers]
 
     def every_loop(self, ask: Callable[[Context], T]) -> list[T]:
-        """With their sources read."""
+        """Ask each loop, with its source read."""
 
         def ask_each(project: Project) -> list[T]:
             contexts, troubles = readable_loops(project, None) if project.loop_names() else ([], [])

@@ -35,7 +35,7 @@ def render(results: Results) -> str:
 
 
 def _table(table: tables.Table, anchored: bool = False) -> dict[str, object]:
-    """With `anchored`, each row can be linked to by its first cell."""
+    """Lay out a table. With `anchored`, each row can be linked to by its first cell."""
     return {**tables.without_empty_columns(table)._asdict(), "anchored": anchored}
 
 

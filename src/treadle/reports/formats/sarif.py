@@ -62,6 +62,6 @@ def _result(finding: FindingRecord, rule: str) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF's plain text, {0} is a placeholder and [words](place) is a link."""
+    """Escape a message. In SARIF's plain text, {0} is a placeholder and [words](place) is a link."""
     text = text.replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"([\\\[\]])", r"\\\1", text) if "](" in text else text}

@@ -35,7 +35,10 @@ _HOOK_RUNNERS = {".pre-commit-config.yaml": "pre-commit run", "lefthook.yml": "l
 
 
 def suites_of(root: Path, tracked: list[str], folder: str = "") -> list[Suite]:
-    """Those of the nearest project at or above the folder, the main one first; or else of the packages below."""
+    """Find the suites to check with.
+
+    Those of the nearest project at or above the folder, the main one first; or else of the packages below.
+    """
     for package in Package(root, tracked, folder).upwards():
         # Test files alone make no project of a folder: they may be those of a package above it or below.
         own = _suites_in(package) if package.matching(rf"{_MANIFEST}|Makefile") else []
@@ -60,7 +63,10 @@ def likeliest_way(root: Path, tracked: list[str], folder: str = "") -> Way:
 
 
 def setups_for(check: str, suites: list[Suite]) -> list[str]:
-    """For a check that a person gave. A Python environment is of no use to one that does not name it."""
+    """Find the set-ups for a check that a person gave.
+
+    For a check that a person gave. A Python environment is of no use to one that does not name it.
+    """
     setups = (way.setup for way in suites[0]) if suites else ()
     signs = ((setup, re.search(r"\.venv|\b(?:uv|poetry|pipenv) (?!venv)", setup)) for setup in setups)
     return [*(setup for setup, sign in signs if not sign or sign[0] in check), ""]
@@ -81,7 +87,7 @@ def pre_commit_hook(repo: Repo) -> str:
 
 
 def _suites_in(package: Package) -> list[Suite]:
-    """One for the main language, and one for each other that has tests of its own."""
+    """A package's suites: one for the main language, and one for each other that has tests of its own."""
     files, tests = (Counter(posixpath.splitext(p)[1] for p in paths) for paths in (package.tracked, package.tests))
     suites: list[Suite] = []
     for endings in sorted(_LANGUAGES, key=lambda endings: -sum(files[ending] for ending in endings.split())):
