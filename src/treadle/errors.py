@@ -12,7 +12,9 @@ class TreadleError(Exception):
         self.line = line
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}: " if self.line else f"{self.file}: " if self.file else ""
+        place = f"{self.file}: " if self.file else ""
+        if self.line:
+            place = f"{self.file}:{self.line}: "
         return place + self.message + (f"\n  fix: {self.fix}" if self.fix else "")
 
 

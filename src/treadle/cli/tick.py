@@ -47,7 +47,9 @@ def tick_command(arguments: Namespace) -> int:
         say_json(ran)
     elif not ran and sys.stdout.isatty():  # cron's log would get this line every minute
         say("Nothing is due.", *_outlook(project))
-    return _INTERRUPTED if scheduler.interrupted else _ERROR if scheduler.broken or any(r.error for r in ran) else 0
+    if scheduler.interrupted:
+        return _INTERRUPTED
+    return _ERROR if scheduler.broken or any(each.error for each in ran) else 0
 
 
 @command(
@@ -139,7 +141,9 @@ def _tick_all(arguments: Namespace) -> int:
         say_rows(ran)
     elif not ran and sys.stdout.isatty():
         say("Nothing is due.")
-    return _INTERRUPTED if fleet.interrupted else _ERROR if fleet.troubles or any(r.error for _, r in ran) else 0
+    if fleet.interrupted:
+        return _INTERRUPTED
+    return _ERROR if fleet.troubles or any(each.error for _, each in ran) else 0
 
 
 def _health_of_all(arguments: Namespace) -> int:

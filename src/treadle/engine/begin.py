@@ -29,7 +29,9 @@ def phase_of(loop: Loop, record: TaskRecord) -> Phase:
     phase = record.history.phase or "plan"
     if phase in ("plan", "plan_review") and not (loop.planner and record.task.plan):
         return "work"
-    return phase if loop.reviewer else "plan" if phase.startswith("plan") else "work"
+    if loop.reviewer:
+        return phase
+    return "plan" if phase.startswith("plan") else "work"
 
 
 class OrderMaker:

@@ -151,7 +151,9 @@ class GitHub(RestForge):
 
     def merge(self, pull: Pull) -> str:
         allowed = self._repository
-        method = "squash" if allowed.allow_squash_merge else "merge" if allowed.allow_merge_commit else "rebase"
+        method = "merge" if allowed.allow_merge_commit else "rebase"
+        if allowed.allow_squash_merge:
+            method = "squash"
         return self._unseen_checks(pull) or self._merge("PUT", pull, {"sha": pull.head, "merge_method": method})
 
     def queue(self, pull: Pull) -> Queue:
@@ -161,7 +163,9 @@ class GitHub(RestForge):
             if error.status == _ANSWERED:  # a server from before merge queues
                 return "none"
             raise
-        return "inside" if found.is_in_merge_queue else "outside" if found.is_merge_queue_enabled else "none"
+        if found.is_in_merge_queue:
+            return "inside"
+        return "outside" if found.is_merge_queue_enabled else "none"
 
     def enqueue(self, pull: Pull) -> str:
         if self.me() == self.job_account:

@@ -30,7 +30,9 @@ _RESULT = (
 
 
 def reviewer_sections(order: Order, attachments: Attachments) -> list[str]:
-    subject = "design" if order.phase == "plan_review" else "change" if order.loop.edit else "answer"
+    subject = "change" if order.loop.edit else "answer"
+    if order.phase == "plan_review":
+        subject = "design"
     given = instructions_for(order.loop, order.task)
     return [
         f"# Review the {subject} for task {order.task.id}: {order.task.title}",

@@ -30,7 +30,7 @@ certainly part of it. The other agent still reads the words.
 - Say `prose` for code that is only mentioned, a step for a person, a command with a blank to fill in, and one that \
 never ends, such as a server, or that publishes or deletes.
 - Where the condition sets a result that none of these can say truly, such as one with an exception, or where you are \
-in doubt, give no answer for it. A person is then asked."""
+in doubt, leave its entry out. A person is then asked."""
 # Not valid as it stands, so an agent that echoes its prompt has given no result.
 _EXAMPLE = (
     '{"status": "pass", "summary": "", "data": {"conditions": [\n'

@@ -91,7 +91,8 @@ def _proof(order: Order) -> str:
     reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
     around = order.briefing.surroundings
     plan = "\n".join((order.task.title, order.task.body, around.context if around else ""))
-    return "\n".join([_PROOF.format(reader=reader), *[_RED_FIRST] * is_red_first(plan.split("\n"))])
+    section = _PROOF.format(reader=reader)
+    return f"{section}\n{_RED_FIRST}" if is_red_first(plan.split("\n")) else section
 
 
 def _splitting(order: Order) -> str:

@@ -40,14 +40,14 @@ def recalled(pulls: PullContext, record: TaskRecord, told: CommentMarker) -> Tas
     history, lost = told.history, told.unfinished
     if told.revision != pulls.revision(record.task):
         return record
-    history = replace(history, failures=history.failures + lost, feedback=history.feedback or _LOST * lost)
+    history = replace(history, failures=history.failures + lost, feedback=history.feedback or (_LOST if lost else ""))
     record = replace(record, attempts=told.attempts + lost, history=history)
     if history.failures < pulls.context.loop.limits.attempts:
         return record
     fix = "A run must have room for a whole attempt: see `limits.cost`, `limits.calls` and the job's own time limit."
-    detail = (
-        f"{counted(history.failures, 'attempt')} failed (`limits.attempts`). " + f"At the end, {_LOST}. {fix}" * lost
-    )
+    detail = f"{counted(history.failures, 'attempt')} failed (`limits.attempts`). "
+    if lost:
+        detail += f"At the end, {_LOST}. {fix}"
     return replace(
         record, state="failed", reason="timeout" if lost else None, detail=detail + f"\n{told.history.feedback}"
     )

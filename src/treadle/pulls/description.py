@@ -117,10 +117,11 @@ def _review(pulls: PullContext, order: Order) -> str:
 
 def _findings(pulls: PullContext, findings: Sequence[Finding]) -> list[str]:
     span = pulls.quote.span
-    return [
-        f"{word(f.severity)}{f', {span(f.place)}' * bool(f.place)}: {span(f.message, 400)}"
-        for f in by_severity(findings)
-    ]
+    lines = []
+    for finding in by_severity(findings):
+        place = f", {span(finding.place)}" if finding.place else ""
+        lines.append(f"{word(finding.severity)}{place}: {span(finding.message, 400)}")
+    return lines
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -138,7 +138,9 @@ class FollowUp:
         feedback = f"{rework.feedback}\n\n{earlier.feedback}".strip()
         history = replace(earlier, feedback=feedback, phase="work", lint_overruled=True)
         history = replace(history, rework=not (edited or rework.redoes))
-        reason: Reason = "conflict" if rework.redoes else "check_failed" if rework.ci else "review"
+        reason: Reason = "check_failed" if rework.ci else "review"
+        if rework.redoes:
+            reason = "conflict"
         if spent:
             notes = replace(notes, ci_reworks=0)
             pulls.renote(pull, notes)

@@ -98,10 +98,11 @@ class IssueThreads(Tracker):
 
     def _tell(self, record: TaskRecord, number: int, thread: Thread, vouched: str, limit: str | None) -> None:
         pulls, task, stuck = self._pulls, record.task, record.state in STUCK
+        reason = record.reason if stuck else None
         told = replace(
             carried_attempts.noted(pulls, record, thread.told),
             state="pending" if record.state == "running" else record.state,
-            reason="contract" if pulls.why_unusable(task) else record.reason if stuck else None,
+            reason="contract" if pulls.why_unusable(task) else reason,
             revision=pulls.revision(task),
             vouched=vouched,
             pull=self._memory.ended(task.id).number,
@@ -146,7 +147,8 @@ class IssueThreads(Tracker):
         forge, task, told = self._pulls.forge, record.task.id, thread.told
         finished = record.state in ("done", "skipped") and task not in self._memory.followed()
         if finished == (thread.finished is None):
-            thread = replace(thread, finished=(issue.updated if issue else 0.0) if finished else None, read=(0, 0))
+            updated = issue.updated if issue else 0.0
+            thread = replace(thread, finished=updated if finished else None, read=(0, 0))
             self._memory.keep(task, thread)
         if not (finished and issue) or thread.read == (issue.updated, issue.comments):
             return thread

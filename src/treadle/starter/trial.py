@@ -84,7 +84,8 @@ class Trial:
         return tried
 
     def of(self, way: Way, copy: Sequence[str] = ()) -> Tried:
-        setup, checks = (way.setup,) * bool(way.setup), (way.check,) * bool(way.check and stands_alone(way.check))
+        setup = (way.setup,) if way.setup else ()
+        checks = (way.check,) if way.check and stands_alone(way.check) else ()
         given = f", with your {listed(copy)}" if copy else ""
         self._console.tell(f"Trying `{'`, then `'.join((*setup, *checks))}` on a clean checkout{given} ...")
         loop = replace(self._loop, setup=setup, check=checks, copy=tuple(copy))

@@ -80,5 +80,6 @@ def _verbs(context: Context, record: TaskRecord) -> list[str]:
     if record.state == "skipped":
         return ["retry", *(["approve"] if can_be_taken_back(context, record) else [])]
     if record.state == "done" and record.commit:
-        return [*(["approve"] if record.untestable else []), "redo", *(["undo"] * (context.loop.deliver != "pr"))]
+        offered = ["approve", "redo"] if record.untestable else ["redo"]
+        return offered if context.loop.deliver == "pr" else [*offered, "undo"]
     return []

@@ -55,7 +55,9 @@ def mark(cell: Cell) -> str:
         return cell.coverage
     if cell.score is not None:
         return f"{cell.score:.3g}"
-    return f"{cell.findings:,}" if cell.findings else "!" if cell.unlisted else "✓"
+    if cell.findings:
+        return f"{cell.findings:,}"
+    return "!" if cell.unlisted else "✓"
 
 
 def findings(results: Results) -> Table:
@@ -116,4 +118,6 @@ def without_empty_columns(table: Table) -> Table:
 def _text(value: object) -> str:
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return "\n".join(map(_text, value))
-    return "" if value is None else value if isinstance(value, str) else msgspec.json.encode(value).decode()
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

@@ -18,7 +18,10 @@ _UNBUNDLED = "Bundler could not ready the gems, so the tests use those that you 
 def ruby(package: Package) -> Iterator[Way]:
     is_rails, is_bundled = package.has("bin/rails"), package.has("Gemfile")
     runners = ["rspec"] if package.has(".rspec") or package.matching(r"spec/.*_spec\.rb") else []
-    runners += ["rails test"] if is_rails else ["rake test"] if package.has("Rakefile") else []
+    if is_rails:
+        runners.append("rails test")
+    elif package.has("Rakefile"):
+        runners.append("rake test")
     database = "bin/rails db:test:prepare && " if is_rails and package.has("db") else ""
     for runner in runners if is_bundled else ():
         check = with_results(f"bin/{runner}" if runner.startswith("rails") else f"bundle exec {runner}")

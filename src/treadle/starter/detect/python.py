@@ -49,7 +49,9 @@ class _Project:
         extras, groups = _for_tests(self._extras or self._old_extras()), _for_tests(self._table("dependency-groups"))
         lock = "".join(above.text("uv.lock") for above in package.upwards())
         if lock and shutil.which("uv"):
-            check = self._check("uv run python", "uv run " + "--with pytest " * ('"pytest"' not in lock) + "pytest")
+            check = self._check(
+                "uv run python", "uv run pytest" if '"pytest"' in lock else "uv run --with pytest pytest"
+            )
             chosen = "".join(f" --group {name}" for name in groups if name != "dev")
             yield Way(check, f"uv sync --all-extras{chosen}")
             yield Way(check, f"uv sync{''.join(f' --extra {name}' for name in extras)}{chosen}")
@@ -67,7 +69,8 @@ class _Project:
         wanted = [word for path in self._requirements for word in ("-r", path)]
         wanted += [word for name in groups for word in ("--group", name)]
         wanted += [] if extras or groups else self._listed_elsewhere()
-        wanted += ["pytest"] * (self._uses_pytest and "pytest" not in wanted)
+        if self._uses_pytest and "pytest" not in wanted:
+            wanted.append("pytest")
         pip = "uv pip install -q -p .venv" if uv else f"{_OWN} -m pip install -q"
         make = "uv venv -q --allow-existing .venv" if uv else "python3 -m venv .venv"
         make += f" && {pip} -U pip" if groups and not uv else ""  # for --group
@@ -102,8 +105,9 @@ class _Project:
             return with_results(f"{pytest or f'{python} -m pytest'} -q") + ("" if self._tests else " || test $? = 5")
         if self._package.has("manage.py"):
             settings = self._package.text(*self._package.matching(r".*settings.*\.py"))
-            collect = f"{python} manage.py collectstatic --noinput && " * ("ManifestStaticFilesStorage" in settings)
-            return f"{collect}{python} manage.py test -v 2 --noinput"
+            collect = f"{python} manage.py collectstatic --noinput && "
+            test = f"{python} manage.py test -v 2 --noinput"
+            return collect + test if "ManifestStaticFilesStorage" in settings else test
         folder = posixpath.dirname(self._tests[0]) if self._tests else ""
         plain = not folder or self._package.has(f"{folder}/__init__.py")
         return with_results(f"{python} -m unittest discover" + ("" if plain else f" -s {shlex.quote(folder)}"))
