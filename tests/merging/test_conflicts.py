@@ -198,3 +198,15 @@ def test_a_revert_that_a_person_has_resolved_by_hand_stops_nothing(scene):
     scene.git("switch", "-q", "main")
     scene.treadle("run", code=3)
     assert changed_by_merge(scene) == set("bc") and scene.show("log", "main") == "b\nc"
+
+
+@pytest.mark.slow
+def test_a_split_task_that_is_undone_while_its_part_is_set_aside_comes_back_whole(scene):
+    parts = says(split=[{"title": "First"}, {"title": "Last"}])
+    script = f"if [ $TREADLE_TASK = big ] && [ ! -e big-part-1.txt ]; then {parts}; exit; fi"
+    clashed(scene, task("big"), script + RESOLVING.replace("!= a", "!= big-part-1"))
+    scene.treadle("undo", "big")
+    scene.treadle("run")
+    scene.treadle("approve", "big", code=3)
+    scene.treadle("run")
+    assert changed_by_merge(scene) == {"big", "big-part-1"} and scene.show("model", "main") == "both"

@@ -18,7 +18,7 @@ _MOST_PARTS = 8
 def most_parts(context: Context, record: TaskRecord) -> int:
     """0 where the task may not be split."""
     loop, history, run = context.loop, record.history, context.ledger.runs.open()
-    is_plain = loop.edit and not (loop.repeat or history.rework or isinstance(context.source, Sweep))
+    is_plain = loop.edit and not (loop.repeat or history.rework or history.aside or isinstance(context.source, Sweep))
     # At level 3 a part would reach the base with no check of a person's.
     is_safe = record.task.depth + history.splits < DEEPEST and (loop.check or loop.level < 3)
     room = room_in(context, run.id) if run and is_plain and is_safe else 0

@@ -20,15 +20,23 @@ class Leaving(Struct, frozen=True):
 def set_aside(ledger: Ledger, leavings: Sequence[Leaving]) -> None:
     for leaving in leavings:
         record = ledger.tasks[leaving.task]
-        root = (ledger.tasks.wholes_of(record.task) or [record])[0]
-        if root.state == "skipped" and root is not record:
-            # It is the whole that a person may want after all, so the whole keeps its parts' commits.
-            ledger.transitions.skip(record, "set aside", leaving.hold.detail, History())
-            _keep_with(ledger, root, leaving)
-        elif record.state == "done" or record.is_resting:
+        if record.state == "done" or record.is_resting:
             _reopen(ledger, record, leaving)
         else:
             _keep_with(ledger, record, leaving)
+        for whole in ledger.tasks.wholes_of(record.task)[:1]:
+            gather_parts(ledger, whole.task.id)
+
+
+def gather_parts(ledger: Ledger, task: str) -> None:
+    """Let a skipped task keep what is set aside of its parts. It is the whole that a person may want after all."""
+    if ledger.tasks[task].state != "skipped":
+        return
+    for part in ledger.tasks.parts_of(task):
+        if (aside := part.history.aside) and part.state not in ("done", "running"):
+            ledger.transitions.skip(part, "skipped", f"it is a part of `{task}`, which is no longer open", History())
+            commits = dict(zip(aside.commits, aside.places, strict=True))
+            _keep_with(ledger, ledger.tasks[task], Leaving(task, Hold("rejected", aside.why), commits))
 
 
 def bring_back(ledger: Ledger, task: str, commit: str) -> None:
@@ -66,6 +74,8 @@ def _reopen(ledger: Ledger, record: TaskRecord, leaving: Leaving) -> None:
     if hold.asks == "taken" or (hold.asks and not record.task.part_of):
         ledger.journal.add("set aside", hold.detail, record.task.id)
         ledger.transitions.ask(record, hold.asks, hold.detail, history)
+    elif hold.reason == "rejected":  # its whole has been turned down
+        ledger.transitions.skip(record, "set aside", hold.detail, History(aside=aside))
     elif not aside.rests:
         text = f"{gist(hold.detail)}. The agent is to fit its work in"
         ledger.transitions.requeue(record, "set aside", text, history, "conflict", hold.detail)

@@ -2,6 +2,7 @@
 
 from treadle.ledger import Ledger
 from treadle.model.task import TaskRecord
+from treadle.stack.aside import gather_parts
 
 
 def dropped_before(ledger: Ledger, record: TaskRecord) -> str:
@@ -26,8 +27,9 @@ def ask_if_dropped(ledger: Ledger, record: TaskRecord) -> bool:
 
 
 def follow_decision(ledger: Ledger, task: str) -> None:
-    """Make the tasks that name this one in `after` wait for a person, or no longer, as it now stands."""
+    """Make this task's parts follow it, and the tasks that name it in `after` wait for a person, or no longer."""
     with ledger.transaction():
+        gather_parts(ledger, task)
         for record in ledger.tasks.straight_after(task):
             if (record.state, record.reason) != ("needs_human", "after"):
                 ask_if_dropped(ledger, record)

@@ -11,7 +11,7 @@ from treadle.project.base import find_base
 from treadle.project.context import Context
 from treadle.stack import messages
 from treadle.stack.neighbours import Neighbours
-from treadle.stack.patches import patches_at, patches_between, without_undone
+from treadle.stack.patches import Patch, patches_at, patches_between, without_undone
 from treadle.stack.signs import has_patch
 
 
@@ -105,7 +105,7 @@ def _changes_so_far(context: Context, record: TaskRecord, tip: str) -> list[tupl
     )
     if not aside or (attempt and latest and attempt.order.aside == aside.commits):
         return latest
-    patches = patches_at(context, aside.commits)
+    patches = _parts_first(context, record, patches_at(context, aside.commits))
     changes = [
         (patch.parent, objects.edit(patch.parent, {c.path: c.new for c in patch.changes if c.path in patch.paths}))
         for patch in patches
@@ -113,6 +113,17 @@ def _changes_so_far(context: Context, record: TaskRecord, tip: str) -> list[tupl
     ]
     is_among_them = any(record.history.work in patch.attempts for patch in patches)
     return changes if is_among_them else [*changes, *latest]
+
+
+def _parts_first(context: Context, record: TaskRecord, patches: Sequence[Patch]) -> list[Patch]:
+    """Put commits in the order that they landed in. A part may have been set aside later than its whole."""
+    parts = [part.task.id for part in context.ledger.tasks.parts_of(record.task.id)]
+
+    def turn(patch: Patch) -> int:
+        task = context.ledger.attempts.landed_for(next(iter(patch.attempts), None))
+        return parts.index(task) if task in parts else len(parts)
+
+    return sorted(patches, key=turn)
 
 
 def _applied(context: Context, old: str, new: str, onto: str) -> Merged:
