@@ -60,3 +60,11 @@ def test_what_a_forge_or_git_would_act_on_is_defused(text):
 @pytest.mark.parametrize("text", ["fix(api)!: drop v1", "Fix the fixture#1", "See #12", "Fix http timeouts"])
 def test_honest_words_stay(text):
     assert harmless(text) == text
+
+
+def test_a_body_is_wrapped_only_where_the_agent_has_not_done_that(sample):
+    wrapped, long = "\n".join(["word " * 15 + "end"] * 2), "other " * 30
+    sample.start_with(["a"], saying(commit=f"Subject\n\n{wrapped}\n\n{long}"))
+    sample.treadle("run")
+    message = sample.git("log", "-1", "--format=%B", "treadle/work")
+    assert wrapped in message and max(map(len, message.split("\n"))) < 80

@@ -194,3 +194,27 @@ def test_a_fault_with_no_finding_gets_no_tick_and_a_stale_cell_is_not_covered(sa
     assert marks == [["×", "✓", "↻"], ["!", "✓"]]
     gaps = files.partition('id="gaps"')[2].partition("</ul>")[0]
     assert "c.py" in gaps and "stale" in gaps and "b.py" not in gaps
+
+
+@pytest.mark.slow
+def test_merge_takes_what_the_page_showed_and_is_refused_once_that_has_changed(sample, serve):
+    sample.start_with(list("abc"))
+    sample.treadle("run")
+    sample.git("switch", "-q", "treadle/work")
+    sample.commit({"mine": "by hand"}, "<b>Mine</b>")
+    sample.git("switch", "-q", "main")
+    sample.commit({"a.txt": "mine"})
+    visitor = Visitor(serve())
+
+    def merge_form():
+        page = visitor.get("review", params={"loop": "work"}).text
+        assert "<b>" not in page
+        return {"loop": "work", "seen": re.findall(r'name="seen" value="(\w+)"', page)[-1]}
+
+    shown = read(visitor, "review")
+    assert all(words in shown for words in ("<b>Mine</b>", "+by hand", "main has changed the same lines of a.txt"))
+    outdated = merge_form()
+    sample.treadle("redo", "b", "--note", "More")
+    assert visitor.decide(outdated, "merge").status_code == 409
+    visitor.decide(merge_form(), "merge")
+    assert sample.landed("main") == ["c"] and "mine" in sample.files("main")
