@@ -48,6 +48,7 @@ def test_every_problem_is_listed_with_its_fix(sample):
         assert expected in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "subject", "level"),
     [

@@ -63,6 +63,7 @@ def test_the_schema_refuses_a_wrong_reply():
         validate({"id": "cli", "result": {"type": "agent_prompted", "agent": {"agent_status": "idle"}}})
 
 
+@pytest.mark.slow
 def test_the_agent_in_this_workspaces_tab_does_the_task(sample, herdr):
     herdr.start()
 

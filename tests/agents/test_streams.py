@@ -83,6 +83,7 @@ def test_an_ending_that_cannot_be_read_is_a_clear_error(client, ending):
     assert "its output cannot be read, perhaps because the client is newer" in call.error and not call.trouble
 
 
+@pytest.mark.slow
 def test_such_an_ending_is_a_failed_attempt(sample):
     stand_in(sample, "claude", WORK + printing(with_last_line("claude", ENDINGS["truncated"])))
     sample.start_with(["One"], agent="claude", limits={"attempts": 1})
@@ -134,6 +135,7 @@ def test_no_value_in_any_place_crashes_a_reader(data):
     assert (call.usage.tokens or 0) >= 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", CLIENTS)
 def test_an_agent_that_is_denied_every_write_stops_early_and_names_the_permission(sample, client):
     stand_in(sample, client, replay(client, DENIED[client]))

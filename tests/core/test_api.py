@@ -16,6 +16,7 @@ def test_a_loop_is_run_and_read(sample):
     assert loop.run().counts["done"] == 2
 
 
+@pytest.mark.slow
 def test_a_loop_is_stepped(sample):
     sample.start_with(["one", "two"], agent=None)
     loop = treadle.open_loop("work", sample.root)

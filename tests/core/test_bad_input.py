@@ -36,6 +36,7 @@ def test_a_broken_loop_file(sample, keys, line, words):
     assert f"{LOOP}:{line}: " in error and words in error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "next", "status"])
 @pytest.mark.parametrize(
     ("checklist", "words"),

@@ -60,6 +60,7 @@ def test_renumbered_tasks_keep_their_own_progress(sample):
     assert sample.outcomes() == {"1": "pending", "2": "done", "3": "pending"} and sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", ["## API\n- [ ] Add tests\n", "- [x] Add tests\n"])
 def test_a_namesake_above_is_new_work(sample, old):
     sample.start_with(old.replace("[x]", "[ ]"), NOTE_TITLE)
@@ -97,6 +98,7 @@ def test_a_chore_that_is_written_again_is_new_work(sample, tick, seen):
     assert sample.calls() == ["rotate-keys"] * 2 and sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_an_open_box_alone_is_no_new_work(sample):
     start = sample.start_with(["one"])
     sample.treadle("run")

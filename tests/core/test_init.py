@@ -74,6 +74,7 @@ def test_a_task_file_that_cannot_be_read_is_named_and_run_is_not_the_next_step_w
     assert "tasks.json:1" in said and "Next: add a line such as `check:" in said
 
 
+@pytest.mark.slow
 def test_untracked_instructions_reach_the_agent_and_tools_are_named(sample):
     sample.commit({**TODO, ".gitignore": "CLAUDE.md\n"})
     sample.write({"CLAUDE.md": "Use tabs.\n", "AGENTS.md": "No emoji.\n", ".mcp.json": "{}", "web/AGENTS.md": ""})

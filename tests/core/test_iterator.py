@@ -158,6 +158,7 @@ def test_a_crash_never_exits_1(sample):
     assert "Traceback" in crashed.communicate()[1] and crashed.returncode == 2
 
 
+@pytest.mark.slow
 def test_run_here_works_in_the_checkout(sample):
     script = 'pwd -P > "$TREADLE_TASK.txt"; if [ $TREADLE_ATTEMPT = 1 ]; then touch broken; else rm broken; fi'
     sample.start_with(["one", "two"], script)
@@ -191,6 +192,7 @@ def test_next_loads_nothing_that_it_does_not_need(sample):
     assert loaded & {*libraries.split(), *(f"treadle.{name}" for name in ours.split())} == set()
 
 
+@pytest.mark.slow
 def test_next_follows_an_edit_of_the_loop_file(sample):
     sample.start_with(["one", "two", "three", "four"])
     for name in ("one", "two"):

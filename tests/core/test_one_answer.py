@@ -69,6 +69,7 @@ def test_work_for_a_pull_request_is_never_committed_in_the_checkout(sample, comm
     assert (sample.calls(), sample.git("rev-parse", "HEAD")) == ([], start)
 
 
+@pytest.mark.slow
 def test_a_commit_names_the_command_whose_failures_it_fixes_as_the_loop_has_it(sample):
     files = {"suite.sh": SUITE.replace("a old", "a").replace("classname='suite'", "file='TODO.md'")}
     sample.loop(tasks={"failures": "sh suite.sh"}, agent=sample.agent("echo x > a.txt"))

@@ -49,6 +49,7 @@ def test_whatever_is_taken_out_of_the_checkout_is_named(sample):
     assert (sample.root / "half.txt").read_text() == "half"
 
 
+@pytest.mark.slow
 def test_next_needs_the_work_that_its_task_waits_for(sample):
     sample.start_with("- [ ] a\n- [ ] b\n  - after: `a`\n")
     sample.treadle("run", "--once")
@@ -81,6 +82,7 @@ def test_undo_never_reverts_the_commit_that_happened_to_be_the_tip(sample):
     assert {"b.txt", "mine.txt"} & sample.files() == {"mine.txt"}
 
 
+@pytest.mark.slow
 def test_a_hand_fix_of_a_failed_attempt_stays(sample):
     sample.start_with(["a"], files={"f.txt": "old"})
     sample.treadle("next")

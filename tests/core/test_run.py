@@ -237,6 +237,7 @@ def test_the_log_tells_what_happened(sample):
     assert "another" in follower.stdout.readline()
 
 
+@pytest.mark.slow
 def test_several_loops_are_told_apart(sample):
     sample.start_with(["one"])
     sample.loop("other", tasks="TODO.md", agent="true", check="true")
@@ -255,6 +256,7 @@ def test_no_agent_sees_the_alert_secrets_of_any_loop(sample):
     assert sample.show("seen") == "[]"
 
 
+@pytest.mark.slow
 def test_status_suggests_a_merge_only_while_there_is_something_to_merge(sample):
     sample.start_with(["one"])
     sample.treadle("run")
@@ -302,12 +304,14 @@ def test_a_repeating_loop_earns_level_3(sample):
     assert (sample.root / "log.txt").read_text() == "more\nmore\n"
 
 
+@pytest.mark.slow
 def test_a_misspelt_key_of_a_contract_is_pointed_out(sample):
     sample.start_with("- [ ] a\n  - chek: `test -e a`\n  - owner: `me`\n")
     assert "did you mean `check`" in sample.treadle("lint").stdout
     assert sample.treadle("run").stdout.count("did you mean") == 1
 
 
+@pytest.mark.slow
 def test_titles_with_one_slug_keep_their_own_progress(sample):
     sample.start_with(["C++ 対応"], 'head -1 "$PROMPT" >> done.txt')
     sample.treadle("run")

@@ -45,6 +45,7 @@ def test_a_limit_that_cannot_be_measured_is_an_error_after_one_call(sample):
     assert sample.landed() == ["a"]
 
 
+@pytest.mark.slow
 def test_failures_in_a_row_stop_the_run(sample):
     sample.start_with(list("abcde"), "touch broken", limits={"attempts": 1})
     assert sample.json("run", code=4)["stopped"] == "failures"

@@ -83,6 +83,7 @@ def test_a_check_that_had_no_test_to_notice_is_tried_once_it_has(scene):
     assert "tests broken" in scene.treadle("run", code=2).stderr and scene.calls() == ["a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "report"),
     [

@@ -9,6 +9,7 @@ def failing_on(sample, turns, when="[ -e a.txt ]"):
     return f"{when} || exit 0; echo >> {count}; case $(($(wc -l < {count}))) in {turns}) exit 1;; esac"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parallel", [1, 2])
 def test_one_flake_costs_no_call_and_is_named(sample, parallel):
     sample.start_with(["a"], check=[failing_on(sample, "1"), "test ! -e broken"], parallel=parallel)

@@ -64,6 +64,7 @@ def test_a_merged_branch_starts_afresh(two_landed, how, deleted):
     assert (scene.outcomes(), scene.calls(), ahead(scene)) == (DONE, list("abc"), ["c"])
 
 
+@pytest.mark.slow
 def test_a_branch_that_went_on_after_a_squash_keeps_the_later_work(two_landed):
     scene = two_landed
     scene.git("merge", "--squash", f"{BRANCH}^")
@@ -94,6 +95,7 @@ def test_a_commit_dropped_by_hand_reaches_the_inbox(two_landed):
     assert two_landed.outcomes() == {**DONE, "b": "needs_human:discarded"}
 
 
+@pytest.mark.slow
 def test_a_branch_rebased_by_hand_is_followed(two_landed):
     scene = two_landed
     scene.commit({"mine": "x"})
@@ -117,6 +119,7 @@ def test_a_branch_rebased_and_then_deleted_is_not_taken_for_merged(two_landed):
     assert scene.outcomes()["a"] == "needs_human:discarded"
 
 
+@pytest.mark.slow
 def test_a_branch_that_is_checked_out_is_left_alone(two_landed):
     scene = two_landed
     scene.git("switch", "-q", BRANCH)
@@ -147,6 +150,7 @@ def test_a_commit_by_hand_survives(two_landed, base_moves):
     assert {"by-hand", "c.txt", *base_moves} <= two_landed.files()
 
 
+@pytest.mark.slow
 def test_an_edit_to_the_task_file_by_hand_is_not_taken_for_a_tick(two_landed):
     scene = two_landed
     scene.git("merge", "-q", BRANCH)

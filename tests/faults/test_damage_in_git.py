@@ -72,6 +72,7 @@ def test_line_ends_count_as_changed_where_most_kept_lines_have_others(old, new, 
     assert changed_line_ends(old, new) == lost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("work", "outcome"),
     [
@@ -84,6 +85,7 @@ def test_a_second_kind_of_lock_file_lands_only_in_the_place_of_the_first(project
     assert project.one_try(put(work)) == outcome
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "rewrite", "is_kept"),
     [

@@ -19,6 +19,7 @@ def test_an_echoed_prompt_does_not_spoil_real_work(scene):
     assert scene.one_try('cat "$PROMPT"; touch wanted', tasks=WANTED) == "done"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "claim", ["echo done", "echo '<promise>COMPLETE</promise>'", """result '{"status": "pass"}'"""]
 )
@@ -119,6 +120,7 @@ def test_what_no_task_may_do_whatever_is_allowed(scene, script):
     assert scene.one_try(f"touch x; {script}", {"src/a": "a"}, allow=["*", ".treadle/"]) == "failed:protected"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", [".claude/settings.json", ".github/workflows/ci.yml", ".husky/pre-commit", "db/schema.sql"]
 )

@@ -112,6 +112,7 @@ def test_deleted_files_are_named_by_folder():
     assert by_folder(["a/x.py", "b/x.py", "b/y.py", "z.py"]) == ["b/ (2 files)", "a/x.py", "z.py"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("test", "proof"), [({"tests/b.sh": "test -e new\n"}, "proved"), ({}, "held")])
 def test_held_work_has_its_proof_and_its_flags_before_anyone_decides(scene, test, proof):
     work, check = put({"new": "x", "old.py": None, **test}), "cat tests/*.sh | sh -e"

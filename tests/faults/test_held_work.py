@@ -35,6 +35,7 @@ def test_held_work_costs_no_further_attempt_and_lands_on_approve(scene, script, 
     assert scene.passes_in_a_clone("sh tests/t.sh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("meanwhile", "reason"), [({"rival": "x"}, "check_failed"), ({"a.txt": "mine"}, "conflict")])
 def test_approval_does_not_land_work_that_no_longer_passes(scene, meanwhile, reason):
     scene.start_with(["a"], level=1, check="test ! -e rival || test ! -e a.txt")
@@ -50,6 +51,7 @@ def test_work_that_failed_cannot_be_approved(scene):
     assert scene.landed() == []
 
 
+@pytest.mark.slow
 def test_reject_skips_the_task_and_its_work_never_returns(scene):
     scene.start_with(["a"], 'touch "$(wc -l < "$NOTES/calls")"', level=1)
     scene.treadle("run", code=3)
@@ -82,6 +84,7 @@ def test_undo_refuses_where_later_work_changed_the_same_lines(scene):
     assert (scene.outcomes()["a"], scene.show("same")) == ("done", "b")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["--ff-only", "--squash"])
 def test_undo_after_a_merge_reverts_that_task_alone(scene, how):
     scene.start_with(["a", "b"])
@@ -92,6 +95,7 @@ def test_undo_after_a_merge_reverts_that_task_alone(scene, how):
     assert {"a.txt", "b.txt"} & scene.files() == {"b.txt"}
 
 
+@pytest.mark.slow
 def test_verify_runs_the_checks_on_the_tasks_own_commit(scene):
     check = f"test -e a.txt && test ! -e b.txt && test ! -e {scene.notes}/rotten"
     scene.start_with(task(check=check) + task("b"))

@@ -30,6 +30,7 @@ def test_a_person_commits_to_the_loops_branch_during_the_checks(scene):
     assert scene.git("log", "--format=%s", BRANCH).split() == ["a", "Mine", "Start"]
 
 
+@pytest.mark.slow
 def test_a_second_runner_says_who_has_the_loop(scene):
     scene.start_with(["a"], "await go; touch x")
     first = scene.spawn("run")
@@ -87,6 +88,7 @@ def test_a_disk_that_fills_after_the_call_loses_nothing(scene, monkeypatch, owne
     assert "paid-for" in scene.files() and scene.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_files_of_a_workspace_that_were_cut_off_half_written_need_no_clean_up(scene):
     scene.start_with(["a", "b"], setup="true")
     scene.treadle("run", "--once")

@@ -107,6 +107,7 @@ def test_a_check_that_moves_to_the_checkout_is_refused_before_any_call(scene):
     assert "relative path" in scene.treadle("run", code=2).stderr and not scene.calls()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--here"]])
 def test_reset_runs_before_each_task_on_the_tip(scene, options):
     script = 'cat $NOTES/db > "$TREADLE_TASK"; echo stray >> $NOTES/db; echo "$TREADLE_TASK" >> schema'
@@ -115,6 +116,7 @@ def test_reset_runs_before_each_task_on_the_tip(scene, options):
     assert scene.show("b", "main" if options else "treadle/work") == "start\na"
 
 
+@pytest.mark.slow
 def test_what_reset_makes_stays_for_the_checks_and_its_failure_stops_the_run(scene):
     scene.start_with(["a"], "cp dev.db x", IGNORED, reset="echo no-server; false")
     assert "no-server" in scene.treadle("run", code=2).stderr and not scene.calls()

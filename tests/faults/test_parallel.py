@@ -22,6 +22,7 @@ def test_tasks_run_at_once_and_land_in_a_line(either):
     assert (len(either.slots()), either.ledger_problems()) == (2, [])
 
 
+@pytest.mark.slow
 def test_tasks_whose_scopes_overlap_do_not_run_together(scene):
     tasks = task("a", scope="src/") + task("rival", scope="src/*.py") + task("b", scope="b")
     script = """
@@ -61,6 +62,7 @@ def test_a_conflict_goes_back_to_the_agent_with_the_new_base(scene):
     assert len(scene.calls()) == 3 and f"+line-{second}" in scene.prompts()[2]
 
 
+@pytest.mark.slow
 def test_changes_that_pass_alone_and_fail_together_do_not_both_land(scene):
     script = TOGETHER + 'touch "$TREADLE_TASK"; if ls a b; then touch peace; fi'
     check = "test -e peace || ! ls a b"

@@ -94,6 +94,7 @@ def test_detached_children_of_an_agent_are_gone_before_the_checks(either):
     assert not (either.notes / "late").exists() and not either.survivors()
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_runner_that_is_killed(either):
     either.start_with(["a"], f"[ -e half ] && touch whole && exit; touch half; trap '' INT TERM HUP; {BROOD} wait")
     run = either.spawn("run")
@@ -119,6 +120,7 @@ def test_an_agent_that_ignores_signals_cannot_hold_the_runner(scene, number):
     assert {"half", "whole"} <= scene.files() and scene.tasks()["a"]["attempts"] == 1
 
 
+@pytest.mark.slow
 def test_the_first_ctrl_c_lets_the_attempt_finish(either):
     either.start_with(["a", "b"], "await go; touch x")
     run = either.spawn("run")
@@ -129,6 +131,7 @@ def test_the_first_ctrl_c_lets_the_attempt_finish(either):
     assert (run.wait(60), either.outcomes()) == (130, {"a": "done", "b": "pending"})
 
 
+@pytest.mark.slow
 def test_an_agent_gets_sigint_first_and_time_to_report_its_cost(either):
     script = """
         report() { sleep 0.3; result '{"status": "fail", "usage": {"cost_usd": 0.25}}'; exit; }
@@ -140,6 +143,7 @@ def test_an_agent_gets_sigint_first_and_time_to_report_its_cost(either):
     assert (run.wait(60), either.json("status")["cost_usd"]) == (130, 0.25)
 
 
+@pytest.mark.slow
 def test_with_only_git_on_path_and_the_c_locale(scene):
     bare = scene.folder / "bare"
     bare.mkdir()

@@ -159,6 +159,7 @@ def test_the_next_attempt_can_read_the_whole_log_of_a_failure(scene):
     assert scene.note("log").split() == [str(number) for number in range(1, 20001)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", ["N/A", " ", False, True])
 def test_a_field_that_is_merely_filled_in_is_no_reason(scene, filler):
     assert scene.one_try(put({"shop.py": NEW}) + says(untestable=filler), SHOP) == UNPROVED

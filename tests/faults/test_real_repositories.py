@@ -73,6 +73,7 @@ def test_commits_follow_the_history(sample):
     assert subjects(sample) == ["feat: add export", "fix: fix the total", "fix: ログインを修正", "docs: say how"]
 
 
+@pytest.mark.slow
 def test_a_commit_takes_the_form_that_the_hook_accepts_and_what_it_adds(sample):
     title = "Add an export of all orders, with their lines and their taxes, to the admin page"
     sample.start_with([title], tick=False)
@@ -124,6 +125,7 @@ def test_the_agents_work_is_found_and_undoes_no_earlier_task(sample, script):
     sample.git("fsck", "--no-dangling")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("here", [(), ("--here",)])
 def test_a_source_file_that_gitignore_hides_is_kept_and_the_agent_is_told(sample, here):
     script = """if [ $TREADLE_ATTEMPT = 2 ]; then echo '!web/lib/' >> .gitignore; exit; fi
@@ -182,6 +184,7 @@ def test_the_base_is_followed(sample, first, then):
     assert sample.calls() == ["a", "b"] and {"a.txt", "b.txt", "news-0"} <= sample.files()
 
 
+@pytest.mark.slow
 def test_a_look_at_another_branch_moves_no_base(sample):
     sample.start_with(["a", "b"])
     sample.treadle("run", "--once")
@@ -214,6 +217,7 @@ def test_half_done_work_stays_with_the_original_of_a_copy_and_moves_with_a_move(
         assert "half" in sample.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_here_gives_back_what_the_agent_cleans_away(sample, by_hand):
     sample.start_with(

@@ -4,6 +4,7 @@ import pytest
 from support.scenes import Scene, task
 
 
+@pytest.mark.slow
 def test_started_from_a_git_hook(scene):
     scene.start_with(["a"], "touch x; git add x; git commit -qm mine", check="git diff --quiet")
     before = scene.checkout_state()

@@ -23,6 +23,7 @@ def edit(sample, old, new, file="TODO.md"):
     sample.write({file: (sample.root / file).read_text().replace(old, new)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after_a_run", [False, True])
 def test_a_look_from_another_branch_changes_no_task(sample, after_a_run):
     sample.start_with(["a", "b"])
@@ -56,6 +57,7 @@ def test_an_uncommitted_task_does_not_block_merge(sample, staged):
     assert (sample.show("TODO.md", "main"), sample.git("status", "--short")) == ("- [x] a", " M TODO.md")
 
 
+@pytest.mark.slow
 def test_nor_does_it_block_the_merge_of_an_undo(sample):
     sample.start_with("- [ ] a\n\n## Later\n\n")
     for command in ("run", "merge", "undo a"):
@@ -87,6 +89,7 @@ def test_a_squash_with_touches_is_final(sample, tick, message):
     assert sample.calls() == ["a", "b", "c"] and "mended" in sample.show("a.txt") and "b.txt" in sample.files()
 
 
+@pytest.mark.slow
 def test_a_box_ticked_by_hand_takes_no_work_off_the_branch(sample):
     sample.start_with(["a"], "touch a.txt; echo more >> app", {"app": "1\n2\n3\n"})
     sample.treadle("run")
@@ -161,6 +164,7 @@ def test_work_reset_away_in_the_checkout_is_not_done(sample):
     assert sample.outcomes() == {"a": "needs_human:discarded"}
 
 
+@pytest.mark.slow
 def test_the_base_stays_put_during_a_rebase(sample):
     sample.start_with(["a"])
     sample.commit({"notes": ""})
@@ -185,6 +189,7 @@ def test_an_older_ledger_learns_what_landed_and_what_was_undone(sample, here):
     assert sample.calls() == ["a", "b", "c"] and sample.outcomes() == {"a": "skipped", "b": "done", "c": "done"}
 
 
+@pytest.mark.slow
 def test_a_lost_ledger_does_not_redo_a_commands_tasks(sample):
     sample.loop(tasks={"command": "printf 'a\\nb\\n'"}, agent=sample.agent(WORK), check="true")
     sample.commit()
@@ -285,6 +290,7 @@ def test_a_later_do_leaves_an_earlier_task_its_agent(sample):
     assert sample.files("treadle/do") == {"first", "b"}
 
 
+@pytest.mark.slow
 def test_a_test_that_is_not_committed_stops_its_task_until_it_is(sample):
     sample.start_with("- [ ] a\n  - check: `sh tests/want.sh`\n")
     sample.write({"tests/want.sh": "test -s a.txt"})

@@ -28,6 +28,7 @@ def test_the_agents_git_reaches_none_of_the_users_refs_hooks_or_settings(either)
     assert "Start" in either.show("history")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wreck", ["rm -rf .git", "git clean -qffdx", "echo junk > .git/index; touch .git/index.lock"])
 def test_wrecking_the_workspaces_git_loses_nothing(either, wreck):
     either.start_with(["a", "b"], f'{wreck}; touch "$TREADLE_TASK"', check="git status")
@@ -152,6 +153,7 @@ def test_copy_and_setup_come_first_and_are_never_committed(either):
     assert either.note("setups").split() == ["ran", "ran"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "words"), [({"setup": "echo no-network; false"}, "no-network"), ({"copy": ".env"}, ".env")]
 )

@@ -30,6 +30,7 @@ def test_a_task_is_judged_on_what_earlier_tasks_left(sample):
     assert sample.landed() == ["first", "drop"]
 
 
+@pytest.mark.slow
 def test_a_person_may_overrule_it(sample, lint):
     sample.start_with(item("drop", GONE, "app/"), WORK, files=FILES, limits={"attempts": 1})
     sample.treadle("run", code=3)

@@ -22,6 +22,7 @@ def test_held_work_shows_its_proof_and_the_agents_account(scene):
     assert (work["proof"], work["size"]["files"]) == ("proved", 1)
 
 
+@pytest.mark.slow
 def test_after_a_reject_the_next_task_waits_for_a_person(scene):
     scene.start_with(TASKS, HELD)
     scene.treadle("run", code=3)

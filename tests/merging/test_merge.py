@@ -33,6 +33,7 @@ def test_everything_goes_in_with_the_commits_that_were_shown(night):
     assert changed_by_merge(night) == set("abcd") and night.git("rev-parse", "main") == tip
 
 
+@pytest.mark.slow
 def test_work_that_is_sent_back_waits_with_what_comes_after_it_and_then_goes_in_whole(night):
     night.treadle("redo", "a", "--note", "Twice")
     assert listed(night) == (set("cd"), {"a": "sent_back", "b": "after"})
@@ -46,6 +47,7 @@ def test_work_that_is_sent_back_waits_with_what_comes_after_it_and_then_goes_in_
     assert (night.landed("main"), night.calls(), night.ledger_problems()) == (list("cdaba"), list("abcda"), [])
 
 
+@pytest.mark.slow
 def test_only_takes_some_and_leaves_the_rest_landed(night):
     author = night.git("log", "-1", "--format=%an %ad %B", f"{BRANCH}^")
     assert changed_by_merge(night, "--only", "c") == ticked(night) == {"c"}

@@ -65,6 +65,7 @@ def test_only_landed_work_leaves_notes_and_a_person_can_drop_them(sample):
     assert [note["text"] for note in sample.json("notes", "--drop", str(notes[0]["id"]))] == ["Second"]
 
 
+@pytest.mark.slow
 def test_notes_are_bounded(sample):
     script = (
         WORK

@@ -85,6 +85,7 @@ def test_an_agent_that_always_splits_is_stopped(sample, limits, tasks):
     assert "If it is too large" not in sample.prompts()[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parts", "path"),
     [([{"title": "a"}, {"body": "b"}], "$.split[1]"), ([{"title": "a", "check": "if"}, PARTS[1]], "$.split[0].check")],

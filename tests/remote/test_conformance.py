@@ -169,6 +169,7 @@ def test_a_hidden_check_judges_the_work_and_its_files_enter_no_commit(sample, ei
     assert secret not in sample.git("cat-file", "--batch-all-objects", "--batch-check")
 
 
+@pytest.mark.slow
 def test_a_task_splits_escalates_and_leaves_notes_and_follow_ups(sample, either):
     script = f"""
         if [ $TREADLE_TASK = big ] && ! grep -q "was split" "$PROMPT"

@@ -51,6 +51,7 @@ def test_no_approval_and_no_plan(sample):
     assert sample.roles() == ["planner", "worker", "worker"]
 
 
+@pytest.mark.slow
 def test_a_finding_that_blames_the_design_goes_back_to_the_planner(sample):
     start(sample, PASS, rejection("The cache cannot work", needs="planner"), PASS, approve=False)
     sample.treadle("run")
@@ -58,6 +59,7 @@ def test_a_finding_that_blames_the_design_goes_back_to_the_planner(sample):
     assert "The cache cannot work" in sample.prompts()[4] and "Design number 2" in sample.prompts()[6]
 
 
+@pytest.mark.slow
 def test_blaming_the_design_for_ever_ends_with_a_person(sample):
     reviewer = f"""if grep -q '^# Review the design' "$PROMPT"; then {in_turn(PASS)}
         else {in_turn(*(rejection(f"Wrong {n}", needs="planner") for n in range(9)))}; fi"""

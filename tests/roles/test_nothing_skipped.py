@@ -19,6 +19,7 @@ def test_approved_work_still_meets_the_reviewer(sample, level, review):
     assert not sample.ledger_problems()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("severity", "outcome"), [("high", "needs_human:review"), ("low", "done")])
 def test_a_high_finding_of_a_passing_review_is_heard(sample, severity, outcome):
     sample.start_with(["a"], reviewer=sample.agent(says(findings=[HIGH | {"severity": severity}]), "reviewer"))
@@ -77,6 +78,7 @@ def test_a_quiet_night_does_not_end_a_chore(sample):
     assert sample.landed() == ["a"] and not sample.ledger_problems()
 
 
+@pytest.mark.slow
 def test_skipping_and_approving_is_no_way_round_the_reviewer(sample):
     sample.start_with(["a"], reviewer=sample.agent(says(), "reviewer"))
     sample.treadle("run", "--max-calls=1", code=4)

@@ -10,6 +10,7 @@ def start(sample, *results, script="", tasks=("a",), worker=WORKER, **keys):
     sample.start_with(list(tasks), worker, reviewer=sample.agent(f"{script}\n{in_turn(*results)}", "reviewer"), **keys)
 
 
+@pytest.mark.slow
 def test_a_rejection_goes_back_and_the_mended_work_lands(sample):
     finding = rejection("Name it better", file="a.txt", line=1, severity="low", suggestion="Try v2")
     finding["findings"].append({"message": "It leaks", "severity": "high"})
@@ -28,6 +29,7 @@ def test_a_rejection_goes_back_and_the_mended_work_lands(sample):
     assert sample.ledger_problems() == []
 
 
+@pytest.mark.slow
 def test_a_reviewer_never_sees_work_that_failed_a_check(sample):
     start(sample, PASS, worker="echo $TREADLE_ATTEMPT > broken")
     sample.treadle("run", code=3)
@@ -132,6 +134,7 @@ def test_each_reason_to_stop_and_ask(sample, results, reviews, words):
     assert {command.split()[1] for command in item["commands"]} == {"show", "approve", "answer", "reject"}
 
 
+@pytest.mark.slow
 def test_a_point_in_other_words_is_known_by_its_id(sample):
     reviewer = r"""id=$(sed -n 's/^{"id": "\([0-9a-f]*\)".*/\1/p' "$PROMPT")
         finding="{\"message\": \"Wording $TREADLE_ATTEMPT\", \"repeats\": \"$id\"}"
@@ -162,6 +165,7 @@ def test_a_reviewers_question_resumes_with_the_reviewer(sample):
     assert sample.roles() == ["worker", "reviewer", "reviewer"] and "Which tax year?" in sample.prompts()[2]
 
 
+@pytest.mark.slow
 def test_a_worker_that_disputes_a_finding_is_shown_beside_it(sample):
     disputing = (
         """touch x; [ $TREADLE_ATTEMPT = 1 ] || result '{"status": "needs_human", "question": "That breaks v1"}'"""
@@ -182,6 +186,7 @@ def test_an_overruled_point_does_not_stop_the_loop_again(sample):
     assert "We use spaces" in sample.prompts()[3]
 
 
+@pytest.mark.slow
 def test_at_level_1_the_review_comes_before_the_person(sample):
     start(sample, PASS, level=1)
     sample.treadle("run", code=3)

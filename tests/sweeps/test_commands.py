@@ -15,6 +15,7 @@ def reading(sample, tasks, script=PASS, files=None, **keys):
     sample.commit(files)
 
 
+@pytest.mark.slow
 def test_a_command_is_asked_once_a_run_and_never_by_looking(sample):
     reading(sample, {"command": f"echo >> {sample.notes}/asked; cat list"}, files={"list": "one\nTwo words\n"})
     assert "only `run` and `next`" in sample.treadle("status").stderr

@@ -81,6 +81,7 @@ def test_findings_are_known_again_close_and_stay_dismissed(sample):
     assert sample.json("dismiss", first["id"], "--undo")["state"] == "open"
 
 
+@pytest.mark.slow
 def test_a_fail_that_lists_nothing_is_no_clean_bill(sample):
     review(sample, {"a.py": "print\n"}, rules=["No print"])
     sample.treadle("run")

@@ -106,6 +106,7 @@ def test_an_alert_that_is_always_refused_holds_up_no_other(sample, world, receiv
     assert "refused" in receiver.alerts()[0]["message"] and 1000 < len(receiver.alerts()[2]["message"]) < 50_000
 
 
+@pytest.mark.slow
 def test_a_long_run_keeps_its_monitor_from_taking_it_for_dead(sample, receiver, monkeypatch):
     monkeypatch.setattr(alerts.ping, "RENEW_EVERY", 0.01)
     sample.start_with(["slow"], ASKS, ping=receiver.ping)

@@ -36,6 +36,7 @@ def set_limits(text):
     file.write_text(text)
 
 
+@pytest.mark.slow
 def test_init_and_run_add_a_project_until_it_is_removed(sample):
     sample.commit({"TODO.md": "- [ ] a\n"})
     sample.treadle("init", "--agent", "touch a", "--check", "true", "--no-trial")

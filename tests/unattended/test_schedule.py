@@ -166,6 +166,7 @@ def test_runs_of_one_loop_never_overlap_and_a_long_one_delays_no_other(sample):
     assert (sample.calls(), sample.landed()) == (["a"], ["a"])
 
 
+@pytest.mark.slow
 def test_a_loop_stays_due_while_next_has_a_task_out(sample, world):
     sample.start_with(["a", "b"], schedule="every 1h")
     sample.treadle("next")
@@ -212,6 +213,7 @@ def test_a_when_task_that_a_limit_always_cuts_short_is_given_up(sample, world):
     assert (len(sample.calls()), sample.outcomes()) == (2, {"later": "failed:timeout"})
 
 
+@pytest.mark.slow
 def test_daily_cost_holds_across_scheduled_runs(sample, world):
     paid = """touch $TREADLE_TASK; result '{"status": "pass", "usage": {"cost_usd": 1}}'"""
     sample.start_with(list("abc"), paid, schedule="every 10h", limits={"daily_cost": 2})
