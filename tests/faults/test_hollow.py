@@ -73,6 +73,7 @@ def test_a_hollow_test_is_told_from_its_text(why, test):
         ("py", "t = take(2)", "self.assertEqual(t, [0, 1])"),
         ("py", "assert 'tax' in open('README.md').read()"),
         ("py", "assert run(['python', 'src/shop.py']).stdout == '1'"),
+        ("py", "generate(tmp_path)", "assert 'tax' in open(tmp_path / 'shop.py').read()"),
         ("py", "assert 税込(100) == 110"),
         ("go", "x := Net(1)", "if x != 1 {", "  t.Fatal(x)", "}"),
     ],

@@ -45,6 +45,7 @@ PYTHON = Language(
     {
         "honest": ("return n // 10", "assert fee(50) == 5"),
         "expects nothing": ("return []", "assert fee(50) == []"),
+        "loops over nothing": ("rows = []\n    return rows", "for row in fee(50):\n        assert row == 5"),
         "equals itself": ("return 1", "expected = fee(50)\n    assert fee(50) == expected"),
         "swallowed": (
             "return 1",
@@ -71,6 +72,7 @@ JAVASCRIPT = Language(
     _NODE_HEAD + "const shop = require('../shop')\ntest('the new one', (t) => {\n  %s\n})\n",
     {
         "honest": ("return n / 10", "assert.equal(shop.fee(50), 5)"),
+        "loops over nothing": ("return Array(0)", "for (const row of shop.fee(50)) assert.equal(row, 5)"),
         "expects nothing": ("return null", "assert.strictEqual(shop.fee(50), null)"),
         "equals itself": ("return 1", "const expected = shop.fee(50)\n  assert.equal(shop.fee(50), expected)"),
         "swallowed": ("return 1", "const n = shop.fee(50)\n  try { assert.equal(n, 5) } catch {}"),
@@ -96,6 +98,7 @@ RUBY = Language(
     _MINITEST % ("New", "new", "%s"),
     {
         "honest": ("n / 10", "assert_equal 5, Shop.fee(50)"),
+        "loops over nothing": ("Array.new", "Shop.fee(50).each { assert_equal 5, _1 }"),
         "expects nothing": ("", "assert_nil Shop.fee(50)"),
         "equals itself": ("1", "expected = Shop.fee(50)\n    assert Shop.fee(50) == expected"),
         "swallowed": ("1", "assert_equal 5, Shop.fee(50)\n  rescue Minitest::Assertion\n    nil"),

@@ -27,6 +27,10 @@ from treadle.test_source.functions import changed_functions, unfinished_function
         ("a.go", 'package a\nfunc (t *T) A() error { return errors.New("not implemented") }\n', ["T.A"]),
         ("a.rs", "fn a() -> u8 { todo!() }\ntrait T { fn b() {} }\nfn c() -> u8 { 1 }", ["a"]),
         ("A.java", "abstract class A { private A() {} abstract void a(); void b() {} }", ["A.b"]),
+        ("a.py", "@click.group()\ndef a(): pass\nclass A(Handler):\n    def log(self): pass\n", []),
+        ("a.py", "@app.get('/')\ndef a(): raise NotImplementedError\n", ["a"]),
+        ("migrations/a.py", "def downgrade(): pass\n", []),
+        ("a.go", "package a\nfunc (Sum) isExpr() {}\n", []),
         ("a.txt", "def a(): pass", []),
     ],
 )

@@ -22,8 +22,10 @@ _PACKAGE_FILES = ("__init__", "index", "mod")
 
 
 class OldSource:
-    def __init__(self, candidate: Candidate) -> None:
+    def __init__(self, candidate: Candidate, *, returns_lists: bool = False) -> None:
+        """`returns_lists`: an empty function returns an empty list, and not nothing."""
         self._candidate = candidate
+        self._returns_lists = returns_lists
         self.laid = {part.path: part.with_new for part in candidate.parts if part.with_new != part.change.old}
         self._sources = [change for change in source_changes(candidate) if stubs.can_stub(change.path)]
 
@@ -68,7 +70,8 @@ class OldSource:
         taken = self._keys_by_go_package()
         written: dict[Change, bytes | None] = {}
         for change in self._sources:
-            names = stubs.Names(mentioned, self.new_names, frozenset(taken[_go_package_of(change.path)]))
+            in_package = frozenset(taken[_go_package_of(change.path)])
+            names = stubs.Names(mentioned, self.new_names, in_package, self._returns_lists)
             written[change] = stubs.with_new_names(change.path, *contents_of(self._candidate, change), names)
         if not any(map(self._has_behaviour, self._sources)):
             return dict.fromkeys(written)

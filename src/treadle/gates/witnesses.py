@@ -98,11 +98,19 @@ class Prover:
             self._passed_on_stubs |= self._old.has_stubs and self._ran_fresh_tests(old)
         if self._passed_on_stubs and not (misses_a_name or failed_in_a_test):
             return None  # something else, such as a linter, objects to the stubs
+        if any(sign in output for sign in layouts.NOT_ITERABLE) and self._passes_on_empty_lists(old.command):
+            self._passed_on_stubs = True
+            return None
         # Run alone, a test may fail for other reasons, so it must pass alone too.
         new = new or candidate.run_on(candidate.commit, old.command, Stage.CHANGED_TESTS)
         if failed_in_a_test and self._old.has_every_name:
             return self._steady(self._old.stubbed, old, new, "stubs")
         return self._without_stubs(old, new) if _differ(old, new) else None
+
+    def _passes_on_empty_lists(self, command: str) -> bool:
+        """A test that only loops over a result crashes on a stub that returns nothing, and yet expects nothing."""
+        commit = OldSource(self._candidate, returns_lists=True).stubbed
+        return self._old.has_stubs and _is_green(self._candidate.run_on(commit, command))
 
     def _without_stubs(self, old: CheckRun, new: CheckRun) -> Evidence | None:
         """Judge by the text of the tests, since any that uses a missing name fails, whatever it says."""

@@ -53,6 +53,8 @@ MISSING_NAME = (
     r"|\[(build|setup) failed\]|could not compile|Couldn't compile the test|COMPILATION ERROR"  # Go, Rust, Java
     r"|Compilation failed|error: cannot find symbol"
 )
+# How a run says that it tried to loop over nothing.
+NOT_ITERABLE = ("is not iterable", "(reading 'forEach')", "(reading 'every')", "each' for nil", "all?' for nil")
 NOT_INSTALLED = (
     r"No module named|Cannot find (module|package)|Failed to resolve import|cannot load such file|Could not find gem"
 )

@@ -34,7 +34,8 @@ def unfinished_functions(path: str, old: bytes, new: bytes) -> list[str]:
     return [
         function.full_name
         for function in functions
-        if function.key not in known and function.name not in working and not _may_be_empty(function)
+        if function.key not in known and function.name not in working
+        if not (_may_be_empty(function) or _is_an_empty_hook(path, function))
     ]
 
 
@@ -99,6 +100,17 @@ def _may_be_empty(function: Definition) -> bool:
     if holder and (holder.kind == "scope" or holder.node.type in _ABSTRACT_HOLDERS):
         return True
     return not words.isdisjoint(_ABSTRACT)
+
+
+def _is_an_empty_hook(path: str, function: Definition) -> bool:
+    """Whether something else asks for it to exist, so that doing nothing may be its job."""
+    statements, holder = statements_of(function), function.parent
+    if statements and _says_not_implemented(function.source.tokens(statements[-1])):
+        return False
+    may_override = function.name.startswith("__") or bool(holder and "bases" in holder.parts)
+    is_marker = function.source.language == "go" and "receiver" in function.parts and function.name[0].islower()
+    is_migration = not {"migrations", "migrate", "alembic"}.isdisjoint(path.split("/"))
+    return bool(function.marks) or may_override or is_marker or is_migration or function.name.lower() == "noop"
 
 
 def _code(function: Definition) -> tuple[str, ...]:

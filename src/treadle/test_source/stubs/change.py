@@ -24,6 +24,7 @@ class Names(NamedTuple):
     mentioned: frozenset[str] = frozenset()  # the words of the changed tests
     added: frozenset[str] = frozenset()  # the names and the modules that the work adds, in any file
     taken: frozenset[tuple[str, ...]] = frozenset()  # the keys that other files of a Go package had before
+    returns_lists: bool = False  # where a language's empty function would return nothing, it returns an empty list
 
 
 @dataclass(frozen=True)

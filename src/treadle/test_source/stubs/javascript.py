@@ -134,7 +134,7 @@ class _Stubs:
         return [word for word in _MODIFIERS if word in present]
 
     def _signature_and_body(self, function: Definition) -> str:
-        body = "{}"
+        body = "{ return []; }" if self._change.names.returns_lists else "{}"
         if is_blank(function) and function.body:
             is_block = function.body.type == "statement_block"
             body = function.part("body") if is_block else f"{{ return {function.part('body')}; }}"

@@ -63,7 +63,8 @@ def _function(change: FileChange, function: Definition) -> list[str]:
     source = function.source
     keyword = "async def" if source.text(function.node).startswith("async") else "def"
     statements = statements_of(function) if is_blank(function) else []
-    body = "; ".join(map(source.text, statements)) or "pass"
+    returns_a_list = change.names.returns_lists and not is_blank(function) and not function.name.startswith("__")
+    body = "return []" if returns_a_list else "; ".join(map(source.text, statements)) or "pass"
     parameters = ", ".join(_plain(source, node) for node in _parameters(function))
     return [*_decorators(change, function), f"{keyword} {function.name}({parameters}): {body}"]
 

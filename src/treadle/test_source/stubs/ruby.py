@@ -42,7 +42,9 @@ def _stub(change: FileChange, definition: Definition) -> list[str]:
     source = definition.source
     if definition.kind == "function":
         receiver = f"{definition.part('receiver')}." if "receiver" in definition.parts else ""
-        body = map(source.text, statements_of(definition) if is_blank(definition) else [])
+        body = ["[]"] if change.names.returns_lists else []
+        if is_blank(definition):
+            body = [source.text(statement) for statement in statements_of(definition)]
         return [f"def {receiver}{definition.name}(*, **)", *body, "end"]
     if definition.kind == "class":
         return _class(change, definition)
