@@ -38,6 +38,7 @@ def test_a_pipe_does_no_harm_where_the_report_gives_the_verdict(scene, language)
         ("sh tests/a.sh || true", task(), "exit code is lost"),
         ("sh piped.sh", task(check="true"), "any script that it runs"),
         (["sh tests/a.sh", "sh piped.sh"], task(), "`sh piped.sh` passes"),
+        ("sh shellcheck-lint", task(), "it is a linter"),
         ("sh turbo.sh", task(), "prove: false"),
     ],
 )
@@ -45,6 +46,7 @@ def test_the_likely_cause_is_named(scene, check, tasks, words):
     programs = {
         "docker": f"cd {scene.root} && sh tests/a.sh",
         "turbo": "true",
+        "shellcheck-lint": "true",
         "turbo.sh": "true",
         "piped.sh": "sh tests/a.sh 2>&1 | cat",
     }

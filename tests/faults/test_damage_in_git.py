@@ -77,6 +77,11 @@ def test_line_ends_count_as_changed_where_most_kept_lines_have_others(old, new, 
     ("work", "outcome"),
     [
         ({"web/package-lock.json": "{}"}, "failed:unfit"),
+        ({"docs/package.json": "{}", "docs/package-lock.json": "{}"}, "done"),
+        (
+            {"package.json": '{"workspaces": ["*"]}', "a/package.json": "{}", "a/package-lock.json": "{}"},
+            "failed:unfit",
+        ),
         ({"poetry.lock": "x"}, "failed:unfit"),
         ({"pnpm-lock.yaml": "x", "yarn.lock": None}, "done"),
     ],

@@ -85,6 +85,7 @@ def test_without_results_a_test_that_is_turned_off_is_told_by_its_mark(scene):
         ("a.py", "x = 1  # type: ignore[misc]  # why\n#TODO\n", 2),
         ("a.py", "x = '# TODO, noqa'  # see TODO.md, and no noqa\nTODO = 1\n", 0),
         ("tests/test_a.py", "x = 1  # type: ignore\n# TODO：あとで\n", 1),
+        ("a/__init__.py", "from a.b import c  # noqa: F401\nd = e  # noqa: F821\n", 1),
         ("a.ts", "// @ts-ignore\n/*\n * FIXME later\n */\nconst s = `// TODO`\n", 2),
         ("a.rs", "#[allow(dead_code)]\n#[derive(Debug)]\nstruct A;\n", 1),
         ("A.java", '@SuppressWarnings("x")\n@Override\nclass A {}\n', 1),

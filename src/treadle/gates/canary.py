@@ -14,6 +14,7 @@ from treadle.shell.launchers import launch_of, name_of
 from treadle.shell.readers import READERS, TEST_RUNNERS
 from treadle.shell.steps import steps_of
 from treadle.suites import compare, layouts
+from treadle.suites.narrow import only_lints
 
 _MARK = "Treadle broke this test on purpose"
 # What makes a file of tests fail. Where the language allows, it is well-formed, or a linter might fail in their place.
@@ -56,6 +57,8 @@ def find_blind_check(checker: Checker, base: str, on_base: Sequence[CheckRun], *
     repo = checker.slot.pool.repo
     # A report with no test in it has been explained already: the project has none yet.
     green = [run for run in on_base if run.passed and run.tests != {} and may_run_tests(run.command)]
+    if needs_one and all(only_lints(run.command) for run in on_base):
+        green = [run for run in on_base if run.passed]
     if not green or not (broken := _broken_tests(repo, base)):
         return None
     commit = repo.objects.scratch_commit(repo.objects.edit(base, broken), base)
@@ -138,4 +141,6 @@ def _explained(command: str, *, has_met_them: bool) -> Blindness:
         cause = "the tests' exit code is lost on the way, as after a pipe, `;` or `|| true`"
         return Blindness(command, cause, "let the command, and any script that it runs, exit as the tests do")
     cause = "it runs none of them, or runs other files, as a container that mounts your checkout or a cache does"
+    if only_lints(command):
+        cause = "it is a linter, so no test could prove a task"
     return Blindness(command, cause, "give `check` a command that runs the tests in the folder where it starts")

@@ -19,6 +19,12 @@ _RIVALS = (
     },
     {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"},
 )
+_MANIFESTS = ("package.json", "pyproject.toml", "Pipfile")
+_WORKSPACES = (
+    ("package.json", b'"workspaces"'),
+    ("pnpm-workspace.yaml", b"packages"),
+    ("pyproject.toml", b"[tool.uv.workspace]"),
+)
 _OTHERS = ("go.sum", "go.work.sum", "packages.lock.json", "gradle.lockfile", "Package.resolved", ".terraform.lock.hcl")
 
 
@@ -26,7 +32,7 @@ def judge(candidate: Candidate) -> Ruling:
     for path, old, new in () if candidate.approved else candidate.changes:
         if new and not old and not candidate.order.is_exempt(path):
             for rival, manager in _rivals_of(path):
-                if all(candidate.objects.item(tree, rival) for tree in (candidate.order.base, candidate.tree)):
+                if _governs(candidate, rival, posixpath.dirname(path)):
                     detail = f"{path} is a second kind of lock file, beside {rival}. Delete it, and use {manager}"
                     return Refusal("unfit", detail)
     return None
@@ -50,6 +56,17 @@ def is_stray_rewrite(objects: Objects, rewrite: Change, work: Sequence[Change]) 
         return True
     was, now = _hosts_in(objects.content(rewrite.old)), _hosts_in(objects.content(rewrite.new))
     return bool(was and now - was and was - now)
+
+
+def _governs(candidate: Candidate, lock_file: str, folder: str) -> bool:
+    """Whether the project has and keeps this lock file, and it covers the folder, which is no project apart."""
+    objects, tree, root = candidate.objects, candidate.tree, posixpath.dirname(lock_file)
+    if not (objects.item(candidate.order.base, lock_file) and objects.item(tree, lock_file)):
+        return False
+    if folder == root or not any(objects.item(tree, posixpath.join(folder, name)) for name in _MANIFESTS):
+        return True
+    settings = ((objects.content(objects.item(tree, posixpath.join(root, name))), sign) for name, sign in _WORKSPACES)
+    return any(sign in content for content, sign in settings)
 
 
 def _rivals_of(path: str) -> Iterator[tuple[str, str]]:

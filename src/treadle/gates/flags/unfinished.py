@@ -35,6 +35,8 @@ def marks_in(path: str, content: bytes) -> list[str]:
     if not any(sign.encode() in content for sign in (*_TO_DO, *suppressions)):
         return []
     lines = (line.strip() for remark in _remarks_in(path, content) for line in remark.splitlines())
+    if path.endswith("__init__.py"):  # an import that it does not use is how a package exports a name
+        lines = (line for line in lines if not line.endswith(("noqa: F401", "noqa: F403")))
     return [line for line in lines if _puts_off(line) or any(part.startswith(suppressions) for part in _parts_of(line))]
 
 
