@@ -13,7 +13,6 @@ from treadle.backlog import translations
 from treadle.engine.consult import consult
 from treadle.engine.translate import translate
 from treadle.errors import TreadleError
-from treadle.inbox.lookup import require_state
 from treadle.ledger.facts import Fact
 from treadle.lint.contract import Earlier
 from treadle.lint.fix import amended, patch, write_contract
@@ -22,6 +21,7 @@ from treadle.lint.problem import Problem
 from treadle.lint.whole_loop import linting, open_tasks
 from treadle.model.attempt import Result
 from treadle.model.task import STUCK, Task, TaskRecord
+from treadle.model.ways_on import require_state
 from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context

@@ -15,7 +15,7 @@ do not disturb it. The first four are turned into the tools of whichever client 
 
 For several conversations, give a list of {"when": TEXT or [TEXTS], "steps": [...]}: the first whose texts are all in
 the prompt is followed. In any step, `$RESULT_FILE` and `$RESULT_FOLDER` stand for the path that the prompt names.
-Every reply reports 1,000 fresh and 200 cached input tokens, and 50 output tokens.
+Any step may have `headers`. Every reply reports 1,000 fresh and 200 cached input tokens, and 50 output tokens.
 """
 
 import ctypes
@@ -234,6 +234,7 @@ class Handler(BaseHTTPRequestHandler):
         results = ["\n".join(_strings(result)) for result in api.results(history)]
         steps = _steps_for(self.server.script, prompt)
         step = _filled(steps[min(len(results), len(steps) - 1)], prompt)
+        headers = step.get("headers", {})
         if not offered and "status" not in steps[0]:  # a request for a title, or for routing
             step = {"text": "Side reply"}
         model = request.get("model") or self.path.rpartition("/")[2].partition(":")[0]
@@ -248,13 +249,13 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif status := step.get("status"):
             error = step.get("body") or api.error(status, _ERRORS.get(status, _ERRORS[500]))
-            self._send(status, json.dumps(error), step.get("headers"))
+            self._send(status, json.dumps(error), headers)
         else:
             whole, events = api.reply(step, model, next(_numbers))
             if request.get("stream") or "streamGenerateContent" in self.path:
-                self._send(200, "".join(map(_event, events)), {"content-type": "text/event-stream"})
+                self._send(200, "".join(map(_event, events)), {"content-type": "text/event-stream", **headers})
             else:
-                self._send(200, json.dumps(whole))
+                self._send(200, json.dumps(whole), headers)
 
     def _send(self, status, text, headers=None):
         self.send_response(status)

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from treadle.delivery.queue import landing_lock
 from treadle.engine.begin import OrderMaker
+from treadle.engine.held_work import destination, work_between
 from treadle.errors import TreadleError
-from treadle.inbox.held_work import destination, work_between
-from treadle.inbox.lookup import require_state
 from treadle.model.task import STUCK, TaskRecord
+from treadle.model.ways_on import require_state
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.stack import messages

@@ -12,10 +12,10 @@ from treadle.backlog.sync import sync
 from treadle.delivery import checkout_edits
 from treadle.engine.recover import recover, salvage
 from treadle.errors import TreadleError, nearest
-from treadle.inbox.lookup import require_state
 from treadle.ledger.journal import DecisionKind
 from treadle.ledger.transitions import Transitions
 from treadle.model.task import STUCK, History, Task, TaskRecord
+from treadle.model.ways_on import require_state
 from treadle.project.context import Context, Project
 from treadle.stack.dropped import follow_decision
 from treadle.text import one_line

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from treadle.errors import TreadleError
 from treadle.gates.checks import HIDDEN_FAILED, Checker, check_commit
-from treadle.inbox.lookup import require_state
 from treadle.model.attempt import CheckRun, Stage
 from treadle.model.task import History
+from treadle.model.ways_on import require_state
 from treadle.process.tool import never
 from treadle.project.context import Context
 from treadle.sources.base import is_on_forge

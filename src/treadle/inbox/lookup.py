@@ -7,20 +7,11 @@ from treadle.backlog.sync import sync
 from treadle.errors import TreadleError, nearest
 from treadle.forges.base import ForgeError
 from treadle.ledger.transitions import Overtaken
-from treadle.model.task import State, TaskRecord
+from treadle.model.task import TaskRecord
+from treadle.model.ways_on import WAYS_ON, require_state
 from treadle.process.lock import Lock
 from treadle.project.context import Context, Project
 from treadle.text import listed
-
-WAYS_ON: dict[State, str] = {
-    "pending": "`treadle run` takes it up; to leave it out, use `treadle skip {task}`",
-    "running": "wait for its attempt, or end it with `treadle stop --now`",
-    "in_review": "merge or close its pull request",
-    "done": "take its work back with `treadle undo {task}`, or have it reworked with `treadle redo {task} --note TEXT`",
-    "skipped": "reopen it with `treadle retry {task}`",
-    "failed": "use `treadle answer {task} TEXT`, `treadle retry {task}` or `treadle skip {task}`",
-    "needs_human": "`treadle inbox` says what it waits for, and what to type",
-}
 
 
 def refresh(context: Context) -> list[str]:
@@ -115,12 +106,6 @@ def chosen_tasks(
             fix = f"add `--task {waits[0]}`, or skip that task"
             raise TreadleError(f"`{record.task.id}` comes after {listed(waits)}", fix)
     return (found[0][0].loop.name if found else loop), ids
-
-
-def require_state(record: TaskRecord, verb: str, states: Sequence[State]) -> None:
-    if record.state not in states:
-        fix = WAYS_ON[record.state].format(task=record.task.id)
-        raise TreadleError(f"`{record.task.id}` is {record.state}, so there is nothing to {verb}", fix)
 
 
 @contextmanager

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from treadle.delivery import baseline
 from treadle.delivery.measuring import measure
 from treadle.delivery.queue import Intent, landing_lock
+from treadle.engine.held_work import destination
 from treadle.errors import TreadleError
 from treadle.gates.checks import first_fault
-from treadle.inbox.held_work import destination
-from treadle.inbox.lookup import require_state
 from treadle.model.task import Aside, TaskRecord
+from treadle.model.ways_on import require_state
 from treadle.process.tool import never
 from treadle.project.context import Context
 from treadle.project.slots import Slots

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from treadle.engine.approve import approve
 from treadle.inbox import decisions
-from treadle.inbox.approve import approve
 from treadle.inbox.by_hand import approve_from
 from treadle.inbox.done import redo
 from treadle.inbox.lookup import deciding, no_task_yet

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from treadle.engine.take_back import can_be_taken_back
 from treadle.inbox import verbs
-from treadle.inbox.take_back import can_be_taken_back
 from treadle.model.reasons import commands_of
 from treadle.model.task import STUCK, TaskRecord
 from treadle.project.context import Context

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from treadle.backlog import answers
 from treadle.delivery.queue import Queue, landing_lock
 from treadle.engine.briefing import overruled
+from treadle.engine.held_work import destination, finish_as_judged, land_held_work
+from treadle.engine.take_back import keep_as_landed, wanted_after_all
 from treadle.errors import TreadleError
-from treadle.inbox.held_work import destination, finish_as_judged, land_held_work
-from treadle.inbox.lookup import WAYS_ON, require_state
-from treadle.inbox.take_back import keep_as_landed, wanted_after_all
 from treadle.ledger.facts import Fact
 from treadle.model.reasons import can_be_approved
 from treadle.model.task import History, TaskRecord
+from treadle.model.ways_on import WAYS_ON, require_state
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.stack.dropped import dropped_before, follow_decision, let_go_on
