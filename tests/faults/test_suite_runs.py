@@ -1,15 +1,11 @@
-"""The user's suite runs once for each tree, and a remembered verdict counts only while nothing it rests on changes."""
+"""The user's suite runs once for each tree, and a remembered verdict counts only for the base."""
 
 import os
 import shutil
-import sys
 import time
 
 import pytest
 from support.scenes import JUNIT, put, task
-
-from treadle.gates import remembered
-from treadle.project.context import Project
 
 ZERO = "import shop\n\ndef test_zero():\n    assert shop.net(0) == 0\n"
 OLD = "def net(gross):\n    return gross\n"
@@ -65,11 +61,11 @@ def test_next_and_ingest_check_each_tree_once(scene, allow_red):
 @pytest.mark.slow
 @pytest.mark.parametrize("keys", [{"level": 1}, {"protect": "shop.py"}], ids=["level 1", "protected"])
 @pytest.mark.parametrize("tests", ["tests/test_shop.py", "tests/test_new.py"])
-def test_proof_and_approval_cost_no_further_run(scene, keys, tests):
+def test_proof_costs_no_further_run_and_approval_one(scene, keys, tests):
     scene.start_with(["a"], put({"shop.py": NEW, tests: ZERO + TAX}), shop(scene), check=JUNIT, **keys)
     scene.treadle("run", code=3)
     scene.treadle("approve", "a")
-    assert (scene.landed(), scene.tasks()["a"]["proof"], runs(scene)) == (["a"], "proved", 2)
+    assert (scene.landed(), scene.tasks()["a"]["proof"], runs(scene)) == (["a"], "proved", 3)
 
 
 def test_approval_on_a_tip_that_has_moved_checks_the_new_tree(scene):
@@ -99,57 +95,36 @@ def _age(scene):
 
 CHANGES = {
     "nothing": lambda scene: None,
-    "the terminal": lambda scene: os.environ.update(SHLVL="7", TMUX_PANE="%3"),
     "the check": lambda scene: _edit_loop(scene, "-e broken", "-f broken"),
     "setup": lambda scene: _edit_loop(scene, "touch made/x", "touch made/y"),
-    "a copied file": lambda scene: scene.write({".env": "MODE=2\n"}),
+    "a copied file": lambda scene: scene.write({".env": "MODE=22\n"}),
     "a new copied file": lambda scene: scene.write({".env.local": "MODE=2\n"}),
-    "a kept folder": lambda scene: (scene.slots()[0] / "work/deps/x").write_text("other"),
-    "a new kept folder": lambda scene: (scene.slots()[0] / "work/extra").write_text("new"),
-    "what setup made": lambda scene: (scene.slots()[0] / "work/made/x").write_text("other"),
-    "a lost workspace": lambda scene: shutil.rmtree(scene.slots()[0]),
-    "Treadle's version": lambda scene: (scene.folder / "site/treadle-1.dist-info/METADATA").write_text("Version: 2"),
-    "a program": lambda scene: (scene.folder / "own/bin/tool").write_text("#!/bin/sh\n:\n"),
-    "a package": lambda scene: (scene.folder / "own/lib/python3.11/site-packages/new").mkdir(),
-    "a variable": lambda scene: os.environ.update(DATABASE="other"),
+    "what setup made": lambda scene: shutil.rmtree(scene.slots()[0]),
     "the day": _age,
 }
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("then", [("run",), ("approve", "a"), ("next",)], ids=lambda words: words[0])
-@pytest.mark.parametrize("what", ["nothing", "a variable"])
-def test_each_command_goes_by_the_remembered_verdict_while_it_holds(scene, monkeypatch, what, then):
-    change_after_a_run(scene, monkeypatch, what)
-    scene.treadle(*then, code=None)
-    again = runs(scene) - (then == ("run",))  # which has another task to check
-    assert bool(again) == (what != "nothing")
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("what", CHANGES)
-def test_a_verdict_is_forgotten_when_anything_that_it_rests_on_changes(scene, monkeypatch, what):
-    change_after_a_run(scene, monkeypatch, what)
-    pool, base = Project(scene.root).open().pool, scene.git("rev-parse", "main^{tree}")
-    assert remembered.still_holds(pool, base) == (what in ("nothing", "the terminal"))
-
-
-def change_after_a_run(scene, monkeypatch, what):
-    for folder in ("own/bin", "own/lib/python3.11/site-packages", "site/treadle-1.dist-info"):
-        (scene.folder / folder).mkdir(parents=True)
-    (scene.folder / "site/treadle-1.dist-info/METADATA").write_text("Version: 1")
-    (scene.folder / "own/bin/tool").write_text("#!/bin/sh\n")
-    (scene.folder / "own/bin/tool").chmod(0o755)
-    monkeypatch.setattr(sys, "path", [*sys.path, str(scene.folder / "site")])
-    os.environ["PATH"] += f":{scene.folder}/own/bin"
-    keys = {"setup": "mkdir -p made; touch made/x", "copy": ".env*", "keep": ["deps/", "extra"], "level": 1}
-    check = counted(scene, "tool; mkdir -p deps; [ -e deps/x ] || touch deps/x; test ! -e broken")
-    scene.start_with(["a", "b"], files={".gitignore": ".env*\nmade\ndeps\n", ".env": "MODE=1\n"}, check=check, **keys)
+def test_the_base_is_checked_again_when_the_loop_or_what_setup_made_has_changed(scene, what):
+    keys = {"setup": "mkdir -p made; touch made/x", "copy": ".env*", "level": 1, "check": counted(scene)}
+    scene.start_with(["a", "b"], files={".gitignore": ".env*\nmade\n", ".env": "MODE=1\n"}, **keys)
     scene.treadle("run", "--once", code=None)
     assert runs(scene) == 2
     CHANGES[what](scene)
-    if what in ("the check", "setup"):
-        scene.git("update-index", "--assume-unchanged", ".treadle/loops/work.md")  # so that the tree stays the same
+    scene.git("update-index", "--assume-unchanged", ".treadle/loops/work.md")  # so that the tree stays the same
+    scene.treadle("next")
+    assert runs(scene) == (what != "nothing")
+
+
+@pytest.mark.parametrize(("later", "landed"), [("true", ["a"]), ("test ! -e a.txt", [])])
+def test_held_work_is_checked_again_by_the_tools_of_today(scene, later, landed):
+    (scene.notes / "linter").write_text("true")
+    scene.start_with(["a"], check=f"sh {scene.notes}/linter", level=1)
+    scene.treadle("run", code=3)
+    (scene.notes / "linter").write_text(later)
+    scene.treadle("approve", "a", code=None)
+    assert scene.landed() == landed
 
 
 def test_a_red_base_is_tried_again_by_the_next_run(scene):

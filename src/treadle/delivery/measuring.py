@@ -16,7 +16,7 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool], *, once: bool = F
     pool, loop = slot.pool, slot.pool.loop
     if runs := recalled(pool, commit):
         return runs
-    checker, circumstances = Checker.outside_an_attempt(slot, "base", halt), pool.machine.before(loop.standing_checks)
+    checker = Checker.outside_an_attempt(slot, "base", halt)
     runs = checker.run(commit, loop.standing_checks, Stage.BASE)
     for _ in range(0 if once or loop.allow_red else 2):
         failed = {run.command: run for run in runs if not run.passed}
@@ -27,5 +27,5 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool], *, once: bool = F
             replace(r, flaky=flaky_in(failed[r.command], r)) if r.passed and r.command in failed else r for r in again
         ]
     if not any(run.setup for run in runs):
-        checker.remember(pool.repo.objects.tree_of(commit), circumstances)
+        checker.remember(pool.repo.objects.tree_of(commit))
     return runs

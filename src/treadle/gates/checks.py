@@ -20,11 +20,11 @@ from treadle.model.task import Task
 from treadle.suites import compare, totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
-from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.slot import Slot
 
 # The agent is shown this, so it holds nothing of the check or its output.
 HIDDEN_FAILED = "the work passes the visible tests, but does not hold beyond them: it must meet the task in general"
+_Runs = dict[str, dict[str, CheckRun]]  # by tree, then by command
 
 
 class Checker:
@@ -47,8 +47,8 @@ class Checker:
         self._task = task
         self._base = base
         self._runs: list[CheckRun] = []
-        self._known: remembered.Runs = {}  # what need not run again
-        self._seen: remembered.Runs = {}  # the last run of each command on each tree
+        self._known: _Runs = {}  # what need not run again
+        self._seen: _Runs = {}  # the last run of each command on each tree
 
     @classmethod
     def outside_an_attempt(
@@ -130,23 +130,14 @@ class Checker:
                 raise Halted
             time.sleep(0.1)
 
-    def recall(self, tree: str, asker: str) -> bool:
-        """Take up the runs of an earlier verdict on this tree, so that they are not repeated. True if there is one."""
-        self._known |= remembered.recall(self.slot.pool, tree, asker)
-        return tree in self._known
-
     def recall_standing_checks(self, commit: str) -> None:
         tree = self._tree_of(commit)
         self._known[tree] = dict(remembered.standing(self.slot.pool, tree))
 
-    def remember(self, tree: str, before: Circumstances, asker: str = "") -> None:
-        """Keep the runs so far as the verdict on this tree. One that was recalled grows no younger."""
-        if tree not in self._known:
-            remembered.remember(self.slot.pool, tree, self._seen, self.slot.circumstances(before), asker)
-
-    def discard(self, tree: str) -> None:
-        """Leave the runs on this tree out of what is remembered."""
-        self._seen.pop(tree, None)
+    def remember(self, tree: str) -> None:
+        """Keep the runs on this tree, for when it is a base. A verdict that was recalled grows no younger."""
+        if not self._known.get(tree):
+            remembered.remember(self.slot, tree, self._seen.get(tree, {}))
 
     def _recalled(self, commit: str, commands: Sequence[str], stage: Stage) -> CheckRun | None:
         """The first command's run, if those of all are known."""

@@ -38,8 +38,7 @@ class _Checks:
 
     def ruling(self) -> Ruling:
         candidate = self._candidate
-        is_recalled = self._checker.recall(candidate.tree, self._order.asker)
-        if not is_recalled and candidate.stage == Stage.CANDIDATE and (refusal := self._retry_failed_tests()):
+        if candidate.stage == Stage.CANDIDATE and (refusal := self._retry_failed_tests()):
             return refusal
         self._run_the_rest()
         return self._rewriting() or self._finish_running() or self._compare_with_base() or self._require_tests_ran()
@@ -77,7 +76,6 @@ class _Checks:
         if candidate.stage == Stage.REWRITTEN:
             paths = listed(list(edits))
             return Refusal("check_failed", f"the checks rewrite {paths} every time, so no tree can be checked")
-        self._checker.discard(candidate.tree)  # its checks would not rewrite it if they were recalled
         return Rewritten(objects.edit(candidate.tree, edits))
 
     def _finish_running(self) -> Refusal | None:

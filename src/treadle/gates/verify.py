@@ -92,10 +92,9 @@ def verify(
     if order.tick:
         tree = ticked(pool.repo.objects, source, tree, order.task.file, [order.task.id])
     on_base = {run.command: run for run in order.before}
-    circumstances = pool.machine.before(order.checks)
     verdict = pass_through_gates(Candidate(order, checker, source, snapshot, tree, on_base, before, approved))
     if verdict.tree:
-        checker.remember(verdict.tree, circumstances, order.asker)
+        checker.remember(verdict.tree)
     if verdict.reason == "tests_changed" and (earlier := base_without_own_work(pool.repo.objects, source, order)):
         as_a_whole = verify(replace(order, base=earlier, before=(), unmerged=()), snapshot, result, slot, halt)
         return replace(as_a_whole, base=order.base) if as_a_whole.kind == "pass" else verdict

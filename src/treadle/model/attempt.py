@@ -247,11 +247,6 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.loop.test_changes
 
     @property
-    def asker(self) -> str:
-        """Who may recall this order's verdicts. Checks may read the task and the result, and hooks the commit below."""
-        return f"{self.id} {self.base}"
-
-    @property
     def kept_ref(self) -> str:
         return self.loop.kept_ref(f"attempts/{self.id}")
 

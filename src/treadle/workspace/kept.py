@@ -86,10 +86,6 @@ def digest(listings: Listings, counts: Callable[[str], bool]) -> str:
     return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 
-def digest_of(folder: Path, roots: Iterable[str]) -> str:
-    return digest({root: _listing(folder / root) for root in roots}, lambda path: True)
-
-
 def is_cache(path: str) -> bool:
     return bool(_CACHE.search(path))
 

@@ -22,7 +22,6 @@ from treadle.process.sandbox.rules import Access, Rules
 from treadle.process.secrets import Mask, child_environment
 from treadle.text import tail_of
 from treadle.workspace import hidden
-from treadle.workspace.circumstances import MachineState
 from treadle.workspace.copies import resolve_copy, variables_in
 from treadle.workspace.reach import Reach, Who
 from treadle.workspace.redirect import Redirects
@@ -82,8 +81,9 @@ class WorkspacePool:
         return Redirects(self.repo, self.worktrees, self.environment)
 
     @cached_property
-    def machine(self) -> MachineState:
-        return MachineState(self.repo, self.loop, self.environment, self.copy)
+    def checked_trees(self) -> set[str]:
+        """The trees that have been checked in this command."""
+        return set()
 
     @property
     def needs_own_temporary_folder(self) -> bool:

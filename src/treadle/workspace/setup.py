@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -30,10 +31,12 @@ _MANIFESTS = (
     *("go.sum", "Cargo.toml", "pom.xml", "*.gradle", "*.gradle.kts", "composer.json", "mix.exs", "patches/*.patch"),
 )
 _RECENT_COMMITS = 200
+_STATE_FILE = "setup.json"
 
 
 class _State(msgspec.Struct, frozen=True):
     inputs: str = ""  # a digest of the commands and the manifests that they last succeeded with
+    made_at: float = 0
     made: tuple[str, ...] = ()
     made_by_reset: tuple[str, ...] = ()
     lent: str = ""  # a digest of what was made, as the last agent got it
@@ -46,27 +49,15 @@ class Setup:
         self._pool = pool
         self._tree = tree
         self._folder = tree.files.folder
-        self._file = home / "setup.json"
+        self._file = home / _STATE_FILE
         self._kept = Kept(home, self._folder)
         self._digested: tuple[object, str] = None, ""
         self._after_undoing = ""
-        self._untracked: list[str] | None = None  # as last seen
-        self._state = _State()
-        with suppress(OSError, msgspec.DecodeError):
-            self._state = msgspec.json.decode(self._file.read_bytes(), type=_State)
+        self._state = _read_state(home)
 
     @property
     def made(self) -> tuple[str, ...]:
         return (*self._state.made, *self._state.made_by_reset)
-
-    @property
-    def kept_roots(self) -> list[str]:
-        """Where checks find what an earlier command left. The usual names are among them even if nothing is there."""
-        seen = self._tree.untracked() if self._untracked is None else self._untracked
-        is_kept = patterns.matcher((*self.keep, *_KEEP_IF_IGNORED))
-        usual = (f"{name}/" for path in self.keep if (name := path.strip("/")).strip(".") and ".." not in name)
-        copied = patterns.under(self._pool.copy)
-        return sorted({*filter(is_kept, seen), *usual, *(path for path in self.made if not copied(path))})
 
     def check_out(self, commit: str, run: Run, head: str | None = None) -> CheckRun | None:
         """Make the slot a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
@@ -76,7 +67,7 @@ class Setup:
             self._remember(_State(made_by_reset=self._state.made_by_reset))
             self.swap_files(commit, head, dependencies=False)
             failed = self._install(commit, run, head)
-            self._remember(replace(self._state, inputs="failed" if failed else inputs))
+            self._remember(replace(self._state, inputs="failed" if failed else inputs, made_at=time.time()))
         if self._state.made and not self._state.checked and not head:
             self._remember(replace(self._state, checked=self._pool.repo.objects.tree_of(commit)))
         return failed
@@ -174,8 +165,7 @@ class Setup:
         return self._state.checked in trees
 
     def _listings(self) -> Listings:
-        self._untracked = self._tree.untracked()
-        return self._kept.listings(self._untracked)
+        return self._kept.listings(self._tree.untracked())
 
     def _digest(self, listings: Listings) -> str:
         if not self._state.made:
@@ -189,6 +179,17 @@ class Setup:
         if state != self._state:
             self._state = state
             self._file.write_bytes(msgspec.json.encode(state))
+
+
+def installation_in(home: Path) -> str:
+    """Name what `setup` has made in a slot. The name changes whenever it runs again."""
+    return str(_read_state(home).made_at)
+
+
+def _read_state(home: Path) -> _State:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode((home / _STATE_FILE).read_bytes(), type=_State)
+    return _State()
 
 
 def _is_plain_folder(root: Path, path: str) -> bool:

@@ -27,7 +27,6 @@ from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
 from treadle.workspace import hidden, number_and_port
 from treadle.workspace.agent_branches import collect_work
-from treadle.workspace.circumstances import Circumstances
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
 from treadle.workspace.ignored import used_but_ignored
@@ -157,10 +156,6 @@ class Slot:
     def swap_files(self, commit: str) -> None:
         """Check out another commit, and leave what `setup` has made as it is."""
         self._setup.swap_files(commit)
-
-    def circumstances(self, before: Circumstances) -> Circumstances:
-        """Describe the circumstances of checks that have just ended here."""
-        return self.pool.machine.after(before, self.folder, self._setup.kept_roots)
 
     def mentions(self, word: str) -> bool:
         """Whether a tracked or a copied file has it."""
