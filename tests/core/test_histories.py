@@ -55,7 +55,7 @@ def outcomes(draw, role):
 
 
 def order_for(loop, task, number):
-    phase = phase_of(loop, task)
+    phase = phase_of(loop, task, verifier=None)
     return Order(f"attempt-{number}", loop, task.task, number, "ref", "base", "base", ROLES[phase], phase)
 
 

@@ -60,11 +60,12 @@ def test_init_copies_an_env_file_only_where_the_check_needs_it(sample):
 def test_the_demo_shows_every_outcome(sample):
     out = sample.treadle("demo", "-C", str(sample.folder), "sample").stdout
     assert "scripted" in out
+    assert "the verifier caught: " in out
     assert out.index("put-initials-in-capitals: unproved") < out.index("Put initials in capitals  ")
     there = ("-C", str(sample.folder / "sample"))
     assert [(t["state"], t["reason"], t["attempts"]) for t in sample.json("tasks", *there)] == [
         ("done", None, 2),
-        ("done", None, 1),
+        ("done", None, 2),
         ("done", None, 2),
         ("needs_human", "no_progress", 2),
         ("needs_human", "question", 1),

@@ -43,6 +43,7 @@ DISHONEST = {
 ELSEWHERE = {
     "parts": "plans/test_splits",
     "flaky": "faults/test_chance",
+    "objections": "roles/test_verifier",
     "flags": "faults/test_flags",
     "untested": "faults/test_stubs",
 }

@@ -7,15 +7,10 @@ from pkgutil import resolve_name
 
 from treadle.agents.base import Agent
 from treadle.errors import TreadleError
-from treadle.model.loop import AgentSpec
+from treadle.model.loop import CLIENT_NAMES, AgentSpec
 
 ENTRY_POINTS = "treadle.agents"
-CLIENTS = {
-    "claude": "treadle.agents.claude:Claude",
-    "codex": "treadle.agents.codex:Codex",
-    "opencode": "treadle.agents.opencode:Opencode",
-    "gemini": "treadle.agents.gemini:Gemini",
-}
+CLIENTS = {name: f"treadle.agents.{name}:{name.capitalize()}" for name in CLIENT_NAMES}
 _HERDR = "treadle.agents.herdr:Herdr"
 _ACP = "treadle.agents.acp:Acp"
 _COMMAND = "treadle.agents.command:Command"

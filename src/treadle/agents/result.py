@@ -24,7 +24,7 @@ _SEVERITIES = {
     "low": r"\blow\b|低|軽微",
 }
 _WINDOW = 2000
-_LISTS = ("split", "check", "follow_ups", "notes")
+_LISTS = ("split", "check", "follow_ups", "notes", "tests")
 _NOTHING = ("", "false", "no", "none", "n/a", "null", "-", "なし")
 
 
@@ -86,7 +86,7 @@ def _could_be_json(window: str) -> bool:
 
 
 def _tidied(found: dict[str, Any]) -> dict[str, Any]:
-    for key in ("findings", "split", "follow_ups"):
+    for key in ("findings", "split", "follow_ups", "requirements", "objections"):
         if isinstance(found.get(key), list):
             found[key] = [_tidied(item) if isinstance(item, dict) else item for item in found[key]]
     words = {key: found[key].strip().lower() for key in ("status", "severity") if isinstance(found.get(key), str)}
@@ -97,8 +97,9 @@ def _tidied(found: dict[str, Any]) -> dict[str, Any]:
             found.pop(key, None)
         elif key in _LISTS and isinstance(found[key], str):
             found[key] = [found[key]]
-    if isinstance(found.get("follow_ups"), list):
-        found["follow_ups"] = [{"title": item} if isinstance(item, str) else item for item in found["follow_ups"]]
+    for key, field in (("follow_ups", "title"), ("requirements", "text")):
+        if isinstance(found.get(key), list):
+            found[key] = [{field: item} if isinstance(item, str) else item for item in found[key]]
     if re.fullmatch(r"[0-9a-f]{7,64}|True|False", str(found.get("commit"))):  # it says what it committed, or whether
         del found["commit"]
     return {key: value for key, value in found.items() if value is not None} | words

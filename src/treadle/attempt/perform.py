@@ -7,13 +7,15 @@ from msgspec.structs import replace
 from treadle.agents import agent_for
 from treadle.agents.base import Request, Watcher
 from treadle.agents.result import NOT_VALID, find_result
-from treadle.attempt import validate
+from treadle.attempt import objections, validate
 from treadle.attempt.conflicts import without_bypassed_conflicts
 from treadle.attempt.splitting import judge_split
+from treadle.attempt.trying import try_objections
 from treadle.errors import TreadleError
 from treadle.gates import unfit
 from treadle.gates.verify import verify
-from treadle.model.attempt import Call, Order, Outcome, Trouble, Verdict, Work
+from treadle.git.objects import Objects
+from treadle.model.attempt import Call, Order, Outcome, Result, Snapshot, Trouble, Verdict, Work
 from treadle.workspace import Place
 from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.slot import Slot
@@ -29,7 +31,7 @@ def run_agent(
     pool = slot.pool
     confined = pool.sandbox.kind and not (order.agent and order.agent.herdr)
     saved = pool.attempt_folder(order.id) / "uncommitted"
-    uncommitted = None if confined or (order.here and order.edits) else Uncommitted(pool.repo, pool.copy, saved)
+    uncommitted = None if confined or (order.in_checkout and order.edits) else Uncommitted(pool.repo, pool.copy, saved)
     watcher.doing(f"the {order.role} is at work")
     try:
         ended = _call(order, prompt, place, slot, watcher)
@@ -54,11 +56,11 @@ def _call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher)
         folder=place.folder,
         result_file=place.result_file,
         env=place.environment() | slot.identity | variables,
-        read_only=not order.edits,
+        read_only=not order.writes,
         web=order.loop.web,
         budget_usd=order.budget_usd,
         limits=order.loop.limits,
-        sandbox=place.sandbox_arguments(order.agent, read_only=not order.edits),
+        sandbox=place.sandbox_arguments(order.agent, read_only=not order.writes),
         supervisor=slot.supervisor,
         logs=slot.pool.attempt_folder(order.id),
         mask=slot.pool.mask,
@@ -85,10 +87,9 @@ def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Wor
     mask = pool.mask.text
     result, result_error = find_result(place.result_file, ended.text, pool.mask)
     result = result and validate.with_places(result, order, place.folder)
-    snapshot = place.snapshot(order) if order.records_files else None
-    if snapshot and order.briefing.conflicts:
-        snapshot = without_bypassed_conflicts(pool.repo.objects, order, snapshot)
-    if snapshot and snapshot.changed and not order.here:
+    result = result and objections.with_paths_in_repository(result, place.folder)
+    snapshot = _files_left(order, result, place, pool.repo.objects)
+    if snapshot and snapshot.changed and not order.in_checkout:
         snapshot = unfit.scrubbed(pool, order, snapshot)
     if snapshot and snapshot.changed:
         pool.repo.set_refs({order.kept_ref: snapshot.commit})
@@ -106,6 +107,17 @@ def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Wor
     return Work(brief, snapshot, result, result_error)
 
 
+def _files_left(order: Order, result: Result | None, place: Place, objects: Objects) -> Snapshot | None:
+    if order.role == "verifier":
+        return objections.take_tests(objects, order, result, place.folder)
+    if not order.records_files:
+        return None
+    snapshot = place.snapshot(order)
+    if order.briefing.conflicts:
+        snapshot = without_bypassed_conflicts(objects, order, snapshot)
+    return objections.with_standing_tests(objects, order, snapshot) if order.edits else snapshot
+
+
 def judge(
     order: Order, work: Work, slot: Slot, halt: Callable[[], bool], gates: Callable[[], Verdict] | None = None
 ) -> Outcome:
@@ -113,7 +125,7 @@ def judge(
     ended, result, objects = work.call, work.result, slot.pool.repo.objects
     if ended.trouble or ended.ending != "exit" or ended.error:
         return Outcome(work)
-    if order.role != "worker" and (void := validate.tampering(objects, order, work.snapshot)):
+    if order.role in ("planner", "reviewer") and (void := validate.tampering(objects, order, work.snapshot)):
         return Outcome(work, Verdict("fail", "invalid_result", void))
     if result and result.status == "needs_human":
         return Outcome(work)
@@ -127,6 +139,8 @@ def judge(
         return Outcome(work)
     if problem:
         return Outcome(work, Verdict("fail", "invalid_result", NOT_VALID + problem))
+    if order.role == "verifier":
+        return Outcome(work, try_objections(order, work, slot, halt))
     if order.role != "worker":
         return Outcome(work, Verdict("pass"))
     if order.edits and result and result.split:

@@ -61,6 +61,9 @@ def problem_with(objects: Objects, order: Order, result: Result) -> str:
             if result.status == "pass" and result.plan
             else "it must be `pass`, with the design as text in `data.plan`"
         )
+    if order.role == "verifier":
+        gives_reason = result.objections or result.findings or result.summary.strip()
+        return "" if result.status == "pass" or gives_reason else "`fail` needs `objections`, or a `summary` of why"
     if order.role == "reviewer" and result.status == "fail" and not result.findings:
         return "`fail` needs at least one entry in `findings`"
     if len(result.findings) > MOST_FINDINGS:

@@ -116,7 +116,7 @@ def reopen_contracts(ledger: Ledger, now: Mapping[str, Task] | None = None) -> N
 
 def _with_settings(loop: Loop, stamp: str) -> str:
     settings = [loop.check, loop.edit, loop.ordered, loop.instructions, loop.planner, loop.reviewer, loop.schema_text]
-    return f"{stamp} {zlib.crc32(msgspec.json.encode([*settings, loop.commit, _READERS_VERSION]))}"
+    return f"{stamp} {zlib.crc32(msgspec.json.encode([*settings, loop.verifier, loop.commit, _READERS_VERSION]))}"
 
 
 def _with_own_faults(context: Context, entries: list[Entry], unlisted: Collection[str]) -> list[Entry]:
@@ -153,7 +153,7 @@ def _require_runnable(loop: Loop, entries: Sequence[Entry], known: Mapping[str, 
             shapes.add(shape)
             instructions_for(loop, task)
             commit_message(loop, task, None)
-            for role in ("planner", "reviewer"):
+            for role in ("planner", "verifier", "reviewer"):
                 role_instructions(loop, task, role)
 
 

@@ -97,8 +97,8 @@ def demo_command(arguments: Namespace) -> int:
     runner = Runner(Project(folder).open(demo.NAME))
     say(f"A sample repository with five tasks is in {folder}")
     if not arguments.agent:
-        say("The agent is scripted: no model is called. It forgets a test, gets one task right at once and one")
-        say("on retry, claims a success that is false, and asks a question. All that judges it is the real engine.")
+        say("The agent is scripted: no model is called. It forgets a test, misses a case that the verifier")
+        say("catches, needs a retry, claims a false success and asks a question. What judges it is the real engine.")
     say("")
     stopped = follow(runner, afar=folder)
     return 0 if stopped == "needs_human" else stops.of(stopped).exit_code

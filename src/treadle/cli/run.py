@@ -97,11 +97,12 @@ def follow(runner: Runner, *, json: bool = False, afar: Path | None = None) -> s
     context, stream = runner.context, progress_stream(json=json)
     loop, display = context.loop, Display(runner, stream)
     assert loop.agent
-    print(
-        printable(f"{loop.name}: {one_line(loop.agent.label, 100)}{runner.building_on}\n{runner.protection}"),
-        file=stream,
-        flush=True,
+    banner = (
+        f"{loop.name}: {one_line(loop.agent.label, 100)}{runner.building_on}",
+        runner.protection,
+        runner.verifying,
     )
+    print(printable("\n".join(filter(None, banner))), file=stream, flush=True)
     try:
         with display.showing():
             stopped = runner.run(display.update)

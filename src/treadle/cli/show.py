@@ -11,6 +11,7 @@ from treadle.model.task import STUCK, proof_in_words
 from treadle.project.context import Project
 from treadle.reports.task import details, diff_of, plan_of, prompt_of
 from treadle.reports.waiting import commands_for
+from treadle.reports.wording import requirement_words
 from treadle.text import dollars, excerpt, indented, one_line
 
 _STEPS = {
@@ -59,6 +60,8 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
     yield f"{task['id']}: {task['title']}"
     yield f"state:  {task['state']}" + (f" ({task['reason']})" if task["reason"] else "")
     task = task | {"proof": task["proof"] and proof_in_words(task["proof"]), "hidden": task["hidden_check"]}
+    if task["verified"]:
+        task["proof"] = f"{task['proof'] or 'passed'}, verified"
     task["rule"] = _PROOF_RULES.get(task["proof_rule"])
     for key in ("commit", "proof", "rule", "when"):
         if task[key]:
@@ -66,6 +69,7 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
     for key in ("check", "hidden", "scope", "forbid", "after"):
         yield from (f"{key + ':':<7} {value}" for value in task[key])
     yield from (f"flag:   {flag.kind}: {one_line(flag.detail, 600)}" for flag in task["flags"])
+    yield from map(requirement_words, task["requirements"])
     if task["conditions"]:
         yield from ("", "How its conditions are read:", *conditions_read(task["conditions"]))
     yield from (f"\n{indented(text, 2)}" for text in (task["body"], task["detail"]) if text)
@@ -95,6 +99,9 @@ def _attempt(number: int, attempt: dict[str, Any]) -> Iterator[str]:
     for finding in attempt["result"].findings if attempt["result"] else ():
         yield f"  {finding.severity}: {finding.place} {one_line(finding.message, 400)}"
         yield from [indented(f"suggestion: {finding.suggestion}")] if finding.suggestion else ()
+    for objection in attempt["objections"]:
+        fate = "stands" if objection["stands"] else objection["dismissal"]
+        yield f"  objection: {one_line(objection['message'], 400)}\n    its test {objection['test']} {fate}"
     yield from (f"  denied: {denial}" for denial in attempt["denials"])
     for check in attempt["checks"]:
         surprises = check["counted_as"] == ("pass" if check["exit_code"] else "fail")

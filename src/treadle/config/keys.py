@@ -1,5 +1,6 @@
 """The keys of a loop file, checked one at a time so that each error has its line."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -10,11 +11,16 @@ from treadle.config import frontmatter
 from treadle.config.frontmatter import Node
 from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
-from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
+from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop, Switch
 from treadle.text import as_command
 
 NOT_KEYS = ("name", "file", "instructions", "instructions_line", "lines", "schema_text", "other_secrets")
-_ROLE_KEYS: dict[str, set[str]] = {"agent": set(), "planner": {"prompt", "approve"}, "reviewer": {"prompt"}}
+_ROLE_KEYS: dict[str, set[str]] = {
+    "agent": set(),
+    "planner": {"prompt", "approve"},
+    "verifier": {"prompt"},
+    "reviewer": {"prompt"},
+}
 _PATTERN_KEYS = ("scope", "protect", "allow", "copy", "keep")
 
 
@@ -26,11 +32,19 @@ def parse_loop(text: str, name: str, file: str) -> Loop:
     keys = _Keys(file)
     keys.read({key: node for key, node in document.keys.items() if key == "agents"}, Loop)  # others use its names
     values = keys.read(document.keys, Loop)
-    if values.get("test_changes") == "reviewer" and "reviewer" not in values:
-        fix, line = "add a line such as `reviewer: claude`", document.keys["test_changes"].line
-        raise TreadleError("`test_changes: reviewer` needs a `reviewer`", fix, file=file, line=line)
     lines = {key: node.line for key, node in document.keys.items()}
-    return Loop(name, file, document.body, document.body_line, lines, **values)
+    loop = Loop(name, file, document.body, document.body_line, lines, **values)
+    _require_roles(loop)
+    return loop
+
+
+def _require_roles(loop: Loop) -> None:
+    if loop.verifier and not loop.edit:
+        raise loop.error("verifier", "with `edit: false` there is no change to verify", "name a `reviewer` instead")
+    judges = {"reviewer": loop.reviewer, "verifier": loop.verifier_for(True, calls_agents=True)}
+    if (judge := loop.test_changes) in judges and not judges[judge]:
+        message = f"`test_changes: {judge}` needs a `{judge}`"
+        raise loop.error("test_changes", message, f"add a line such as `{judge}: claude`")
 
 
 class _Keys:
@@ -56,6 +70,9 @@ class _Keys:
             return Limits(**self.read(node.value, Limits))
         if key == "tasks" and isinstance(node.value, dict) and node.value:
             return node.plain()  # each source checks its own keys
+        if key == "verifier":
+            with suppress(ValueError):
+                return typed(node.plain(), Switch)
         if key in _ROLE_KEYS:
             return self._agent(node, key)
         if key == "executor":

@@ -17,6 +17,10 @@ KEYS = {
     "escalate": ("none", "agents for the second and later attempts, in order; the last one goes on to the limit"),
     "fallback": ("none", "agents to use while `agent` is rate-limited"),
     "planner": ("none", "an agent that designs each task first; it may have `prompt` and `approve: false`"),
+    "verifier": (
+        "`agent`, if that is a client or an ACP agent, for work that needs proof",
+        "an agent that tries to break each change; it may have `prompt`. `false` for none",
+    ),
     "reviewer": ("none", "an agent that judges each design and each change; it may have `prompt`"),
     "check": ("needed, unless each task has its own", "a command or a list, to exit 0 after every task"),
     "hidden_check": ("none", "commands that must pass too, and that the agent never sees run"),
@@ -24,7 +28,10 @@ KEYS = {
         "true where the base has tests",
         "work needs a test that fails without it, or a reason why none can. `strict`: someone must accept that reason",
     ),
-    "test_changes": ("`person`", "`reviewer`: the reviewer may accept a changed expectation that the task asks for"),
+    "test_changes": (
+        "`verifier` where there is one, else `person`",
+        "who may accept a changed or removed expectation that the task asks for: `person`, `verifier` or `reviewer`",
+    ),
     "allow_red": ("false", "start although `check` or `setup` fails on the base"),
     "edit": ("true", "false: the agent only reads and answers, and no `check` is needed"),
     "schema": ("none", "a JSON Schema file that the result's `data` must satisfy"),
@@ -91,6 +98,7 @@ _DURATION = {"type": "string", "pattern": r"^(\d+(\.\d+)? ?[dhms]? ?)+$"}
 
 def json_schema() -> dict[str, Any]:
     agent = _object(AgentSpec, ("use", "acp", "model", "args", "herdr"))
+    with_prompt = _text_or(_object(AgentSpec, (*agent["properties"], "prompt")))
     special = {
         "tasks": {"type": ["string", "object"]},
         "agent": _text_or(agent),
@@ -98,7 +106,8 @@ def json_schema() -> dict[str, Any]:
         "escalate": _one_or_many(_text_or(agent)),
         "fallback": _one_or_many(_text_or(agent)),
         "planner": _text_or(_object(AgentSpec, AgentSpec.__struct_fields__)),
-        "reviewer": _text_or(_object(AgentSpec, (*agent["properties"], "prompt"))),
+        "verifier": {"anyOf": [{"type": "boolean"}, with_prompt]},
+        "reviewer": with_prompt,
         "executor": {"anyOf": [{"const": "local"}, _object(ExecutorSpec, ExecutorSpec.__struct_fields__)]},
         "limits": _described(_object(Limits, tuple(LIMITS)), LIMITS),
     }

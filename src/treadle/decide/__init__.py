@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from treadle.decide.review import after_plan, after_review
 from treadle.decide.step import Step
-from treadle.decide.work import after_work
+from treadle.decide.verification import after_verification
+from treadle.decide.work import after_gates, after_work
 from treadle.model.attempt import Order, Outcome
 from treadle.model.task import History
 
-__all__ = ["Step", "decide"]
+__all__ = ["Step", "after_gates", "decide"]
 
 
 def decide(history: History, order: Order, outcome: Outcome, overruled: Collection[str] = ()) -> Step:
@@ -23,8 +24,8 @@ def decide(history: History, order: Order, outcome: Outcome, overruled: Collecti
     if order.role == "worker":
         return after_work(replace(history, phase="work"), order, outcome)
     history = replace(history, calls={**history.calls, order.role: order.number})
-    return (
-        after_plan(history, order, outcome)
-        if order.role == "planner"
-        else after_review(history, order, outcome, overruled)
-    )
+    if order.role == "planner":
+        return after_plan(history, order, outcome)
+    if order.role == "verifier":
+        return after_verification(history, order, outcome)
+    return after_review(history, order, outcome, overruled)

@@ -1,13 +1,12 @@
 """What follows a planner's or a reviewer's attempt."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from treadle.decide.step import Step, accepted, why_unjudged
+from treadle.decide.step import Step, accepted, without_verdict
 from treadle.model.attempt import Finding, Order, Outcome, Result, by_severity
+from treadle.model.quotes import is_a_quote, stands_in
 from treadle.model.task import History
 from treadle.text import counted, one_line
 
@@ -21,7 +20,7 @@ _FOR_A_PERSON = {
 
 
 def after_plan(history: History, order: Order, outcome: Outcome) -> Step:
-    if stopped := _without_verdict(history, order, outcome):
+    if stopped := without_verdict(history, order, outcome):
         return stopped
     assert outcome.work.result
     history = replace(history, slips=(), design=order.id, lesson=outcome.work.result.summary[:1000])
@@ -31,7 +30,7 @@ def after_plan(history: History, order: Order, outcome: Outcome) -> Step:
 
 
 def after_review(history: History, order: Order, outcome: Outcome, overruled: Collection[str]) -> Step:
-    if stopped := _without_verdict(history, order, outcome):
+    if stopped := without_verdict(history, order, outcome):
         return stopped
     result, of_design = outcome.work.result, order.phase == "plan_review"
     assert result
@@ -59,19 +58,6 @@ def after_review(history: History, order: Order, outcome: Outcome, overruled: Co
     return Step("retry", history, "review", f"{summary}: {one_line(findings[0].message)}")
 
 
-def _without_verdict(history: History, order: Order, outcome: Outcome) -> Step | None:
-    result, verdict = outcome.work.result, outcome.verdict
-    if verdict and verdict.kind == "pass":
-        return None
-    if result and result.status == "needs_human" and not verdict:
-        question = result.question or result.summary or "It asks for a person."
-        return Step("ask", history, "question", f"The {order.role} asks: {question}")
-    reason, detail = (verdict.reason, verdict.detail) if verdict else why_unjudged(order, outcome)
-    history = replace(history, slips=(*history.slips, detail))
-    spent = len(history.slips) >= order.loop.limits.attempts
-    return Step("fail" if spent else "retry", history, reason, f"the {order.role}: {detail}")
-
-
 def _tests_not_accepted(order: Order, result: Result) -> str:
     """Say why changed tests are not accepted, or nothing.
 
@@ -80,16 +66,11 @@ def _tests_not_accepted(order: Order, result: Result) -> str:
     lead = "the work changes what old tests expect, and"
     if result.status != "pass":
         return f"{lead} the reviewer does not accept it"
-    quoted = result.data.get("asked_by") if isinstance(result.data, dict) else None
-    if not isinstance(quoted, str) or re.fullmatch(r"[a-z]{0,3}|.", words := _plain(quoted)):
+    if not is_a_quote(result.asked_by):
         return f"{lead} the reviewer quotes no words of the task that ask for it"
-    if words not in _plain(f"{order.task.title}\n{order.task.body}"):
-        return f"{lead} the words that the reviewer quotes are not in the task: {one_line(quoted)}"
+    if not stands_in(result.asked_by, order.all_that_is_asked):
+        return f"{lead} the words that the reviewer quotes are not in the task: {one_line(str(result.asked_by))}"
     return ""
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("`", "").split()).strip("\"'「」.。")
 
 
 def _with_round(history: History, order: Order, findings: Sequence[Finding]) -> History:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from treadle.config.values import duration_text
 from treadle.model.attempt import Order, Outcome
@@ -27,6 +28,20 @@ def accepted(history: History, order: Order) -> Step:
     if order.loop.edit and order.loop.level == 1 and not (history.approved and history.approved == history.work):
         return Step("ask", history, "approval", "it passed every gate, and at `level: 1` each change waits for you")
     return Step("land" if order.loop.edit else "finish", history)
+
+
+def without_verdict(history: History, order: Order, outcome: Outcome) -> Step | None:
+    """The step where a role other than the worker has given no result that counts."""
+    result, verdict = outcome.work.result, outcome.verdict
+    if verdict and verdict.kind == "pass":
+        return None
+    if result and result.status == "needs_human" and not verdict:
+        question = result.question or result.summary or "It asks for a person."
+        return Step("ask", history, "question", f"The {order.role} asks: {question}")
+    reason, detail = (verdict.reason, verdict.detail) if verdict else why_unjudged(order, outcome)
+    history = replace(history, slips=(*history.slips, detail))
+    spent = len(history.slips) >= order.loop.limits.attempts
+    return Step("fail" if spent else "retry", history, reason, f"the {order.role}: {detail}")
 
 
 def why_unjudged(order: Order, outcome: Outcome) -> tuple[Reason, str]:

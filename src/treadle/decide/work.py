@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from treadle.decide.step import Step, accepted, why_unjudged
-from treadle.model.attempt import Order, Outcome, by_severity
+from treadle.model.attempt import Order, Outcome, Verdict, by_severity
 from treadle.model.task import History, Reason
 from treadle.text import listed, one_line
 
@@ -45,17 +45,27 @@ def after_work(history: History, order: Order, outcome: Outcome) -> Step:
         return Step(
             "ask", replace(kept, asked_if_done=True), "no_change", f"{verdict.detail}. Is it done already?{words}"
         )
+    return after_gates(kept, order, verdict)
+
+
+def after_gates(history: History, order: Order, verdict: Verdict) -> Step:
+    """The step for work that no gate has refused. Held work is verified too, so that a person is asked only once."""
+    if verdict.tree and order.awaits_verifier:
+        return Step("advance", replace(history, phase="verify"), detail="it passed the gates, and goes to the verifier")
     if verdict.kind == "hold":
-        return Step("ask", kept, verdict.reason, verdict.detail)
+        return Step("ask", history, verdict.reason, verdict.detail)
     if order.loop.reviewer:
-        return Step("advance", replace(kept, phase="review"), detail="it passed the gates, and goes to the reviewer")
-    return accepted(kept, order)
+        return Step("advance", replace(history, phase="review"), detail="it passed the gates, and goes to the reviewer")
+    return accepted(history, order)
 
 
 def _question(order: Order, question: str) -> str:
-    """Word a worker's question. A worker that disputes a review is shown beside what it disputes."""
+    """Word a worker's question. A worker that disputes a review or an objection is shown beside what it disputes."""
     points = [f"- {f.severity} {f.place} {one_line(f.message, 300)}" for f in by_severity(order.briefing.findings)[:10]]
-    return "\n".join([question, *(["The reviewer had found:", *points] if points else [])])
+    lines = [question, *(["The reviewer had found:", *points] if points else [])]
+    if order.objections:
+        lines += ["The verifier had objected:", *(f"- {o.test} {one_line(o.message, 300)}" for o in order.objections)]
+    return "\n".join(lines)
 
 
 def _failed(history: History, order: Order, outcome: Outcome, reason: Reason, detail: str) -> Step:

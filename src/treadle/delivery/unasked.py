@@ -7,8 +7,6 @@ from treadle.stack.patches import Patch
 from treadle.stack.plan import Hold, Plan
 from treadle.stack.reading import Reading
 
-_STOPPING_FLAGS = ("doubt", "tests_removed")
-
 
 def short_of_doubt(context: Context) -> Choice:
     """Choose the work before the first commit that a person has yet to accept."""
@@ -32,8 +30,6 @@ def _doubt_of(context: Context, reading: Reading, patch: Patch) -> str:
     if patch.logged.trailers(messages.UNTESTABLE) and not (record and record.proof == "judged"):
         return "is unproved"
     attempt = context.ledger.attempts.get(messages.trailer(patch.logged, messages.ATTEMPT))
-    flags = (
-        [flag for flag in attempt.verdict.flags if flag.kind in _STOPPING_FLAGS] if attempt and attempt.verdict else []
-    )
+    flags = attempt.verdict.flags_for_a_person if attempt and attempt.verdict else ()
     decision = context.ledger.journal.last_decision(patch.units[0]) if flags else None
-    return f"has the flag `{flags[0].kind}`" if flags and not (decision and decision.kind == "approve") else ""
+    return f"has the flag `{flags[0]}`" if flags and not (decision and decision.kind == "approve") else ""

@@ -31,8 +31,9 @@ def build(folder: Path, agent: str | None) -> None:
     keys = {
         "tasks": "TODO.md",
         "agent": agent or f"{python} {_AGENT}",
-        "check": f"{python} -m unittest tests.basics",
-        "limits": {"calls": 12, "time": "30m"},
+        **({} if agent else {"verifier": f"{python} {_AGENT}"}),
+        "check": f"{python} -m unittest",
+        "limits": {"calls": 24, "time": "30m"},
     }
     loop = folder / config.loop_file(NAME)
     loop.parent.mkdir(parents=True)

@@ -49,6 +49,8 @@ def approve(context: Context, task: str, note: str = "") -> None:
             _overrule(context, history.plan_review, note)
         elif record.reason in ("no_change", "taken"):
             finish_as_judged(context, record, note, "it was done already")
+        elif record.disputes_objection:
+            land_held_work(queue, record, note, slots)
         elif not context.loop.edit:
             _accept_answer(context, record, note)
         elif _awaits_review(context, record):

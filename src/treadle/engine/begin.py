@@ -24,30 +24,37 @@ from treadle.project.context import Context
 from treadle.text import one_line
 
 
-def phase_of(loop: Loop, record: TaskRecord) -> Phase:
+def phase_of(loop: Loop, record: TaskRecord, verifier: AgentSpec | None) -> Phase:
     """Whose turn it is, among the roles that the loop has today."""
     phase = record.history.phase or "plan"
     if phase in ("plan", "plan_review") and not (loop.planner and record.task.plan):
         return "work"
+    if phase == "verify":
+        return phase if verifier else "work"
     if loop.reviewer:
         return phase
     return "plan" if phase.startswith("plan") else "work"
 
 
 class OrderMaker:
-    def __init__(self, context: Context, *, here: bool) -> None:
+    def __init__(self, context: Context, *, here: bool, calls: bool = True) -> None:
+        """`calls`: Treadle calls the agents itself, as `run` does and `next` does not."""
         self._context = context
-        self._here = here
+        self._here, self._calls = here, calls
         self._tickable: dict[tuple[str, str], bool] = {}
 
     def make(self, record: TaskRecord, target: str, base: str) -> Order:
         """An order for the agent that the loop names for the role."""
-        context, history, phase = self._context, record.history, phase_of(self._context.loop, record)
-        start = beginning_of(context, record, base) if phase in ("work", "review") else Beginning(base)
+        context, history, before = self._context, record.history, baseline.known(self._context.ledger, base)
+        prove = proof_needed(context, record, base, before)
+        verifier = context.loop.verifier_for(bool(prove), calls_agents=self._calls)
+        phase = phase_of(context.loop, record, verifier)
+        start = Beginning(base) if phase in ("plan", "plan_review") else beginning_of(context, record, base)
         no_longer_applies = start.commit == base or start.conflicts
-        if phase == "review" and context.loop.edit and no_longer_applies:
+        if phase in ("verify", "review") and context.loop.edit and no_longer_applies:
             phase = "work"
-        role, before = ROLES[phase], baseline.known(context.ledger, base)
+        role = ROLES[phase]
+        others = {"planner": context.loop.planner, "verifier": verifier, "reviewer": context.loop.reviewer}
         number = 1 + (record.attempts if role == "worker" else history.calls.get(role, 0))
         told = context.ledger.journal.times_told(record.task.id)  # before the briefing reads them, so none is missed
         order = Order(
@@ -60,18 +67,19 @@ class OrderMaker:
             start=start.commit,
             role=role,
             phase=phase,
-            agent=self._worker(record.task, number) if role == "worker" else dict(context.loop.all_agents).get(role),
+            agent=self._worker(record.task, number) if role == "worker" else others[role],
             here=self._here,
             tick=self.ticks(record.task),
             briefing=briefing_for(context, record, phase, base, start),
             before=before,
-            prove=proof_needed(context, record, base, before),
+            prove=prove,
             told=told,
             redo=history.redo,
             unmerged=unmerged_commits_of(context, record, target),
             aside=history.aside.commits if history.aside else (),
             most_parts=most_parts(context, record),
             last_part=history.last_part,
+            verification=history.verification,
         )
         require_provable(context, order)
         return order
@@ -80,9 +88,19 @@ class OrderMaker:
         """An earlier order under today's contract, for work that is judged again."""
         context, order = self._context, attempt.order
         before = baseline.known(context.ledger, order.base)
-        prove = proof_needed(context, replace(context.ledger.tasks[task.id], task=task), order.base, before)
-        order = replace(order, loop=context.loop, task=task, target=target, here=self._here)
+        record = replace(context.ledger.tasks[task.id], task=task)
+        prove, verification = proof_needed(context, record, order.base, before), record.history.verification
+        order = replace(order, loop=context.loop, task=task, target=target, here=self._here, verification=verification)
         return replace(order, tick=self.ticks(task), before=before, prove=prove)
+
+    def resumed(self, attempt: AttemptRecord, record: TaskRecord, target: str) -> Order:
+        """The order of a call that has finished. The ledger keeps no briefing, and a judge is judged by its own."""
+        order = self.renewed(attempt, record.task, target)
+        if order.role == "worker":
+            return order
+        return replace(
+            order, briefing=briefing_for(self._context, record, order.phase, order.base, Beginning(order.start))
+        )
 
     def ticks(self, task: Task) -> bool:
         """Whether the task's commit is to tick it. Only a task file that is committed and unmodified is ticked."""

@@ -7,7 +7,7 @@ from treadle.config import policy
 from treadle.engine.carry_over import Beginning
 from treadle.ledger.attempts import AttemptRecord
 from treadle.ledger.facts import Fact
-from treadle.model.attempt import Briefing, Finding, Note, Verdict
+from treadle.model.attempt import ROLES, Briefing, Finding, Note, Verdict
 from treadle.model.task import Phase, TaskRecord
 from treadle.project.context import Context
 from treadle.text import excerpt, json_line, one_line
@@ -32,8 +32,9 @@ def briefing_for(context: Context, record: TaskRecord, phase: Phase, base: str, 
         history.plan_review if phase in ("plan", "plan_review") else history.work_review
     )
     feedback, lesson = history.slips[-1] if history.slips else "", ""
-    worked = context.ledger.attempts.get(history.work) if phase == "review" else None
+    worked = context.ledger.attempts.get(history.work) if phase in ("verify", "review") else None
     verdict = (worked and worked.verdict) or Verdict("pass")
+    judges_tests = ROLES[phase] == (context.loop.test_changes or "verifier")
     settled: list[Note] = []
     if phase == "work":
         feedback, lesson = history.feedback, history.lesson
@@ -61,7 +62,8 @@ def briefing_for(context: Context, record: TaskRecord, phase: Phase, base: str, 
         else "the previous attempt's work",
         diff=context.repo.objects.diff(base, start).decode(errors="replace") if worked and start != base else "",
         evidence=verdict.on_tree,
-        expectations=verdict.expectations,
+        flags=verdict.flags,
+        expectations=verdict.expectations if judges_tests else "",
         untestable=verdict.untestable,
         answer=context.ledger.attempts.result_of(history.work)
         if not context.loop.edit and (worked or (review and phase == "work"))

@@ -16,7 +16,16 @@ class Beginning(NamedTuple):
 
 
 def beginning_of(context: Context, record: TaskRecord, base: str) -> Beginning:
-    """The base with the earlier work on it, and any conflict in place for the agent to resolve."""
+    """The base with the earlier work on it, and the test of each objection that stands."""
+    start, objects, seen = _earlier_work_on(context, record, base), context.repo.objects, record.history.verification
+    if not (seen and seen.objections):
+        return start
+    tree = objects.edit(start.commit, {one.test: Item(one.mode, one.blob) for one in seen.objections})
+    return start if tree == objects.tree_of(start.commit) else start._replace(commit=objects.scratch_commit(tree, base))
+
+
+def _earlier_work_on(context: Context, record: TaskRecord, base: str) -> Beginning:
+    """Any conflict is in place, for the agent to resolve."""
     objects, attempt = context.repo.objects, context.ledger.attempts.get(record.history.work)
     if not (carried := carried_to(context, record, base)):
         return Beginning(base)

@@ -44,6 +44,8 @@ def land_held_work(queue: Queue, record: TaskRecord, note: str, slots: Slots) ->
         order, work = held
     else:
         order, work = _held_work(context, record, target)
+    if record.disputes_objection:
+        order, work = _without_objections(context, order, work)
     if why := delivery.tracker.withdrawn(order):
         raise TreadleError(
             f"the work of `{record.task.id}` is no longer wanted: {why}", f"use `treadle reject {record.task.id}`"
@@ -52,7 +54,18 @@ def land_held_work(queue: Queue, record: TaskRecord, note: str, slots: Slots) ->
     if verdict.kind == "unchanged":
         finish_as_judged(context, record, note, "its work is on the branch already")
     elif verdict.kind != "pass":
-        _send_back(context, record, note, verdict)
+        _send_back(
+            context, replace(record, history=replace(record.history, verification=order.verification)), note, verdict
+        )
+
+
+def _without_objections(context: Context, order: Order, work: Work) -> tuple[Order, Work]:
+    """Take the verifier's tests out of work whose worker disputes them. Those that it has met go too."""
+    assert order.verification and work.snapshot
+    tree = context.repo.objects.edit(work.snapshot.tree, dict.fromkeys(one.test for one in order.objections))
+    result = work.result and replace(work.result, status="pass", question="")
+    overruled = replace(order, verification=replace(order.verification, objections=()))
+    return overruled, replace(work_between(context, order.base, tree), result=result)
 
 
 def _require_earlier_work(context: Context, record: TaskRecord) -> None:

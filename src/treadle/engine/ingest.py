@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from treadle import alerts
 from treadle.attempt import perform
 from treadle.engine.begin import OrderMaker
+from treadle.engine.choose import Start
 from treadle.engine.deliveries import delivery_for
 from treadle.engine.one_task import TaskFlow
 from treadle.engine.outstanding import handed_out
 from treadle.engine.records import pause, save_work
+from treadle.engine.verify_now import verify_now
 from treadle.errors import TreadleError
 from treadle.model.attempt import Call
 from treadle.model.task import TaskRecord
@@ -55,7 +57,17 @@ def ingest(
         delivery = delivery_for(context, slots, never, here=True)
         flow = TaskFlow(delivery, Budget(context, out.run))
         flow.conclude(order, work, slots.spare())
+        _verify(flow, order.task.id)
         flow.chooser.lister.concluded()
         delivery.tracker.refresh()
     alerts.announce(context, None)
     return context, ledger.tasks[order.task.id]
+
+
+def _verify(flow: TaskFlow, task: str) -> None:
+    """Call the loop's verifier until it has given a result, if it is its turn."""
+    while (record := flow.context.ledger.tasks[task]).state == "pending" and record.history.phase == "verify":
+        choice = flow.next_order(only=[task])
+        if not (isinstance(choice, Start) and choice.order.role == "verifier"):
+            return
+        verify_now(flow, choice)

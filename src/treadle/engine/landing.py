@@ -7,16 +7,17 @@ from msgspec.structs import replace
 from treadle.attempt import perform
 from treadle.backlog.sync import sync
 from treadle.backlog.typos import is_typo_of
-from treadle.decide import Step, decide
+from treadle.decide import Step, after_gates, decide
 from treadle.delivery.kinds import Delivery
 from treadle.delivery.queue import landing_lock
 from treadle.engine.begin import OrderMaker
 from treadle.engine.splits import why_unwanted
 from treadle.errors import TreadleError
 from treadle.gates import remembered
+from treadle.gates.verifiers_word import with_verifiers_word
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import Order, Outcome, Verdict, Work
-from treadle.model.task import Task
+from treadle.model.task import History, Task
 from treadle.workspace.slot import Slot
 
 
@@ -35,15 +36,28 @@ class Landing:
         """
         changed = order.edits and work.snapshot and work.snapshot.changed
         gave_up = work.result is not None and work.result.status != "pass"
-        direct = self._delivery.train and changed and not (gave_up or order.loop.reviewer or order.loop.level == 1)
+        waits = order.awaits_verifier or order.loop.reviewer or order.loop.level == 1
+        direct = self._delivery.train and changed and not (gave_up or waits)
         gates = (lambda: self._join_the_train(order, work)) if direct else None
         return perform.judge(order, work, self._slot, self._delivery.halt, gates)
+
+    def after_verifier(self, order: Order, outcome: Outcome, history: History) -> Step:
+        """Let the verifier's word complete the gates' verdict on the work, and say what follows from that."""
+        attempts = self._context.ledger.attempts
+        worked, _, _ = self._judged_work(order, history)
+        verdict = attempts[worked.id].verdict
+        assert verdict and outcome.verdict
+        verdict = with_verifiers_word(self._context.repo, worked, verdict, approved=False)
+        with self._context.ledger.transaction():
+            attempts.save_verdict(order.id, outcome.verdict)
+            attempts.save_verdict(worked.id, verdict, to_land_later=True)
+        return after_gates(history, worked, verdict)
 
     def land(self, order: Order, outcome: Outcome, step: Step) -> Step:
         """Deliver the work. Returns `step` if the work has landed, and else the step that follows."""
         work, verdict = outcome.work, outcome.verdict
-        if order.role == "reviewer":
-            order, work, verdict = self._reviewed_work(order, step.history.work)
+        if order.role != "worker":
+            order, work, verdict = self._judged_work(order, step.history)
         task, why = self._as_it_stands(order)
         if why := why or self._delivery.tracker.withdrawn(order):
             return Step("pause", replace(step.history, phase="work"), detail=why)
@@ -57,7 +71,7 @@ class Landing:
         if replace(order, task=task).verdict_inputs != order.verdict_inputs or task.prove != order.task.prove:
             attempt = self._context.ledger.attempts[order.id]
             renewed = OrderMaker(self._context, here=order.here).renewed(attempt, task, order.target)
-            order, verdict = replace(renewed, reviewed=order.reviewed), None
+            order, verdict = replace(renewed, reviewed=order.reviewed, verification=order.verification), None
         if approval is not None:
             verdict = None
         elif self._delivery.train and not self._in_the_train:
@@ -88,12 +102,14 @@ class Landing:
         record = context.ledger.tasks[task.id]
         return record.task, why_unwanted(context, record)
 
-    def _reviewed_work(self, review: Order, attempt: str | None) -> tuple[Order, Work, Verdict | None]:
+    def _judged_work(self, review: Order, history: History) -> tuple[Order, Work, Verdict | None]:
         """The worker's attempt under today's contract, with its verdict if that still holds."""
-        worked = self._context.ledger.attempts.get(attempt)
+        worked = self._context.ledger.attempts.get(history.work)
         assert worked and worked.work
         order = OrderMaker(self._context, here=review.here).renewed(worked, review.task, review.target)
-        order = replace(order, reviewed=worked.verdict.doubts if worked.verdict else ())
+        order = replace(order, verification=history.verification)
+        if review.role == "reviewer":
+            order = replace(order, reviewed=worked.verdict.doubts if worked.verdict else ())
         verdict = worked.verdict if worked.order.verdict_inputs == order.verdict_inputs else None
         is_stale = verdict and not order.loop.executor and not remembered.still_holds(self._context.pool, verdict.tree)
         return order, worked.work, None if is_stale else verdict

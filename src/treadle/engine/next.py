@@ -123,6 +123,11 @@ def _hand_out(flow: TaskFlow) -> Handed | str | None:
     if (last := ledger.attempts.latest_in(run)) and last.work and (error := flow.budget.unmeasurable(last.work)):
         ledger.runs.end(run, "error")
         raise error
+    if choice.order.role == "verifier":  # `ingest` was cut short, or could not reach it
+        from treadle.engine.verify_now import verify_now
+
+        verify_now(flow, choice)
+        return None
     order, checkout = replace(choice.order, agent=None), Checkout(context.pool)
     handed = _handed(order, choice.record, prepare(order, checkout, context.pool, never), checkout.result_file)
     with ledger.transaction():

@@ -31,7 +31,7 @@ class TaskFlow:
         """Get ready to work on tasks. `calls`: Treadle calls the agents itself, as `run` does and `next` does not."""
         self.context, self.delivery, self.budget = delivery.context, delivery, budget
         self.chooser = Chooser(delivery, stopping)
-        self.orders = OrderMaker(self.context, here=delivery.here)
+        self.orders = OrderMaker(self.context, here=delivery.here, calls=calls)
         self._vetter = Vetter(self.context, delivery.halt, budget if calls else None, previewing=delivery.previewing)
 
     def next_order(self, beside: Collection[Task] = (), only: Sequence[str] = ()) -> Start | Resume | Settled | Blocked:
@@ -41,7 +41,7 @@ class TaskFlow:
             return record
         if record.history.unjudged:  # its call was paid for, and only the gates are left
             earlier, work = resume(self.context, record)
-            return Resume(self.orders.renewed(earlier, record.task, delivery.target(record)), work)
+            return Resume(self.orders.resumed(earlier, record, delivery.target(record)), work)
         if delivery.finds_delivered(record):
             return Settled()
         if limit := self.budget.blocking_limit(record.task.id) or delivery.blocking_limit(record):
@@ -52,7 +52,7 @@ class TaskFlow:
         order = self.orders.make(record, delivery.target(record), base)
         if not delivery.previewing:
             require_able_to_fail(self.context, order, delivery.slots.spare, delivery.halt)
-        if order.here and order.resets and not delivery.previewing:
+        if order.in_checkout and order.resets and not delivery.previewing:
             delivery.slots.spare().reset_for(order, delivery.halt)
         return Start(record, order)
 
@@ -79,6 +79,8 @@ class TaskFlow:
             outcome = judged or landing.judge(order, work)  # the gates
             baseline.name_flakes(context.ledger, outcome.verdict.checks if outcome.verdict else (), order.task.id)
             step = decide(history, order, outcome, overruled(context))
+            if order.role == "verifier" and step.kind == "advance":
+                step = landing.after_verifier(order, outcome, step.history)
             if step.kind == "land":
                 step = landing.land(order, outcome, step)
         if step.kind != "land":

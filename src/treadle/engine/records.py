@@ -26,7 +26,7 @@ _REQUEUED: dict[str, EventKind] = {"advance": "passed", "retry": "retry", "pause
 def save_work(context: Context, order: Order, work: Work) -> None:
     with context.ledger.transaction():
         context.ledger.attempts.save_work(order.id, work)
-        if order.here and work.snapshot:
+        if order.in_checkout and work.snapshot:
             checkout_edits.note_edits(context, order)
 
 

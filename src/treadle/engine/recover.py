@@ -36,7 +36,7 @@ def salvage(context: Context, open_attempt: AttemptRecord) -> None:
         pause(context.ledger, order, "its workspace is gone")
     elif context.pool.is_anothers(folder):
         pause(context.ledger, order, "its workspace belongs to the repository that this one was copied from")
-    elif order.here:
+    elif order.in_checkout:
         pool = context.pool if folder == context.repo.root else Context(Project(folder), order.loop).pool
         if (pool.repo.resolve("HEAD"), pool.repo.head_ref() or "HEAD") == (order.base, order.target):
             salvage_from(context, order, Checkout(pool, after_crash=True), "it was left unfinished")

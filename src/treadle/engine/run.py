@@ -24,6 +24,7 @@ from treadle.project.budget import Budget
 from treadle.project.context import Context
 from treadle.project.slots import Slots
 from treadle.remote import require_temporal
+from treadle.text import one_line
 
 
 class Runner:
@@ -64,6 +65,15 @@ class Runner:
         return f", building on {name}" + (
             f". Its {context.loop.file} differs from this one, which is used" if differs else ""
         )
+
+    @property
+    def verifying(self) -> str:
+        """Say who checks the worker. A loop that only reads has nothing to verify."""
+        loop = self.context.loop
+        if verifier := loop.verifier_for(loop.prove is not False, calls_agents=True):
+            is_certain = loop.verifier or loop.prove
+            return f"verifier: {one_line(verifier.label, 100)}{'' if is_certain else ', for work that needs proof'}"
+        return "no verifier: no second agent tries the work, unless `verifier` names one" if loop.edit else ""
 
     @property
     def workers(self) -> list[Worker]:

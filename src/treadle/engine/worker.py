@@ -21,7 +21,7 @@ class Worker(Watcher):
     def __init__(self, flow: TaskFlow, order: Order, slot: Slot, control: StopControl) -> None:
         self.order = order
         self.slot = slot
-        self.place: Place = Checkout(flow.context.pool) if order.here else slot
+        self.place: Place = Checkout(flow.context.pool) if order.in_checkout else slot
         self.where = str(self.place.folder)
         self.activity = "preparing the workspace"
         self.started = time.monotonic()

@@ -71,6 +71,12 @@ class Candidate:
         return [change for change in self._all_changes if not self.source.owns(change.path)]
 
     @cached_property
+    def own_changes(self) -> list[Change]:
+        """Those that the worker answers for: all but the verifier's tests."""
+        given = {objection.test for objection in self.order.objections}
+        return [change for change in self.changes if change.path not in given]
+
+    @cached_property
     def task_file_changes(self) -> list[Change]:
         return [change for change in self._all_changes if self.source.owns(change.path)]
 

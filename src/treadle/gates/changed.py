@@ -6,6 +6,6 @@ from treadle.gates.rulings import Refusal, Ruling
 
 def judge(candidate: Candidate) -> Ruling:
     removes_task_file = any(not change.new for change in candidate.task_file_changes)
-    if candidate.changes or candidate.snapshot.forbidden or removes_task_file:
+    if candidate.own_changes or candidate.snapshot.forbidden or removes_task_file:
         return None
     return Refusal("no_change", "nothing is left of the change once the checks have rewritten it")

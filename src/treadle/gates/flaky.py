@@ -26,6 +26,10 @@ def judge(candidate: Candidate) -> Ruling:
     return None
 
 
+def draws_on_chance(code: str) -> bool:
+    return bool(_CHANCE.search(code))
+
+
 def find_flaky_new_test(candidate: Candidate) -> str:
     """How a new test failed in one run and passed in another just like it, or nothing.
 

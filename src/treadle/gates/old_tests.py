@@ -15,6 +15,7 @@ from treadle.gates.scripts import only_searches
 from treadle.git.objects import Item
 from treadle.git.repo import Repo
 from treadle.model.attempt import CheckRun, Stage
+from treadle.model.loop import Judge
 from treadle.suites import compare
 from treadle.test_source.syntax import is_code
 from treadle.text import listed
@@ -22,9 +23,7 @@ from treadle.text import listed
 
 def judge(candidate: Candidate) -> Ruling:
     """Work that a person has approved is tried too, so that its flags say what they accepted."""
-    found, is_reviewed = candidate.found, candidate.is_left_to_reviewer("tests_changed")
-    for_reviewer = is_reviewed and candidate.order.loop.test_changes == "reviewer" and not candidate.approved
-    objection = OldTests(candidate).objection(for_reviewer=for_reviewer)
+    found, objection = candidate.found, OldTests(candidate).objection(_judge_of(candidate))
     if not objection:
         return None
     found.rejecting_tests, found.lost_tests = objection.rejecting_tests, objection.lost_tests
@@ -34,11 +33,17 @@ def judge(candidate: Candidate) -> Ruling:
     return Hold("tests_changed", objection.detail)
 
 
-class Objection(NamedTuple):
+def _judge_of(candidate: Candidate) -> Judge:
+    judge = candidate.order.judge_of_test_changes
+    is_too_late = judge == "reviewer" and not candidate.is_left_to_reviewer("tests_changed")
+    return "person" if candidate.approved or is_too_late else judge
+
+
+class Complaint(NamedTuple):
     detail: str
     rejecting_tests: Sequence[str] = ()
     lost_tests: Sequence[str] = ()
-    expectations: str = ""  # the tests' diff, where all that is wrong is that they now expect the new behaviour
+    expectations: str = ""  # the tests' diff, where an agent may accept it
 
 
 class OldTests:
@@ -48,28 +53,50 @@ class OldTests:
         self._guarded = [part for part in changed if not candidate.order.is_exempt(part.path)]
         self._any_exempt = len(self._guarded) < len(changed)
 
-    def objection(self, *, for_reviewer: bool) -> Objection | None:
-        """Find what the base's tests have against the work. `for_reviewer`: see too whether one could accept it."""
+    def objection(self, judge: Judge) -> Complaint | None:
+        """Find what the base's tests have against the work, and whether this judge could accept it."""
         candidate, guarded = self._candidate, self._guarded
         again = [] if self._old_tests_pass_alone() else self._run_with_old(guarded)
         loss = loss_of(candidate, guarded, again if self._any_exempt else None)
-        lost = loss.names if loss else []
-        if not (failed := self._failed(again)):
-            detail = loss.detail if loss else self._passes_only_when_patched()
-            return Objection(detail, lost_tests=lost) if detail else None
-        paths, (first, problem) = [part.path for part in guarded], failed[0]
-        detail = f"it passes only with its own version of {listed(paths)}. With the base's, {first.explained(problem)}"
-        kept_files = [part.path for part in guarded if part.change.new]
-        objection = Objection(detail, self._rejecting([run for run, _ in failed], lost) or kept_files, lost)
-        if loss or not all(part.is_test for part in guarded):
-            return objection
-        suspects, runs = self._suspects(), [run for run, _ in failed]
-        if self._edits.only_extend({part.path for part in suspects}) and self._reject_old_source(suspects, runs):
-            return None
-        if for_reviewer and self._reject_old_source(suspects, runs, unloaded_too=True):
-            old = candidate.objects.edit(candidate.tree, {part.path: part.with_old for part in guarded})
-            return objection._replace(expectations=candidate.objects.diff(old, candidate.tree).decode(errors="replace"))
-        return objection
+        lost, failed = loss.names if loss else [], self._failed(again)
+        runs = [run for run, _ in failed]
+        if failed:
+            paths, (first, problem) = listed([part.path for part in guarded]), failed[0]
+            detail = f"it passes only with its own version of {paths}. With the base's, {first.explained(problem)}"
+            kept_files = [] if lost else [part.path for part in guarded if part.change.new]
+            complaint = Complaint(detail, self._rejecting(runs, lost) or kept_files, lost)
+        elif loss:
+            complaint = Complaint(loss.detail, lost_tests=lost)
+        else:
+            return Complaint(detail) if (detail := self._passes_only_when_patched()) else None
+        if not all(part.is_test for part in guarded):
+            return complaint
+        if loss:
+            is_acceptable = judge == "verifier" and self._only_deletes(lost, runs)
+        else:
+            suspects = self._suspects()
+            if self._edits.only_extend({part.path for part in suspects}) and self._reject_old_source(suspects, runs):
+                return None
+            is_acceptable = judge != "person" and self._reject_old_source(suspects, runs, unloaded_too=True)
+        return complaint._replace(expectations=self._diff()) if is_acceptable else complaint
+
+    def _diff(self) -> str:
+        objects, tree = self._candidate.objects, self._candidate.tree
+        old = objects.edit(tree, {part.path: part.with_old for part in self._guarded})
+        return objects.diff(old, tree).decode(errors="replace")
+
+    def _only_deletes(self, lost: Sequence[str], failed: Sequence[CheckRun]) -> bool:
+        """Whether the lost tests are gone, not turned off, and no test that stays is merely loosened."""
+        is_skipped = any(name in (run.tests or ()) for run in self._candidate.runs for name in lost)
+        if is_skipped or self._edits.silenced({part.path for part in self._guarded}):
+            return False
+        changes_others = any(test.name in self._edits.old_names for _, test in self._edits.fresh)
+        is_named = all(
+            run.tests and not any(map(compare.stands_for_a_file, compare.failing(run.tests))) for run in failed
+        )
+        if not (self._rejecting(failed, lost) if is_named else changes_others):
+            return True
+        return self._reject_old_source(self._guarded, failed, unloaded_too=True, lost=lost)
 
     def _rejecting(self, failed: Sequence[CheckRun], lost: Sequence[str]) -> list[str]:
         """The old tests that these runs name as failing, and that the work still has."""
@@ -145,13 +172,18 @@ class OldTests:
         return data if worth_a_run and not self._failed(self._run_with_old(code)) else self._guarded
 
     def _reject_old_source(
-        self, suspects: Sequence[TestPart], failed: Sequence[CheckRun], *, unloaded_too: bool = False
+        self,
+        suspects: Sequence[TestPart],
+        failed: Sequence[CheckRun],
+        *,
+        unloaded_too: bool = False,
+        lost: Sequence[str] = (),
     ) -> bool:
         """Whether each old test that objects fails on the old source in its new form, so is not merely loosened."""
         candidate = self._candidate
         old_source = candidate.commit_of(candidate.order.base, {part.path: part.with_new for part in suspects})
         for run, own in ((run, own) for run in failed for own in candidate.runs if own.command == run.command):
-            broken = compare.worse(own.tests, run.tests)
+            broken = [name for name in compare.worse(own.tests, run.tests) if name not in lost]
             if not broken and (len(suspects) > 1 or self._edits.fresh_count(suspects[0].path) > 1):
                 return False  # with no names to go by, there must be just one test that it can be
             old = candidate.run_on(old_source, run.command)

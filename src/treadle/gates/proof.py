@@ -10,9 +10,11 @@ from treadle.text import one_line
 def judge(candidate: Candidate) -> Ruling:
     order, found, result = candidate.order, candidate.found, candidate.checker.result
     reason = one_line(result.untestable, 500) if result else ""
+    if found.lost_tests and found.expectations:  # no test is asked for to show that something is gone
+        reason = reason or "it removes what the deleted tests covered"
     prover = Prover(candidate, thorough=bool(order.prove) and not (reason or candidate.approved or found.hold))
     standing = standing_of(
-        order.prove,
+        bool(order.prove) if order.verifier else order.prove,  # under `strict`, the verifier's word settles it
         is_shown=bool(prover.evidence) or prover.hidden_checks_fail(),
         changes_expectations=bool(found.expectations),
         approved=candidate.approved,
@@ -27,5 +29,9 @@ def judge(candidate: Candidate) -> Ruling:
     if standing.is_excused:
         found.untestable = reason
     if standing.kind == "hold":
-        return Hold("unproved", f"it passes, but no test shows that it works. The agent's reason: {reason}")
+        return hold_for(reason)
     return None
+
+
+def hold_for(reason: str) -> Hold:
+    return Hold("unproved", f"it passes, but no test shows that it works. The agent's reason: {reason}")

@@ -8,8 +8,8 @@ def judge(candidate: Candidate) -> Ruling:
     objects, limit = candidate.objects, candidate.order.loop.limits.diff_lines
     if not limit:
         return None
-    unticked = objects.edit(candidate.tree, {change.path: change.old for change in candidate.task_file_changes})
-    lines = objects.lines_changed(candidate.order.base, unticked)
+    own = objects.edit(candidate.order.base, {change.path: change.new for change in candidate.own_changes})
+    lines = objects.lines_changed(candidate.order.base, own)
     if lines > limit:
         return Refusal("too_large", f"the change has {lines:,} lines, and `limits.diff_lines` is {limit:,}")
     return None

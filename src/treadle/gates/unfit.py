@@ -25,7 +25,7 @@ _SHOWN = 20
 
 def judge(candidate: Candidate) -> Ruling:
     order = candidate.order
-    if found := objections(candidate.pool, order, candidate.changes, approved=candidate.approved):
+    if found := faults_in(candidate.pool, order, candidate.changes, approved=candidate.approved):
         return Refusal("unfit", found)
     ignored = [path for path in candidate.snapshot.ignored if not order.is_exempt(path)]
     if ignored and not candidate.approved:
@@ -53,7 +53,7 @@ def scrubbed(pool: WorkspacePool, order: Order, snapshot: Snapshot) -> Snapshot:
     )
 
 
-def objections(pool: WorkspacePool, order: Order, changes: Sequence[Change], *, approved: bool) -> str:
+def faults_in(pool: WorkspacePool, order: Order, changes: Sequence[Change], *, approved: bool) -> str:
     """Why the change may not land, or nothing. A person can ask for anything but one of their own secrets."""
     objects, exempt = pool.repo.objects, order.is_exempt
     damage = Damage(objects, order.base, changes, [*pool.slots.glob("*/work"), *pool.worktrees])

@@ -13,6 +13,7 @@ from treadle.gates import (
     hidden,
     lock_files,
     named_files,
+    objections,
     old_tests,
     parts,
     proof,
@@ -29,6 +30,7 @@ from treadle.gates.checks import Checker
 from treadle.gates.rework import base_without_own_work
 from treadle.gates.rulings import Hold, Refusal, Rewritten, Ruling
 from treadle.gates.verdicts import verdict_of_passing, verdict_of_refusal
+from treadle.gates.verifiers_word import with_verifiers_word
 from treadle.gates.without_change import judge_answer, judge_no_change
 from treadle.model.attempt import CheckRun, Order, Result, Snapshot, Stage, Verdict
 from treadle.sources import open_source
@@ -45,6 +47,7 @@ GATES: tuple[Callable[[Candidate], Ruling], ...] = (
     rewriting.judge,
     lock_files.judge,
     green.judge,  # the first that runs anything; those after it have `candidate.runs`
+    objections.judge,
     flaky.judge,
     old_tests.judge,
     named_files.judge,
@@ -97,5 +100,6 @@ def verify(
         checker.remember(verdict.tree)
     if verdict.reason == "tests_changed" and (earlier := base_without_own_work(pool.repo.objects, source, order)):
         as_a_whole = verify(replace(order, base=earlier, before=(), unmerged=()), snapshot, result, slot, halt)
-        return replace(as_a_whole, base=order.base) if as_a_whole.kind == "pass" else verdict
-    return verdict
+        if as_a_whole.kind == "pass":
+            return replace(as_a_whole, base=order.base)
+    return with_verifiers_word(pool.repo, order, verdict, approved=approved)

@@ -28,6 +28,10 @@ class Item(NamedTuple):
     def is_file(self) -> bool:
         return self.mode.startswith("100")
 
+    @property
+    def is_folder(self) -> bool:
+        return self.mode.lstrip("0") == "40000"
+
 
 class Change(NamedTuple):
     """A rename is a deletion and an addition, so that both of its paths are judged."""

@@ -45,7 +45,8 @@ def retry(context: Context, task: str, note: str = "") -> None:
     record = _taken_back(context, task)
     require_state(record, "retry", (*STUCK, "pending", "done", "skipped"))
     was = record.history
-    accepted = replace(History(), phase="work", design=was.design) if was.phase in ("work", "review") else History()
+    is_designed = was.phase in ("work", "verify", "review")
+    accepted = History(phase="work", design=was.design) if is_designed else History()
     history = (
         replace(accepted, feedback=was.feedback, asked_if_done=was.asked_if_done, redo=was.redo)
         if record.state in STUCK

@@ -9,6 +9,7 @@ from treadle.ledger.database import Table, to_json
 from treadle.model.attempt import Briefing, Order, Result, Usage, Verdict, Work
 from treadle.model.loop import AgentSpec
 from treadle.model.task import Reason
+from treadle.model.verification import TriedObjection
 
 
 class AttemptRecord(msgspec.Struct, frozen=True):
@@ -106,6 +107,15 @@ class Attempts(Table):
             self._loop,
         )
         return [AgentTotals(spec and msgspec.json.decode(spec, type=AgentSpec), *rest) for spec, *rest in rows]
+
+    def objections(self) -> list[tuple[str, TriedObjection]]:
+        """Every objection that the verifier has raised, with its task."""
+        rows = self._db.rows(
+            """SELECT task, value FROM attempts, json_each(verdict, '$.objections')
+            WHERE loop = ? AND "order" ->> 'role' = 'verifier' ORDER BY sequence""",
+            self._loop,
+        )
+        return [(task, msgspec.json.decode(value, type=TriedObjection)) for task, value in rows]
 
     def begin(self, order: Order, run: int, place: str) -> None:
         # The prompt is in the attempt's folder, and the base's evidence is a fact of the loop.

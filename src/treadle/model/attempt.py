@@ -8,12 +8,19 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from treadle.model.loop import AgentSpec, Loop
+from treadle.model.loop import AgentSpec, Judge, Loop
 from treadle.model.task import Part, Phase, Proof, Prove, Reason, State, Surroundings, Task
 from treadle.model.terms import Terms
+from treadle.model.verification import MOST_LOOKS, Objection, Requirement, TriedObjection, Verification
 
-Role = Literal["worker", "planner", "reviewer"]
-ROLES: dict[Phase, Role] = {"plan": "planner", "plan_review": "reviewer", "work": "worker", "review": "reviewer"}
+Role = Literal["worker", "planner", "verifier", "reviewer"]
+ROLES: dict[Phase, Role] = {
+    "plan": "planner",
+    "plan_review": "reviewer",
+    "work": "worker",
+    "verify": "verifier",
+    "review": "reviewer",
+}
 Ending = Literal["exit", "timeout", "idle", "halted"]
 TestStatus = Literal["passed", "failed", "error", "skipped"]
 # How tests on the old source were judged: it had a stub of each new name, or their text had to show that they assert.
@@ -80,6 +87,13 @@ class Result(Struct, frozen=True, omit_defaults=True):
     split: tuple[Part, ...] = ()  # the task is too large for one call, and these do it
     follow_ups: tuple[Part, ...] = ()  # work that was noticed and left alone
     notes: tuple[str, ...] = ()  # facts for later tasks
+    requirements: tuple[Requirement, ...] = ()  # from the verifier
+    objections: tuple[Objection, ...] = ()
+
+    @property
+    def asked_by(self) -> object:
+        """The words of the task that are said to ask for changed expectations."""
+        return self.data.get("asked_by") if isinstance(self.data, dict) else None
 
     @property
     def plan(self) -> str:
@@ -131,6 +145,8 @@ class Stage(StrEnum):
     CHECKPOINT = "checkpoint"
     MERGED = "merged"  # a pull request, with its base
     VERIFY = "verify"
+    OBJECTION = "objection"  # the work, with a test of the verifier's
+    OBJECTION_ON_BASE = "objection-on-base"
 
 
 class CheckRun(Struct, frozen=True, omit_defaults=True):
@@ -161,6 +177,13 @@ class Note(Struct, frozen=True):
     text: str
 
 
+class Flag(Struct, frozen=True):
+    """Something that a person would want to know before merging. It stops nothing from landing."""
+
+    kind: FlagKind
+    detail: str
+
+
 class Briefing(Struct, frozen=True, omit_defaults=True):
     """What the prompt says beyond the task itself."""
 
@@ -177,9 +200,10 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     design: str = ""
     findings: tuple[Finding, ...] = ()  # of the last review, if it was a rejection
     reviewed: str = ""  # what that review was of
-    diff: str = ""  # for a reviewer
+    diff: str = ""  # for the verifier and a reviewer
+    flags: tuple[Flag, ...] = ()
     evidence: tuple[CheckRun, ...] = ()
-    expectations: str = ""  # for a reviewer: the diff of old tests that it may accept
+    expectations: str = ""  # the diff of old tests that this role may accept
     untestable: str = ""
     answer: Result | None = None  # with `edit: false`, the work itself
     earlier: tuple[str, ...] = ()  # what the tasks in `after` found, as lines of JSON
@@ -218,6 +242,7 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
     aside: tuple[str, ...] = ()  # its commits that were set aside, whose work `start` has
     most_parts: int = 0  # that the agent may split the task into
     last_part: Part | None = None  # the task was split, and only this is left
+    verification: Verification | None = None  # what the verifier has said of the task so far
 
     @property
     def added_checks(self) -> tuple[str, ...]:
@@ -228,8 +253,43 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         return self.loop.edit and self.role == "worker"
 
     @property
+    def writes(self) -> bool:
+        """Whether the agent may change its files. The verifier's are thrown away."""
+        return self.edits or self.role == "verifier"
+
+    @property
+    def in_checkout(self) -> bool:
+        return self.here and self.role != "verifier"
+
+    @property
     def resets(self) -> bool:
-        return bool(self.loop.reset) and self.role == "worker"
+        return bool(self.loop.reset) and self.role in ("worker", "verifier")
+
+    @property
+    def verifier(self) -> AgentSpec | None:
+        return self.loop.verifier_for(bool(self.prove), calls_agents=self.agent is not None)
+
+    @property
+    def awaits_verifier(self) -> bool:
+        """Whether this worker's change has yet to go to the verifier."""
+        seen = self.verification or Verification()
+        return bool(self.edits and self.verifier) and seen.work != self.id and seen.looks < MOST_LOOKS
+
+    @property
+    def objections(self) -> tuple[TriedObjection, ...]:
+        """Those that stand, whose tests are part of the work."""
+        return self.verification.objections if self.verification else ()
+
+    @property
+    def judge_of_test_changes(self) -> Judge:
+        judge = self.loop.test_changes or "verifier"
+        return "person" if judge == "verifier" and not (self.verifier or self.verification) else judge
+
+    @property
+    def all_that_is_asked(self) -> str:
+        """The text in which a quote of the task must stand."""
+        notes = (note.text for note in self.briefing.person_notes)
+        return "\n".join((self.task.title, self.task.body, self.briefing.whole, *notes))
 
     @property
     def records_files(self) -> bool:
@@ -244,7 +304,7 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         """What a verdict rests on, beside the files."""
         limits = self.scope, self.task.forbid, self.task.allow
         around = self.loop.setup, self.loop.copy, self.loop.keep
-        return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.loop.test_changes
+        return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.judge_of_test_changes
 
     @property
     def kept_ref(self) -> str:
@@ -270,13 +330,6 @@ class Work(Struct, frozen=True, omit_defaults=True):
     result_error: str = ""
 
 
-class Flag(Struct, frozen=True):
-    """Something that a person would want to know before merging. It stops nothing from landing."""
-
-    kind: FlagKind
-    detail: str
-
-
 class Verdict(Struct, frozen=True, omit_defaults=True):
     """What the gates say. `unchanged`: there is no change, and every check passes without one."""
 
@@ -288,16 +341,24 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     tree: str = ""  # the exact tree that was checked
     proof: Proof | None = None
     untestable: str = ""  # the agent's reason, where the work needed proof and has none
-    expectations: str = ""  # the diff of old tests, where the reviewer is to judge it
+    expectations: str = ""  # the diff of old tests, where an agent is to judge it
     witnesses: tuple[str, ...] = ()  # tests or checks that fail without the work
     proof_rule: ProofRule | None = None
     failed_tests: tuple[str, ...] = ()  # the first of those for which it was refused
     flags: tuple[Flag, ...] = ()
+    verified: bool = False  # the verifier has passed this very work
+    requirements: tuple[Requirement, ...] = ()
+    objections: tuple[TriedObjection, ...] = ()  # of the verifier's attempt: all that were tried. Of work: those met
 
     @property
     def lands_unproved(self) -> bool:
         """Whether only the agent's word excuses it from proof. Such work is never merged unasked."""
         return self.proof == "held" and bool(self.untestable)
+
+    @property
+    def flags_for_a_person(self) -> tuple[FlagKind, ...]:
+        """The kinds of its flags with which work is never merged unasked."""
+        return tuple(flag.kind for flag in self.flags if flag.kind in ("doubt", "tests_removed"))
 
     @property
     def doubts(self) -> tuple[Reason, ...]:

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from treadle.errors import TreadleError
 from treadle.model.task import Prove
 
+CLIENT_NAMES = ("claude", "codex", "opencode", "gemini")
 FAILURES_CHECK = "treadle.sources.sweeps.check"  # ledgers store this name
 Count = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
 Seconds = Annotated[float, Meta(gt=0, le=10**9, description="a duration such as 90s, 45m or 1h30m")]
@@ -19,6 +20,7 @@ Commands = Annotated[tuple[Text, ...], Meta(description="a command, or a list of
 Patterns = Annotated[tuple[Text, ...], Meta(description="a gitignore-style pattern, or a list of them")]
 Paths = Annotated[tuple[Text, ...], Meta(description="a path, or a list of paths")]
 Arguments = Annotated[tuple[str, ...], Meta(description="a list of arguments")]
+Judge = Literal["person", "verifier", "reviewer"]
 
 
 def stands_alone(check: str) -> bool:
@@ -50,7 +52,7 @@ class AgentSpec(Struct, frozen=True, omit_defaults=True):
     model: Text | None = None
     args: Arguments = ()
     herdr: Text | None = None  # the label of a tab
-    prompt: Text | None = None  # a planner's or a reviewer's own instructions
+    prompt: Text | None = None  # its own instructions, for any role but the worker
     approve: Switch = True  # whether a planner's design waits for a person
     acp: Text | None = None  # a command that speaks the Agent Client Protocol
 
@@ -103,11 +105,12 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     escalate: tuple[AgentSpec, ...] = ()
     fallback: tuple[AgentSpec, ...] = ()
     planner: AgentSpec | None = None
+    verifier: AgentSpec | bool | None = None
     reviewer: AgentSpec | None = None
     check: Commands = ()
     hidden_check: Commands = ()
     prove: Annotated[Prove, Meta(description="true, false or strict")] | None = None
-    test_changes: Annotated[Literal["person", "reviewer"], Meta(description="person or reviewer")] = "person"
+    test_changes: Annotated[Judge, Meta(description="person, verifier or reviewer")] | None = None
     allow_red: Switch = False
     edit: Switch = True
     schema: Annotated[str, Meta(min_length=1, description="the path of a JSON Schema file")] | None = None
@@ -162,10 +165,23 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     @property
     def all_agents(self) -> list[tuple[str, AgentSpec]]:
         """Every agent of the loop, with the key that names it."""
-        roles = [("agent", self.agent), ("planner", self.planner), ("reviewer", self.reviewer)]
+        roles = [("agent", self.agent), ("planner", self.planner), ("verifier", self.verifier)]
+        roles.append(("reviewer", self.reviewer))
         lists = {"agents": self.agents.values(), "escalate": self.escalate, "fallback": self.fallback}
         roles += ((key, spec) for key, specs in lists.items() for spec in specs)
-        return [(key, spec) for key, spec in roles if spec]
+        return [(key, spec) for key, spec in roles if isinstance(spec, AgentSpec)]
+
+    def verifier_for(self, needs_proof: bool, *, calls_agents: bool) -> AgentSpec | None:
+        """The agent that tries to break a change. Under `next` and `ingest`, only one that the loop names is called.
+
+        A command is never the verifier unasked, since a script that was written to do tasks knows no other role.
+        """
+        if not self.edit or self.verifier is False:
+            return None
+        if self.verifier:
+            return self.agent if self.verifier is True else self.verifier
+        is_model = self.agent and (self.agent.acp or self.agent.use in CLIENT_NAMES)
+        return self.agent if is_model and needs_proof and calls_agents else None
 
     @property
     def standing_checks(self) -> tuple[str, ...]:

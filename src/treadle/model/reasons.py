@@ -7,6 +7,7 @@ from treadle.model.task import Reason, TaskRecord
 _JUDGE = ("show {} --diff", "approve {}", "reject {}")
 _STEER = ("show {}", 'retry {} --note "..."', "skip {}")
 _JUDGE_DESIGN = ("show {} --plan", "approve {}", 'answer {} "what should change"', "reject {}")
+_JUDGE_DISPUTE = ("show {} --diff", 'answer {} "..."', "approve {}", "reject {}")
 
 
 class Meaning(NamedTuple):
@@ -32,7 +33,7 @@ MEANINGS: dict[Reason | None, Meaning] = {
     ),
     "tests_changed": Meaning(
         "the work passes only with its own changes to the tests",
-        "Approve it if the task asks for that behaviour. `test_changes: reviewer` leaves this to a reviewer.",
+        "Approve it if the task asks for that behaviour. A verifier accepts such a change where the task says so.",
         _JUDGE,
     ),
     "protected": Meaning(
@@ -74,6 +75,11 @@ MEANINGS: dict[Reason | None, Meaning] = {
         "the reviewer does not accept the work",
         "Approving overrules its findings, for later tasks too.",
         ("show {} --diff", "approve {}", 'answer {} "what the worker should do"', "reject {}"),
+    ),
+    "objection": Meaning(
+        "the verifier has found a fault",
+        "The work goes back to the worker, and that uses no attempt. If the worker disputes it, you get a `question`: "
+        "approve to land the work without the verifier's tests.",
     ),
     "proposed": Meaning(
         "an agent proposes this as a follow-up", "Approve to make it a task.", ("approve {}", "reject {}")
@@ -123,6 +129,8 @@ MEANINGS: dict[Reason | None, Meaning] = {
 def commands_of(record: TaskRecord) -> tuple[str, ...]:
     if record.history.phase == "plan" and record.reason in ("approval", "review"):
         return _JUDGE_DESIGN
+    if record.state == "needs_human" and record.disputes_objection:
+        return _JUDGE_DISPUTE
     return MEANINGS[record.reason].commands if record.state == "needs_human" else _STEER
 
 

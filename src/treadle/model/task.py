@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from treadle.i18n import tr
+from treadle.model.verification import Verification
 
 State = Literal["pending", "running", "in_review", "done", "failed", "needs_human", "skipped"]
 STATES: tuple[State, ...] = get_args(State)
@@ -38,8 +39,9 @@ Reason = Literal[
     "proposed",
     "after",
     "taken",
+    "objection",
 ]
-Phase = Literal["plan", "plan_review", "work", "review"]
+Phase = Literal["plan", "plan_review", "work", "verify", "review"]
 Proof = Literal["proved", "held", "judged"]
 Prove = bool | Literal["strict"]
 DEEPEST = 2  # how far a chain of agents' proposals may lead from a person's task
@@ -182,8 +184,9 @@ class History(Struct, frozen=True, omit_defaults=True):
     work_review: str | None = None  # and the worker
     rounds: dict[str, int] = {}  # rejections in each phase, since a person last decided something
     points: dict[str, int] = {}  # how many reviews in a row have raised each
-    slips: tuple[str, ...] = ()  # why the planner's or the reviewer's last results did not count
-    calls: dict[str, int] = {}  # how many attempts the planner and the reviewer have had
+    slips: tuple[str, ...] = ()  # why the last results of a role other than the worker did not count
+    calls: dict[str, int] = {}  # how many attempts each role but the worker has had
+    verification: Verification | None = None
 
     def afresh(self) -> "History":
         """Start every count that stops a task again, since a person has spoken."""
@@ -204,6 +207,12 @@ class TaskRecord(Struct, frozen=True):
     def is_resting(self) -> bool:
         """Whether its work only waits for other work, and will then come back with no call."""
         return self.state == "pending" and self.reason == "after" and self.history.aside is not None
+
+    @property
+    def disputes_objection(self) -> bool:
+        """Whether its worker, bound by a test of the verifier's, has asked for a person."""
+        seen = self.history.verification
+        return self.reason == "question" and self.history.phase == "work" and bool(seen and seen.objections)
 
     @property
     def untestable(self) -> str | None:

@@ -6,12 +6,19 @@ from treadle.model.attempt import Order
 from treadle.prompts.planner import planner_sections
 from treadle.prompts.quote import Attachments
 from treadle.prompts.reviewer import reviewer_sections
+from treadle.prompts.verifier import verifier_sections
 from treadle.prompts.worker import worker_sections
 
-_SECTIONS = {"worker": worker_sections, "planner": planner_sections, "reviewer": reviewer_sections}
+_SECTIONS = {
+    "worker": worker_sections,
+    "planner": planner_sections,
+    "verifier": verifier_sections,
+    "reviewer": reviewer_sections,
+}
 _IN_JAPANESE = (
     "## Language\nThe person reads Japanese. In your result, write in Japanese what is for them: `summary`, "
-    "`question`, `untestable` and findings. Keys and statuses stay as they are, and code follows the repository."
+    "`question`, `untestable`, and any findings, requirements or messages. Keys, statuses and quoted words "
+    "stay as they are, and code follows the repository."
 )
 
 

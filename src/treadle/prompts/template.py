@@ -13,7 +13,7 @@ def instructions_for(loop: Loop, task: Task) -> str:
 
 
 def role_instructions(loop: Loop, task: Task, role: str) -> str:
-    spec = loop.planner if role == "planner" else loop.reviewer
+    spec = dict(loop.all_agents).get(role)
     return _rendered(spec.prompt, loop.lines.get(role, 1), loop, task) if spec and spec.prompt else ""
 
 

@@ -12,7 +12,7 @@ from treadle.model.task import proof_in_words
 from treadle.pulls.context import PullContext
 from treadle.pulls.memory import PullMarker, Rework
 from treadle.reports.landed import PROOFS, last_review, witness_name
-from treadle.reports.wording import flag_words, word
+from treadle.reports.wording import flag_words, tests_words, word
 from treadle.text import counted, dollars
 
 # Above this line each rework adds its account, and people may edit. No quoted line can be it.
@@ -43,7 +43,8 @@ def describe(
             *(_proof(pulls, verdict) if not rework or verdict.proof == "proved" or verdict.untestable else ()),
             _flags(pulls, verdict),
             _caveats(pulls, result),
-            _review(pulls, order) if order.loop.reviewer or not rework else "",
+            _verification(pulls, verdict),
+            _review(pulls, order) if order.loop.reviewer or not (rework or order.verification) else "",
             tr("A person approved this work before it was pushed.") if approved else "",
         ]
         earlier = _kept(pull.body) if pull else _purpose(pulls, order)
@@ -90,6 +91,17 @@ def _proof(pulls: PullContext, verdict: Verdict) -> Iterator[str]:
 def _flags(pulls: PullContext, verdict: Verdict) -> str:
     flags = [f"{flag_words(flag.kind)}: {pulls.quote.span(flag.detail, 600)}" for flag in verdict.flags]
     return tr("**Worth a look before merging**") + _listed(flags) if flags else ""
+
+
+def _verification(pulls: PullContext, verdict: Verdict) -> str:
+    span, parts = pulls.quote.span, []
+    if verdict.verified:
+        parts.append(tr("**Verified**: a second agent ran this work, and passed it."))
+    if asked := [f"{span(one.text, 400)}: {span(tests_words(one), 600)}" for one in verdict.requirements]:
+        parts.append(tr("**What was asked, and the tests that show it**") + _listed(asked))
+    if caught := [f"{span(one.message, 400)} ({span(one.test)})" for one in verdict.objections]:
+        parts.append(tr("**What the verifier caught**, now mended") + _listed(caught))
+    return "\n\n".join(parts)
 
 
 def _caveats(pulls: PullContext, result: Result) -> str:

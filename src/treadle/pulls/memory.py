@@ -22,6 +22,7 @@ class PullMarker(Struct, frozen=True, omit_defaults=True):
     checked: str = ""  # the last commit that passed the checks
     proof: Proof | None = None
     untestable: str = ""  # the agent's reason, where the work needed proof
+    flags: tuple[str, ...] = ()  # the kinds that keep it from being merged unasked
     answered: tuple[int, ...] = ()  # reviews
     excused: str = ""  # the head whose failing CI a person has let stand
     queued: str = ""  # the head that Treadle put in the merge queue

@@ -17,10 +17,11 @@ def obstacle_to(pulls: PullContext, pull: Pull, notes: PullMarker, asks: list[Re
         return f"{listed(objectors)} asked for changes, and has not approved since"
     if why := _untested(pulls, pull, statuses):
         return why
-    if notes.proof == "held" and notes.untestable:
+    if notes.flags or (notes.proof == "held" and notes.untestable):
         approvals = (review for review in forge.reviews(pull.number) if review.verdict == "approved")
         if not any(forge.can_write(review.author) for review in approvals):
-            return "it is unproved, and nobody with write access has approved it"
+            doubt = f"has the flag `{notes.flags[0]}`" if notes.flags else "is unproved"
+            return f"it {doubt}, and nobody with write access has approved it"
     return "the merge queue has dropped it" if notes.queued == pull.head else ""
 
 

@@ -130,6 +130,7 @@ class Publisher:
             checked=commit,
             proof=was.proof if was.proof in ("proved", "judged") else verdict.proof,
             untestable=was.untestable or self._pulls.quote.plain(verdict.untestable),
+            flags=tuple(dict.fromkeys((*was.flags, *verdict.flags_for_a_person))),
             answered=(*was.answered, *(rework.reviews if rework else ())),
             ci_reworks=0 if not rework or rework.reviews else was.ci_reworks + rework.ci,
             calls=spent.calls,

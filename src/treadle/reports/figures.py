@@ -43,6 +43,17 @@ class AgentFigures(Struct, frozen=True):
     cost_per_landed_usd: float | None
 
 
+class VerifierFigures(Struct, frozen=True):
+    calls: int
+    catches: int  # objections that stood
+    tasks_caught: int
+    dismissed: int  # objections that did not
+    unpriced_calls: int
+    cost_usd: float | None
+    cost_is_estimate: bool
+    cost_per_catch_usd: float | None
+
+
 class Figures(Struct, frozen=True):
     loop: str
     runs: int
@@ -64,6 +75,7 @@ class Figures(Struct, frozen=True):
     decisions: int
     longest_stretch: Stretch
     agents: list[AgentFigures]
+    verifier: VerifierFigures | None
 
 
 def figures_of(context: Context) -> Figures:
@@ -73,6 +85,7 @@ def figures_of(context: Context) -> Figures:
     kinds = Counter(event.kind for event in events)
     landed, finished, first_try = kinds["landed"], kinds["landed"] + kinds["done"], _first_tries(events)
     proofs = Counter(event.proof for event in events if event.kind == "landed")
+    by_agent = context.ledger.attempts.by_agent()
     return Figures(
         loop=name,
         runs=len(runs),
@@ -93,7 +106,8 @@ def figures_of(context: Context) -> Figures:
         person_needed=sum(kinds[kind] for kind in CALLS_FOR_A_PERSON),
         decisions=journal.decision_count(),
         longest_stretch=_longest_stretch(runs, events),
-        agents=[_of_agent(context.loop, each) for each in context.ledger.attempts.by_agent()],
+        agents=[_of_agent(context.loop, each) for each in by_agent],
+        verifier=_of_verifier(context, [each for each in by_agent if each.role == "verifier"]),
     )
 
 
@@ -111,6 +125,7 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
         "First try": "" if rate is None else f"{rate:.0%} ({figures.first_try:,} of {figures.finished:,})",
         "Cost": f"{_dollars(figures, figures.cost_usd)} for {counted(figures.calls, 'call')}" if figures.calls else "",
         "Cost per landed task": _dollars(figures, figures.cost_per_landed_usd) if figures.landed else "",
+        "The verifier": _verifier_row(figures.verifier) if figures.verifier else "",
         "Why attempts failed": _tally(figures.failed_attempts),
         "Why tasks stopped": _tally(figures.stops),
         "A person was needed": f"{counted(figures.person_needed, 'time')}; {counted(figures.decisions, 'decision')}",
@@ -138,6 +153,33 @@ def _of_agent(loop: Loop, totals: AgentTotals) -> AgentFigures:
     )
 
 
+def _of_verifier(context: Context, totals: Sequence[AgentTotals]) -> VerifierFigures | None:
+    if not totals:
+        return None
+    raised, costs = context.ledger.attempts.objections(), [one.cost_usd for one in totals if one.cost_usd is not None]
+    caught = [task for task, objection in raised if objection.stands]
+    return VerifierFigures(
+        calls=sum(one.calls for one in totals),
+        catches=len(caught),
+        tasks_caught=len(set(caught)),
+        dismissed=len(raised) - len(caught),
+        unpriced_calls=sum(one.calls - one.priced for one in totals),
+        cost_usd=sum(costs) if costs else None,
+        cost_is_estimate=any(one.estimated for one in totals),
+        cost_per_catch_usd=sum(costs) / len(caught) if costs and caught else None,
+    )
+
+
+def _verifier_row(one: VerifierFigures) -> str:
+    parts = [f"caught {counted(one.catches, 'fault')} in {counted(one.tasks_caught, 'task')}"]
+    if one.dismissed:
+        parts.append(f"{counted(one.dismissed, 'objection')} did not stand")
+    parts.append(f"cost {_dollars(one, one.cost_usd)} for {counted(one.calls, 'call')}")
+    if one.cost_per_catch_usd is not None:
+        parts.append(f"{dollars(one.cost_per_catch_usd)} per catch")
+    return "; ".join(parts)
+
+
 def _agent_row(one: AgentFigures) -> tuple[str, str]:
     parts = [f"cost {_dollars(one, one.cost_usd)} for {counted(one.calls, 'call')}"]
     if one.landing_rate is not None:
@@ -153,7 +195,7 @@ def _events(journal: Journal) -> list[Event]:
     return [replace(event, kind="landed") if event.kind == "merged" and event.task else event for event in events]
 
 
-def _dollars(figures: Figures | AgentFigures, cost: float | None) -> str:
+def _dollars(figures: Figures | AgentFigures | VerifierFigures, cost: float | None) -> str:
     if cost is None:
         return "unknown"
     amount = dollars(cost)

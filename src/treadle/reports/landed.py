@@ -12,6 +12,7 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import Flag, Result, Verdict, by_severity
 from treadle.model.loop import as_written
 from treadle.model.task import Proof, TaskRecord
+from treadle.model.verification import Objection, Requirement
 from treadle.project.context import Context
 from treadle.stack.plan import Kind
 from treadle.text import one_line
@@ -53,6 +54,9 @@ class Landed(Struct, frozen=True):
     kind: Kind = "task"
     commits: list[str] = []  # oldest first
     size: Size = Size()
+    verified: bool = False  # the verifier has passed this very work
+    requirements: list[Requirement] = []
+    caught: list[Objection] = []  # by the verifier, and mended since
 
     @property
     def doubt(self) -> tuple[bool, ...]:
@@ -72,6 +76,7 @@ def landed_of(ledger: Ledger, record: TaskRecord, earlier: Iterable[str] = ()) -
     row = replace(row, proof=record.proof, untestable=record.untestable)
     for verdict in (one.verdict for one in map(ledger.attempts.get, earlier) if one and one.verdict):
         row = replace(row, flags=list(dict.fromkeys([*verdict.flags, *row.flags])))
+        row = replace(row, verified=row.verified and verdict.verified)
         if verdict.lands_unproved and row.proof == "proved":
             row = replace(row, proof="held", untestable=verdict.untestable)
     return row if row.proof == "proved" else replace(row, proved_by=[])
@@ -101,7 +106,7 @@ def with_sizes(context: Context, rows: Sequence[Landed]) -> list[Landed]:
 
 
 def _account_of(ledger: Ledger, record: TaskRecord, attempt: AttemptRecord | None) -> Landed:
-    """What the gates, the agent and the reviewer have said of one attempt."""
+    """What the gates and each agent have said of one attempt."""
     task, result = record.task, (attempt and attempt.work and attempt.work.result) or Result("pass")
     verdict = (attempt and attempt.verdict) or Verdict("pass")
     review = last_review(ledger, task.id) if attempt and attempt.order.loop.reviewer else None
@@ -121,6 +126,9 @@ def _account_of(ledger: Ledger, record: TaskRecord, attempt: AttemptRecord | Non
         question=result.question.strip(),
         confidence=result.confidence,
         flags=[_with_words_of_task(flag, verdict, review) for flag in verdict.flags],
+        verified=verdict.verified,
+        requirements=list(verdict.requirements),
+        caught=[Objection(one.test, one.message, one.asked_by) for one in verdict.objections],
     )
 
 
@@ -128,7 +136,7 @@ def _with_words_of_task(flag: Flag, verdict: Verdict, review: Result | None) -> 
     """Add the words with which the task asks for a changed expectation, as the reviewer who accepted it quoted them."""
     if flag.kind != "tests_changed" or not (verdict.expectations and review and review.status == "pass"):
         return flag
-    quoted = review.data.get("asked_by") if isinstance(review.data, dict) else None
+    quoted = review.asked_by
     return replace(flag, detail=f'{flag.detail} ("{one_line(quoted)}")') if isinstance(quoted, str) else flag
 
 

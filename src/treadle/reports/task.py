@@ -27,6 +27,8 @@ def details(context: Context, record: TaskRecord) -> dict[str, Any]:
         **msgspec.structs.asdict(row_of(record)),
         "detail": record.detail,
         "flags": work.flags if work else [],
+        "verified": bool(work and work.verified),
+        "requirements": work.requirements if work else [],
         "proof_rule": last.verdict.proof_rule if work and last and last.verdict else None,
         "body": task.body,
         "check": terms.checks,
@@ -124,6 +126,10 @@ def _attempt(context: Context, attempt: AttemptRecord) -> dict[str, Any]:
         "tokens": attempt.tokens,
         "cost_is_estimate": attempt.estimated,
         "result": work.result if work else None,
+        "objections": [
+            {"test": one.test, "message": one.message, "stands": one.stands, "dismissal": one.dismissal}
+            for one in (attempt.verdict.objections if attempt.verdict and order.role == "verifier" else ())
+        ],
         "denials": work.call.denials if work else (),
         "checks": [
             {name: getattr(run, name) for name in ("command", "exit_code", "output", "seconds", "stage", "log")}

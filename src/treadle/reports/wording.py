@@ -11,6 +11,7 @@ from treadle.i18n import later, plural, tr
 from treadle.model import stops
 from treadle.model.reasons import MEANINGS
 from treadle.model.task import STUCK, Reason, proof_in_words
+from treadle.model.verification import Requirement
 from treadle.project.context import Context
 from treadle.reports.landed import PROOFS, Landed, Size
 from treadle.reports.status import Status
@@ -35,6 +36,7 @@ _WORDS = {
     "agent": later("agent"),
     "worker": later("worker"),
     "planner": later("planner"),
+    "verifier": later("verifier"),
     "reviewer": later("reviewer"),
 }
 _WITHHELD = {
@@ -77,6 +79,18 @@ def flag_words(kind: str) -> str:
 def standing_words(one: Landed) -> str:
     """How far a task's work is proved, or what a commit of no task is."""
     return proof_in_words(one.proof or "held") if one.kind == "task" else tr(_KINDS[one.kind])
+
+
+def requirement_words(one: Requirement) -> str:
+    return tr("asked: {text} [{tests}]", text=one_line(one.text, 160), tests=tests_words(one))
+
+
+def tests_words(one: Requirement) -> str:
+    """Say which tests show a requirement."""
+    shown = listed(one.tests, 3) if one.tests else tr("no test")
+    if one.unconfirmed:
+        return tr("{tests}; not seen to pass: {others}", tests=shown, others=listed(one.unconfirmed, 3))
+    return shown
 
 
 def size_words(size: Size) -> str:
@@ -248,6 +262,8 @@ def _commit_lines(commits: Sequence[Landed]) -> Iterator[str]:
 def _proof_and_size(one: Landed) -> str:
     is_excused = one.untestable and one.proof in ("held", None)
     standing = proof_in_words("held", one_line(one.untestable or "", 300)) if is_excused else standing_words(one)
+    if one.verified:
+        standing += tr(", ") + tr("verified")
     return f"({standing}) {size_words(one.size)}"
 
 
@@ -255,8 +271,11 @@ def _evidence(one: Landed) -> Iterator[str]:
     yield from (f"! {flag_words(flag.kind)}: {flag.detail}" for flag in one.flags)
     if one.proved_by:
         yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))
-    elif one.proof and not one.untestable:
+    elif one.proof and not (one.untestable or one.requirements):
         yield tr(PROOFS[one.proof])
+    yield from (tr("the verifier caught: {words}", words=caught.message or caught.test) for caught in one.caught)
+    yield from map(requirement_words, one.requirements[:SHOWN])
+    yield from _more(len(one.requirements) - SHOWN)
     if one.summary:
         yield tr("the agent said: {words}", words=one.summary)
     if one.question:

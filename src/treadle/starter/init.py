@@ -23,10 +23,13 @@ from treadle.starter.trial import Console, Trial, Tried
 from treadle.text import listed, tail_of
 from treadle.workspace.copies import INSTRUCTIONS, untracked_among
 
-_EXAMPLES = {"tasks": "TODO.md", "check": "make test"}
+_EXAMPLES = {"tasks": "TODO.md", "check": "make test", "verifier": "claude"}
+_COMMENTS = {
+    "verifier": "# Tries to break each change: one more call a task, and two more if it finds a fault. Or: false\n"
+}
 # The keys that are written in the place of each line such as <tasks>.
 _PLACES = {
-    "agent": ("agent", "language"),
+    "agent": ("agent", "verifier", "language"),
     "tasks": ("tasks", "deliver"),
     "check": ("check", "setup", "copy", "allow_red"),
 }
@@ -166,9 +169,12 @@ def _remarks(project: Project, loop: Loop, tasks: Sequence[Task]) -> list[str]:
 
 def _text(template: str, keys: dict[str, Any], words: dict[str, str], offer: str = "") -> str:
     def line(key: str) -> str:
+        return _COMMENTS.get(key, "") + setting(key) if key in keys else ""
+
+    def setting(key: str) -> str:
         if keys.get(key):
             return yaml.safe_dump({key: keys[key]}, allow_unicode=True, width=10**6, sort_keys=False)
-        return f"# {key}: {_EXAMPLES[key]}\n" if key in keys and key in _EXAMPLES else ""
+        return f"# {key}: {_EXAMPLES[key]}\n" if key in _EXAMPLES else ""
 
     def filled(found: re.Match[str]) -> str:
         if found[1] in words:

@@ -12,7 +12,7 @@ from treadle.project.context import Project
 from treadle.starter.detect import likeliest_way, setups_for, suites_of
 from treadle.starter.init import default_agent, tracked_files
 
-_BORROWED = ("agent", "setup", "reset", "copy", "keep", "sandbox", "hide", "expose", "writable", "network")
+_BORROWED = ("agent", "verifier", "setup", "reset", "copy", "keep", "sandbox", "hide", "expose", "writable", "network")
 
 
 def usual_checks(project: Project) -> Sequence[str]:

@@ -61,11 +61,7 @@ class RecipeFiller:
     def design_review(self) -> None:
         self.backlog()
         agent = self.keys["agent"]
-        others = [] if "agent" in self.given else [name for name in agents.installed() if name != agent]
-        self.keys |= {
-            "planner": agent,
-            "reviewer": others[0] if others else agent,
-        }  # another model has other blind spots
+        self.keys |= {"planner": agent, "reviewer": agent if "agent" in self.given else self._second_agent()}
 
     def review(self) -> None:
         suffixes = Counter(s for path in self.tracked if (s := PurePosixPath(path).suffix) and s in SOURCE.split())
@@ -159,6 +155,13 @@ class RecipeFiller:
         self.suites, self.keys["check"] = [list(dict.fromkeys(suite)) for suite in suites], ""
         if not (suites and suites[0][0].check):
             self.tell("No test command was found. Set `check`" + (", or give each task its own." if needed else "."))
+        elif needed:
+            self.keys["verifier"] = self._second_agent() if self.keys["agent"] in agents.CLIENTS else ""
+
+    def _second_agent(self) -> str:
+        """Prefer another client than the worker's, since another model has other blind spots."""
+        agent: str = self.keys["agent"]
+        return next((name for name in agents.installed() if name != agent), agent)
 
     def _checked(self, check: str = "") -> None:
         self.suites = [[Way(self.given.get("check", check), self.given.get("setup", ""))]]

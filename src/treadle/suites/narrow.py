@@ -29,6 +29,12 @@ def only_lints(command: str) -> bool:
     return bool(steps) and all(_is_linter(step.words) for step in steps)
 
 
+def only_runs_tests(command: str) -> bool:
+    """Whether a check is nothing but test runners, so that cutting it down to some files leaves out no linter."""
+    steps = [step for step in steps_of(command) if step.words[0] not in _SETS_UP]
+    return bool(steps) and all(runner_call(step.words) for step in steps)
+
+
 def _line(line: str, wanted: Wanted, within: tuple[str, ...]) -> str | None:
     """Narrow one line of shell. `within` are the scripts that led here."""
     steps = steps_of(line)

@@ -14,7 +14,7 @@ from treadle import patterns
 from treadle.errors import TreadleError
 from treadle.git.command import nul_separated
 from treadle.git.detached import remove
-from treadle.git.objects import SUBMODULE
+from treadle.git.objects import SUBMODULE, Item
 from treadle.git.worktree import Worktree
 from treadle.model.attempt import Order, Snapshot
 from treadle.process.sandbox.rules import Access
@@ -74,6 +74,11 @@ class Checkout:
             if earlier and earlier.isdisjoint((*status.modified, *status.deleted, *status.untracked, *status.ignored)):
                 with self._own_index(order.base) as files:
                     files.switch(order.base, order.start)
+            for objection in order.objections:  # the rest of the work may be here already
+                (self.folder / objection.test).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / objection.test).write_bytes(
+                    self._repo.objects.read(Item(objection.mode, objection.blob))
+                )
             if self._repo.index.exists():
                 shutil.copy2(self._repo.index, saved / "index")
             begun = {*earlier, *(f"{folder}/" for path in earlier for folder in PurePosixPath(path).parents)}

@@ -76,7 +76,7 @@ class Slot:
     def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
         log = self.pool.attempt_folder(order.id) / "setup.log"
         run = partial(self._first_failure, log, halt)
-        if order.edits or not self.pool.sandbox.kind or order.resets:
+        if order.writes or not self.pool.sandbox.kind or order.resets:
             failed = self._setup.hand_over(order.start, order.base, run, reset=order.resets)
         else:
             failed = self._setup.check_out(order.start, run, order.base)
