@@ -10,7 +10,7 @@ import pytest
 from treadle.errors import Halted, TreadleError
 from treadle.forges import HaltingClock, open_forge
 from treadle.forges.address import Address
-from treadle.forges.base import ForgeError
+from treadle.forges.base import ForgeError, Pull
 from treadle.process.clock import Clock
 
 DATE = {"Date": "Thu, 01 Jan 2026 00:00:00 GMT"}
@@ -56,6 +56,7 @@ def server():
     os.environ.update(GH_TOKEN="secret-one", GITEA_TOKEN="secret-two")
     with HTTPServer(("127.0.0.1", 0), Handler) as http:
         script.site = f"http://127.0.0.1:{http.server_port}"
+        os.environ["GITHUB_SERVER_URL"] = script.site
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield script
         http.shutdown()
@@ -158,3 +159,52 @@ def test_the_token_comes_from_the_environment_and_then_from_gh(server, tmp_path)
     (tmp_path / "gh").chmod(0o755)
     os.environ["PATH"] += f":{tmp_path}"
     assert server.forge().token == f"auth-token-{server.site.removeprefix('http://')}"
+
+
+@pytest.mark.parametrize(
+    ("site", "variables", "token"),
+    [
+        ("https://github.com", {}, "hosted"),
+        ("https://corp.ghe.com", {}, "hosted"),
+        ("https://github.corp.test", {}, "enterprise"),
+        ("https://github.corp.test", {"GH_ENTERPRISE_TOKEN": ""}, "its-own-login"),
+        ("https://github.corp.test", {"GH_ENTERPRISE_TOKEN": "", "GH_HOST": "github.corp.test"}, "its-own-login"),
+        ("https://github.corp.test", {"GH_HOST": "github.other.test"}, "its-own-login"),
+        ("https://a.test", {"GH_ENTERPRISE_TOKEN": "", "GITHUB_SERVER_URL": "https://a.test"}, "hosted"),
+        ("https://github.com", {"GITHUB_SERVER_URL": "https://a.test"}, "its-own-login"),
+    ],
+)
+def test_a_token_is_only_for_its_own_host(tmp_path, site, variables, token):
+    """Opening a forge sends nothing. The real `gh` too would give a variable's token before its own login."""
+    (tmp_path / "gh").write_text('#!/bin/sh\necho "${GH_TOKEN:-${GH_ENTERPRISE_TOKEN:-its-own-login}}"\n')
+    (tmp_path / "gh").chmod(0o755)
+    os.environ["PATH"] += f":{tmp_path}"
+    os.environ.update({"GH_TOKEN": "hosted", "GH_ENTERPRISE_TOKEN": "enterprise", **variables})
+    assert open_forge(Address("github", site, "o", "r"), Clock()).token == token
+
+
+def test_the_jobs_token_takes_over_from_one_that_expires_but_not_from_a_wrong_one(server):
+    os.environ.update(GITHUB_ACTIONS="true", GITHUB_TOKEN="the-jobs")
+    found, expired = (200, [], {}), (401, {"message": "Bad credentials"}, {})
+    with pytest.raises(ForgeError, match="401"):
+        server.forge(expired, found).issues("treadle")
+    forge = server.forge(found, expired, found)
+    assert (forge.renew_token(), forge.renew_token(), forge.issues("treadle")) == (False, True, [])
+    assert server.asked[-1][2] == "token the-jobs"
+
+
+PULL = Pull(1, "", "", "", "treadle/work--1", "0" * 40, "main", "open")
+QUEUED = {"data": {"repository": {"pullRequest": {"id": "1", "isMergeQueueEnabled": True, "isInMergeQueue": False}}}}
+
+
+def test_only_a_server_that_does_not_know_merge_queues_is_taken_to_have_none(server):
+    def erring(**error):
+        return 200, {"errors": [error]}, {**DATE, "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(NOW + 99)}
+
+    limited = erring(type="RATE_LIMITED", message="API rate limit exceeded")
+    assert (server.forge(limited, (200, QUEUED, {})).queue(PULL), server.slept) == ("outside", [100])
+    with pytest.raises(ForgeError, match="takes no more requests"):
+        server.forge(limited).queue(PULL)
+    with pytest.raises(ForgeError, match="Something went wrong"):
+        server.forge(erring(message="Something went wrong")).queue(PULL)
+    assert server.forge(erring(extensions={"code": "undefinedField"})).queue(PULL) == "none"

@@ -130,3 +130,42 @@ def test_the_merge_queue_is_joined_once_and_left_for_a_review(on_github):
     assert forge.queue == [] and "has dropped it" in team.ledger().journal.of_kinds(["not merged"])[-1].text
     forge.merge(PULL)
     assert team.run() == "done"
+
+
+def allowing(*methods):
+    flags = (
+        "dismiss_stale_reviews_on_push",
+        "require_code_owner_review",
+        "require_last_push_approval",
+        "required_review_thread_resolution",
+    )
+    parameters = {"allowed_merge_methods": list(methods), "required_approving_review_count": 0}
+    return {"type": "pull_request", "parameters": parameters | dict.fromkeys(flags, False)}
+
+
+@pytest.mark.parametrize(
+    ("rules", "methods"),
+    [
+        ([allowing("merge", "rebase")], ["merge"]),
+        ([allowing("merge", "rebase"), {"type": "required_linear_history"}], ["rebase"]),
+        ([allowing("merge"), {"type": "required_linear_history"}], []),
+    ],
+)
+def test_the_bases_rules_narrow_the_way_of_merging(on_github, rules, methods):
+    forge, head = proposed(on_github)
+    forge.rules["main"] = rules
+    forge.run_workflow(head, GREEN)
+    on_github.run()
+    assert forge.merge_methods == methods
+    said = on_github.sample.treadle("doctor", "--no-trial", code=None).stdout
+    assert ("no way of merging" in said) == (not methods)
+
+
+def test_an_issue_is_closed_when_its_work_is_merged_into_another_branch_than_the_default(on_github):
+    on_github.start(base="next")
+    on_github.push_to("next", {"later": ""})
+    on_github.forge.file_issue("Write it", CONTRACT)
+    on_github.run()
+    on_github.forge.merge(PULL)
+    assert on_github.forge.is_open(1)
+    assert on_github.run() == "done" and not on_github.forge.is_open(1)

@@ -131,7 +131,7 @@ class Repository:
         self.lock, self.violations, self.logs = threading.RLock(), [], {}
         self._issues, self._comments, self._ids = {}, [], itertools.count(1000)
         self._runs, self._checks, self._contexts = [], [], []
-        self.kind, self.me = "job", BOT
+        self.kind, self.me, self.merge_methods = "job", BOT, []
         self.may_open_pulls, self.may_read_actions, self.squash_keeps_the_text = True, True, True
         self.queue, self.rules = None, {}  # a list, where the base has a merge queue; and by branch
         sample.git("init", "-q", "--bare", "-b", "main", self.push_url)
@@ -267,7 +267,8 @@ class Repository:
         self._git("update-ref", "-d", f"refs/heads/{issue['_head']}")
         self._change(number, state="closed", _merged=commit, _merged_at=_now())
         self.queue = self.queue and [other for other in self.queue if other != number]
-        for closed in re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", issue["body"]):
+        heeded = issue["body"] if issue["_base"] == "main" else ""
+        for closed in re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)", heeded):
             self.close(int(closed))
         return commit
 
@@ -357,6 +358,11 @@ class Repository:
         issue = self._issues.get(issue_number)
         return (200, _public(issue)) if issue else (404, {"message": "Not Found"})
 
+    @_route("PATCH", _REPO + "/issues/{issue_number}")
+    def _edit_issue(self, body, issue_number, **_):
+        self._change(issue_number, **body)
+        return 200, _public(self._issues[issue_number])
+
     @_route("GET", _REPO + "/issues/{issue_number}/events")
     def _events(self, body, issue_number, **_):
         return 200, self._issues[issue_number]["_events"]
@@ -415,6 +421,7 @@ class Repository:
             return 405, {"message": "Changes must be made through the merge queue"}
         if body["sha"] != self._pull(pull_number)["head"]["sha"]:
             return 409, {"message": "Head branch was modified"}
+        self.merge_methods.append(body["merge_method"])
         return 200, {"sha": self.merge(pull_number), "merged": True}
 
     @_route("GET", _REPO + "/pulls/{pull_number}/reviews")

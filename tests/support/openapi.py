@@ -52,6 +52,8 @@ def _filled(value, schema):
     schema = _resolved(schema)
     if value is None:
         return None
+    if len(parts := schema.get("allOf", ())) == 2 and not _resolved(parts[1]).get("required"):
+        return _filled(value, parts[0])  # the second only adds fields that may be left out
     if "allOf" in schema or (schema.get("oneOf") and any("allOf" in _resolved(c) for c in schema["oneOf"])):
         return value  # it must be whole already
     if choices := schema.get("anyOf") or schema.get("oneOf"):

@@ -36,10 +36,15 @@ class Address(NamedTuple):
         return _host(self.site)
 
     @property
+    def is_hosted(self) -> bool:
+        """Whether GitHub itself runs the server."""
+        return self.site == GITHUB or self.host.endswith(".ghe.com")
+
+    @property
     def api(self) -> str:
         if self.kind == "gitea":
             return f"{self.site}/api/v1"
-        if self.site == GITHUB or self.host.endswith(".ghe.com"):
+        if self.is_hosted:
             return f"https://api.{self.host}"
         return f"{self.site}/api/v3"
 
@@ -78,10 +83,16 @@ def origin_url(repo: Repo) -> str:
 _POINT_ORIGIN = f"point it at the repository: `git remote set-url {REMOTE} URL`"
 
 
+def site_in(variable: str) -> str:
+    """Read a server's address, or just its host, from the environment."""
+    given = os.environ.get(variable, "")
+    return given and (given if "://" in given else f"https://{given}").rstrip("/").lower()
+
+
 def _usual_github() -> str:
-    """GitHub Actions sets the first of these, and users of `gh` the second."""
-    given = os.environ.get("GITHUB_SERVER_URL") or os.environ.get("GH_HOST") or GITHUB
-    return (given if "://" in given else f"https://{given}").rstrip("/").lower()
+    """GitHub Actions sets the first of these, and users of `gh` the second. Gitea's jobs set the first to Gitea."""
+    on_gitea = os.environ.get("GITEA_ACTIONS") or os.environ.get("FORGEJO_ACTIONS")
+    return ("" if on_gitea else site_in("GITHUB_SERVER_URL")) or site_in("GH_HOST") or GITHUB
 
 
 def _site(scheme: str, host: str, under: str) -> str:

@@ -1,7 +1,8 @@
 """HTTP as forges need it: waiting out rate limits, retrying outages, and following pages."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from itertools import count
 from typing import Any, TypeVar
@@ -26,9 +27,14 @@ _TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
 
 
 class Api:
-    def __init__(self, url: str, headers: Mapping[str, str], clock: Clock, token_fix: str) -> None:
+    def __init__(
+        self, url: str, tokens: Sequence[str], headers: Mapping[str, str], clock: Clock, token_fix: str
+    ) -> None:
+        """Each later one of the `tokens` takes over when the one before it has worked, and then expired."""
+        self.token, *self._spare_tokens = tokens
+        self._has_worked = False
         # httpx drops the token when a redirect leads to another host.
-        headers = {"User-Agent": "treadle", **headers}
+        headers = {"User-Agent": "treadle", "Authorization": f"token {self.token}", **headers}
         self._client = httpx.Client(base_url=url, headers=headers, timeout=30, follow_redirects=True)
         self._host = self._client.base_url.netloc.decode()
         self._clock = clock
@@ -99,8 +105,13 @@ class Api:
                     raise ForgeError(problem, "check the address and the network, then run again") from None
                 self._clock.sleep(PAUSES[tries])
                 continue
-            if response.is_success:
+            if response.is_success and not _is_graphql_limit(response):
+                self._has_worked = True
                 return response
+            if response.status_code == 401 and self._has_worked and self._spare_tokens:
+                self.token = self._spare_tokens.pop(0)
+                self._client.headers["Authorization"] = f"token {self.token}"
+                continue
             asked, outage = self._asked_to_wait(response), response.is_server_error
             if asked is not None and (last or asked > LONGEST_WAIT):
                 problem = f"{self._host} takes no more requests for {duration_text(asked)}"
@@ -125,11 +136,11 @@ class Api:
         now = _time(headers.get("date", "")) or self._clock.now()  # the two clocks may differ
         if after := headers.get("retry-after"):
             return int(after[:9]) if after.isdecimal() else max(0.0, (_time(after) or now + _UNTIMED_LIMIT) - now)
-        if response.status_code not in (403, 429):
+        if response.status_code not in (200, 403, 429):
             return None
         if headers.get("x-ratelimit-remaining") == "0" and (reset := headers.get("x-ratelimit-reset", "")).isdecimal():
             return max(0.0, int(reset[:12]) - now) + 1
-        return _UNTIMED_LIMIT if response.status_code == 429 or "rate limit" in response.text.lower() else None
+        return _UNTIMED_LIMIT if response.status_code != 403 or "rate limit" in response.text.lower() else None
 
     def _refusal(self, response: httpx.Response) -> ForgeError:
         status, request = response.status_code, response.request
@@ -159,6 +170,16 @@ def if_given(ask: Callable[[], T]) -> T | None:
 class _Said(msgspec.Struct):
     message: str = ""
     errors: list[dict[str, Any] | str] | None = None
+
+
+def _is_graphql_limit(response: httpx.Response) -> bool:
+    """GraphQL says that a rate limit is reached with status 200."""
+    if not response.url.path.endswith("/graphql"):
+        return False
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        errors = str(msgspec.json.decode(response.content, type=_Said).errors or "").lower()
+        return "rate_limit" in errors or "rate limit" in errors
+    return False
 
 
 def _said(response: httpx.Response) -> str:

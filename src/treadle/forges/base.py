@@ -114,8 +114,13 @@ class Forge(Protocol):
     """Every method raises ForgeError rather than give an empty or partial answer."""
 
     address: Address
-    token: str
     job_account: str  # the login of the token that the forge's own CI gives each job
+
+    @property
+    def token(self) -> str: ...
+
+    def renew_token(self) -> bool:
+        """Change to a spare token if this one has expired. True if it did."""
 
     def me(self) -> str: ...
 
@@ -128,6 +133,8 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> Issue | None:
         """Read an issue. Also a pull request, since they share their numbers. None if it is deleted or moved."""
+
+    def close_issue(self, number: int) -> None: ...
 
     def past(self, issue: Issue) -> IssueHistory: ...
 

@@ -96,7 +96,7 @@ class Gitea(RestForge):
     def __init__(self, address: Address, clock: Clock) -> None:
         token = (os.environ.get("GITEA_TOKEN") or os.environ.get("FORGEJO_TOKEN") or "").strip()
         fix = f"set GITEA_TOKEN; or, if this is GitHub Enterprise, GH_HOST={address.host}"
-        super().__init__(address, clock, token, fix, {"Accept": "application/json"})
+        super().__init__(address, clock, [token] if token else [], fix, {"Accept": "application/json"})
 
     def past(self, issue: Issue) -> IssueHistory:
         events = list(self._all(f"{self._repo}/issues/{issue.number}/timeline", list[_Event], {}))

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from msgspec import Struct, ValidationError, convert
 
 from treadle.forges import wire
-from treadle.forges.address import GITHUB, Address
+from treadle.forges.address import Address, site_in
 from treadle.forges.api import Query, if_given
 from treadle.forges.base import ForgeError, Issue, IssueHistory, Labelling, Pull, Queue, Remark, Review, Setting, Status
 from treadle.forges.github_ci import PAGE, Checks
@@ -37,6 +37,9 @@ ENQUEUE = """mutation($id: ID!, $head: GitObjectID!) {
 DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
 
 _ANSWERED = 200  # the status of a GraphQL reply that holds errors
+_UNKNOWN_FIELD = 400  # given to one whose errors say that the server does not know the query
+_NO_METHOD = "the repository's settings and the base's rules leave no way of merging"
+_TOKENS, _ENTERPRISE_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN"), ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _OWN_TOKEN = "store a personal or an app's token, and give it to Treadle as GH_TOKEN"
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _VERDICTS: dict[str, Literal["approved", "changes", "comment"]] = {
@@ -75,6 +78,7 @@ class _Required(Struct):
 class _Parameters(Struct):
     required_status_checks: list[_Required] = []
     required_approving_review_count: int = 0
+    allowed_merge_methods: list[str] | None = None
 
 
 class _Rule(Struct):
@@ -100,7 +104,9 @@ class GitHub(RestForge):
     _latest_first = MappingProxyType({"sort": "updated", "direction": "desc"})
 
     def __init__(self, address: Address, clock: Clock) -> None:
-        super().__init__(address, clock, _token(address), "set GH_TOKEN, or run `gh auth login`", _HEADERS)
+        name = "GH_TOKEN" if address.is_hosted or _is_home(address) else "GH_ENTERPRISE_TOKEN"
+        fix = f"set {name}, or run `gh auth login --hostname {address.host}`"
+        super().__init__(address, clock, _tokens(address), fix, _HEADERS)
 
     def past(self, issue: Issue) -> IssueHistory:
         events = list(self._all(f"{self._repo}/issues/{issue.number}/events", list[_Event], {}))
@@ -150,17 +156,18 @@ class GitHub(RestForge):
         return self._api.log(f"{self._repo}/actions/jobs/{status.job}/logs") if status.job else ""
 
     def merge(self, pull: Pull) -> str:
-        allowed = self._repository
-        method = "merge" if allowed.allow_merge_commit else "rebase"
-        if allowed.allow_squash_merge:
-            method = "squash"
-        return self._unseen_checks(pull) or self._merge("PUT", pull, {"sha": pull.head, "merge_method": method})
+        if why := self._unseen_checks(pull):
+            return why
+        if any(rule.type == "merge_queue" for rule in self._rules(pull.base)):  # the token may be able to bypass it
+            return f"{pull.base} has a merge queue, which GitHub does not offer for this pull request"
+        method = self._merge_method(pull.base)
+        return self._merge("PUT", pull, {"sha": pull.head, "merge_method": method}) if method else _NO_METHOD
 
     def queue(self, pull: Pull) -> Queue:
         try:
             found = self._queued(pull)
         except ForgeError as error:
-            if error.status == _ANSWERED:  # a server from before merge queues
+            if error.status == _UNKNOWN_FIELD:  # a server from before merge queues
                 return "none"
             raise
         if found.is_in_merge_queue:
@@ -208,6 +215,8 @@ class GitHub(RestForge):
         if barred := [rule.type for rule in self._rules(branch) if rule.type in ("creation", "update", "pull_request")]:
             fix = "leave `treadle/*` out of that ruleset, unless the token may bypass it"
             yield Setting("warning", f"a ruleset restricts pushes to the loop's branches ({', '.join(barred)})", fix)
+        if merges and not self._merge_method(base):
+            yield Setting("error", _NO_METHOD, "allow the same method, such as squashing, in both")
         for rule in self._rules(base) if merges else ():
             if rule.type == "merge_queue" and of_a_job:
                 yield Setting("error", f"a job's own token cannot use the merge queue of {base}", _OWN_TOKEN)
@@ -217,6 +226,20 @@ class GitHub(RestForge):
     @cached_property
     def _checks(self) -> Checks:
         return Checks(self._api, self._repo)
+
+    def _merge_method(self, base: str) -> str | None:
+        """Choose the first method that the repository and each of the base's rules allow."""
+        repository = self._repository
+        allowed = {
+            "squash": repository.allow_squash_merge,
+            "merge": repository.allow_merge_commit,
+            "rebase": repository.allow_rebase_merge,
+        }
+        for rule in self._rules(base):
+            allowed["merge"] &= rule.type != "required_linear_history"
+            if named := rule.parameters and rule.parameters.allowed_merge_methods:
+                allowed = {method: is_allowed and method in named for method, is_allowed in allowed.items()}
+        return next((method for method in allowed if allowed[method]), None)
 
     def _unseen_checks(self, pull: Pull) -> str:
         """Stand in for the checks that the token cannot read.
@@ -265,15 +288,23 @@ class GitHub(RestForge):
             return convert(value, kind)
         except (LookupError, TypeError, ValidationError):
             problem = f"{self.address.host} refused `{path[-1]}`: {one_line(str(reply.get('errors', reply)), 400)}"
-            raise ForgeError(problem, "let the token read issues and pull requests", _ANSWERED) from None
+            status = _UNKNOWN_FIELD if "undefinedField" in str(reply.get("errors")) else _ANSWERED
+            raise ForgeError(problem, "let the token read issues and pull requests", status) from None
 
 
-def _token(address: Address) -> str:
-    names = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN") if address.site != GITHUB else ()
-    for name in (*names, "GH_TOKEN", "GITHUB_TOKEN"):
-        if token := os.environ.get(name, "").strip():
-            return token
+def _is_home(address: Address) -> bool:
+    """Whether GH_TOKEN and GITHUB_TOKEN are for this server: the one whose job this is, or else GitHub's own."""
+    return address.site == site if (site := site_in("GITHUB_SERVER_URL")) else address.is_hosted
+
+
+def _tokens(address: Address) -> list[str]:
+    """Find the tokens that are meant for this server. An app's ends after an hour, and the job's own then serves."""
+    is_enterprise = not address.is_hosted and site_in("GH_HOST") in ("", address.site)
+    names = [*(_ENTERPRISE_TOKENS if is_enterprise else ()), *(_TOKENS if _is_home(address) else ())]
+    if tokens := list(dict.fromkeys(token for name in names if (token := os.environ.get(name, "").strip()))):
+        return tokens if os.environ.get("GITHUB_ACTIONS") else tokens[:1]
     if not shutil.which("gh"):
-        return ""
-    told = run_tool(["gh", "auth", "token", "--hostname", address.host], timeout=60)
-    return "" if told.exit_code else told.stdout.decode(errors="replace").strip()
+        return []
+    env = {name: value for name, value in os.environ.items() if name not in (*_TOKENS, *_ENTERPRISE_TOKENS)}
+    told = run_tool(["gh", "auth", "token", "--hostname", address.host], env=env, timeout=60)
+    return [] if told.exit_code else told.stdout.decode(errors="replace").split()[:1]

@@ -25,21 +25,32 @@ class RestForge(ABC):
     _dependencies: str  # the path, under an issue, of those that block it
     _latest_first: Query
 
-    def __init__(self, address: Address, clock: Clock, token: str, token_fix: str, headers: dict[str, str]) -> None:
-        if not re.fullmatch(r"[!-~]+", token):
-            problem = "holds a space or a character that no token has" if token else "is missing"
+    def __init__(
+        self, address: Address, clock: Clock, tokens: list[str], token_fix: str, headers: dict[str, str]
+    ) -> None:
+        if not (tokens and re.fullmatch(r"[!-~]+", "".join(tokens))):
+            problem = "holds a space or a character that no token has" if tokens else "is missing"
             raise TreadleError(f"the token for {address.host} {problem}", token_fix)
         self.address = address
-        self.token = token
-        self._api = Api(address.api, {"Authorization": f"token {token}", **headers}, clock, token_fix)
+        self._api = Api(address.api, tokens, headers, clock, token_fix)
         self._repo = f"/repos/{address.owner}/{address.name}"
         self._clock = clock
         self._writers: dict[str, tuple[float, bool]] = {}
-        self._me = ""
+        self._me: dict[str, str] = {}  # by token
+
+    @property
+    def token(self) -> str:
+        return self._api.token
 
     def me(self) -> str:
-        self._me = self._me or self._ask_who()
-        return self._me
+        if self.token not in self._me:
+            self._me[self.token] = self._ask_who()
+        return self._me[self.token]
+
+    def renew_token(self) -> bool:
+        was = self.token
+        self._api.send("GET", self._repo)
+        return self.token != was
 
     def can_write(self, login: str) -> bool:
         asked, answer = self._writers.get(login, (0.0, False))
@@ -65,6 +76,9 @@ class RestForge(ABC):
                 return None
             raise
         return issue if issue.number == number else None
+
+    def close_issue(self, number: int) -> None:
+        self._api.send("PATCH", f"{self._repo}/issues/{number}", body={"state": "closed"})
 
     def blockers(self, issue: Issue) -> list[Issue]:
         path = f"{self._repo}/issues/{issue.number}/{self._dependencies}"

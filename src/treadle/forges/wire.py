@@ -30,6 +30,7 @@ class Repository(Struct):
     default_branch: str = ""
     allow_squash_merge: bool = True
     allow_merge_commit: bool = True
+    allow_rebase_merge: bool = True
     default_merge_style: str = "merge"
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from treadle.forges.base import Pull
 from treadle.ledger.transitions import DoneBy
-from treadle.model.task import History, TaskRecord
+from treadle.model.task import History, Task, TaskRecord
 from treadle.project.slots import Slots
 from treadle.pulls.context import PullContext
 from treadle.pulls.follow_up import FollowUp
@@ -99,6 +99,8 @@ class Reconciler:
         base, merged = pulls.tips()[0], pull.state == "merged"
         dropped = not merged and (record.state in ("done", "skipped") or pulls.is_withdrawn(task))
         kept = None if merged or dropped else self._as_one_commit(pull, base, task.id)
+        if merged:
+            self._close_issue(task, pull)
         with ledger.transaction():
             self._memory.end(task.id, EndedPull(pull.number, merged))
             if merged:
@@ -123,6 +125,13 @@ class Reconciler:
                 ledger.transitions.skip(record, "dropped", detail, detail=detail)
                 if thread := self._memory.thread(task.id):  # its issue is out of sight until it is reopened
                     self._memory.keep(task.id, replace(thread, finished=0.0))
+
+    def _close_issue(self, task: Task, pull: Pull) -> None:
+        """Close a merged task's issue. The forge heeds `Closes` only on the default branch."""
+        forge, number = self._pulls.forge, self._pulls.issue_of(task)
+        issue = forge.issue(number) if number and pull.base != forge.default_branch() else None
+        if issue and issue.open and forge.past(issue).reopened < pull.merged_at:
+            forge.close_issue(issue.number)
 
     def _as_one_commit(self, pull: Pull, base: str, task: str) -> str | None:
         """A closed pull request's whole change, in the form that `approve` can deliver again."""

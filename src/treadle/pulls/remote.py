@@ -102,7 +102,7 @@ class Remote:
             git = git.with_env(TREADLE_FORGE_TOKEN=self._forge.token)
             options = ["-c", "credential.helper=", "-c", f"credential.{self._forge.address.site}.helper={_HELPER}"]
         done = git.try_run(*options, *args)
-        if done.exit_code and not self._with_token and _REFUSED.search(done.stderr):
+        if done.exit_code and _REFUSED.search(done.stderr) and (not self._with_token or self._forge.renew_token()):
             self._with_token = True
             return self._git(*args)
         if done.exit_code:
