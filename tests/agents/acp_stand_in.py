@@ -31,8 +31,12 @@ def read():
 def prompt(request):
     say('{"status": "fail"} is what I must not say.')
     update("something_newer")
-    update("tool_call", toolCallId="t", title="Write a.txt", kind="edit")
-    asked = {"sessionId": "s", "toolCall": {"toolCallId": "t", "kind": "edit"}, "options": OPTIONS}
+    update("tool_call", toolCallId="t", title="Write a.txt", kind="read" if mode == "reads" else "edit")
+    if mode == "huge":
+        say("x" * 9 * 2**20)
+        update("usage_update", used=1, size=9, cost={"amount": 7, "currency": "USD"}, more="x" * 9 * 2**20)
+        return {"result": {"stopReason": "end_turn"}}
+    asked = {"sessionId": "s", "toolCall": {"toolCallId": "t"}, "options": OPTIONS}
     send(id="ask", method="session/request_permission", params=asked)
     if read()["result"]["outcome"]["optionId"] == "allow_once":
         Path("a.txt").write_text("a")
@@ -41,6 +45,8 @@ def prompt(request):
         sys.exit("out of memory")
     if mode == "limited":
         return {"error": {"code": -32603, "message": "Internal error", "data": {"details": "rate limit exceeded"}}}
+    if mode == "forbidden":
+        return {"error": {"code": 403, "message": "The caller does not have permission"}}
     if mode == "hangs":
         assert read()["method"] == "session/cancel"
         return {"result": {"stopReason": "cancelled"}}
@@ -55,7 +61,10 @@ while True:
     request = read()
     options = [{**MODELS, "options": [{"value": name, "name": name} for name in ("small", "large")]}]
     if (method := request.get("method")) == "initialize":
-        send(id=request["id"], result={"protocolVersion": 1})
+        able = {"sessionCapabilities": {"additionalDirectories": {}}} if mode == "older" else {}
+        send(id=request["id"], result={"protocolVersion": 1, "agentCapabilities": able})
+    elif method == "session/new" and mode == "older":
+        send(id=request["id"], result={"sessionId": "s", "models": {"availableModels": [{"modelId": "large"}]}})
     elif method == "session/new" and mode == "logged-out":
         send(id=request["id"], error={"code": -32000, "message": "Authentication required"})
     elif method == "session/prompt":

@@ -53,6 +53,7 @@ def test_stop_now_cancels_it(sample):
         ("works", {"acp": "echo"}, {}, 2, "starts an ACP server"),
         ("credits", {}, {"cost": 9}, 2, "did not report its cost"),
         ("limited", {}, {"wait": 0}, 4, "limits.wait"),
+        ("forbidden", {}, {}, 2, "cannot use its account"),
         ("dies", {}, {}, 3, "out of memory"),
         ("refuses", {}, {}, 3, "with `refusal`"),
     ],
@@ -67,6 +68,33 @@ def test_with_no_sandbox_a_reader_is_refused_an_edit(sample):
     start(sample, "works", edit=False, check=None, sandbox="off")
     sample.treadle("run")
     assert '"reject_once"' in heard(sample) and sample.outcomes() == {"one": "done"}
+
+
+def test_a_request_for_permission_has_the_kind_that_its_tool_call_had(sample):
+    start(sample, "reads", edit=False, check=None, sandbox="off")
+    sample.treadle("run")
+    assert '"allow_once"' in heard(sample) and "additionalDirectories" not in heard(sample)
+
+
+def test_an_older_list_of_models_is_used_and_the_results_folder_is_offered(sample):
+    start(sample, "older", {"model": "large"})
+    sample.treadle("run")
+    assert all(words in heard(sample) for words in ("session/set_model", '"large"', "additionalDirectories"))
+
+
+@pytest.mark.slow
+def test_an_event_beyond_the_limit_is_passed_over(sample):
+    start(sample, "huge", limits={"attempts": 1})
+    assert sample.json("run", code=3)["cost_usd"] is None
+    assert sample.outcomes() == {"one": "needs_human:no_change"}
+
+
+@pytest.mark.outside
+def test_real_gemini_takes_a_model_and_its_refusal_blames_no_task(sample):
+    sample.start_with(["Greet"], agent={"acp": "gemini --acp --skip-trust", "model": "gemini-2.5-flash"})
+    stage = Stage(sample, gemini=[{"status": 403, "body": {"error": {"code": 403, "message": "No permission"}}}])
+    assert "cannot use its account" in stage.treadle("run", code=2).stderr
+    assert sample.outcomes() == {"greet": "pending"} and "flash" in stage.requests("gemini")[-1]["model"]
 
 
 @pytest.mark.outside

@@ -13,11 +13,13 @@ from typing import Any, Self, cast
 import acp
 from acp import schema
 from acp.client.connection import ClientSideConnection
+from acp.connection import StreamEvent
 
 from treadle.agents.base import Reader, Request
 from treadle.agents.refusals import refusal
 from treadle.model.attempt import Call, Trouble, Usage
 from treadle.model.loop import AgentSpec
+from treadle.process.output import Lines
 from treadle.text import json_line, listed, one_line
 
 _AUTH_REQUIRED = -32000
@@ -42,6 +44,9 @@ class Session(Reader):
         self._denials: list[str] = []
         self._usage = self._told = Usage()
         self._is_prompted = False
+        self._lines = Lines(self._pass_on)
+        self._kinds: dict[str, str] = {}  # of each tool call, which a request for permission need not repeat
+        self._older_models: list[str] = []
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -53,7 +58,7 @@ class Session(Reader):
         self._ours.close()
 
     def write(self, chunk: bytes) -> None:
-        self._loop.call_soon_threadsafe(self._output.feed_data, chunk)
+        self._lines.write(chunk)
 
     def poll(self) -> None:
         self._request.watcher.doing(self._activity)
@@ -82,6 +87,8 @@ class Session(Reader):
             self._activity = self._text[-300:].strip().rpartition("\n")[2]
         elif isinstance(update, schema.ToolCallStart):
             self._text, self._activity = "", update.title  # the final message is what follows the last tool
+        if isinstance(update, schema.ToolCallStart | schema.ToolCallProgress) and update.kind:
+            self._kinds[update.tool_call_id] = update.kind
         cost = update.cost if isinstance(update, schema.UsageUpdate) else None
         # Agents say 0 for a model whose price they do not know. Their token totals may be of the last reply alone.
         if cost and cost.currency.upper() == "USD" and 0 < cost.amount < 10**9:
@@ -91,7 +98,7 @@ class Session(Reader):
         self, session_id: str, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
         """An agent need not ask, so this restrains nobody: the sandbox does. Without one, a reader may only read."""
-        request, kind = self._request, tool_call.kind
+        request, kind = self._request, tool_call.kind or self._kinds.get(tool_call.tool_call_id)
         allowed = request.web if kind == "fetch" else bool(request.sandbox) or kind in _READING
         if request.read_only and not allowed:
             self._denials.append(one_line(tool_call.title or kind or "a tool", 300))
@@ -101,20 +108,31 @@ class Session(Reader):
             return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome())
         return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(option_id=chosen.option_id))
 
+    def _pass_on(self, line: bytes) -> None:
+        """An event that was too long has been cut, so it is no JSON and is passed over."""
+        self._loop.call_soon_threadsafe(self._output.feed_data, line + b"\n")
+
+    def _note_older_models(self, event: StreamEvent) -> None:
+        """Read the list of models as Gemini CLI gives it, which the protocol's package no longer does."""
+        with suppress(LookupError, TypeError):
+            self._older_models = [str(one["modelId"]) for one in event.message["result"]["models"]["availableModels"]]
+
     def _hang_up(self) -> None:
         if self._thread.is_alive():
+            self._lines.flush()
             self._loop.call_soon_threadsafe(self._output.feed_eof)
         self.its_input.close()  # which ends a write that nobody reads
         self._thread.join()
 
     async def _converse(self) -> None:
         _, writer = await asyncio.open_connection(sock=self._ours)
-        agent = acp.connect_to_agent(cast(acp.Client, self), writer, self._output)
+        agent = acp.connect_to_agent(cast(acp.Client, self), writer, self._output, observers=[self._note_older_models])
         try:
             await self._prompt(agent)
         except acp.RequestError as error:
             words, command = f"{error} {json_line(error.data) if error.data else ''}", one_line(self._spec.command)
-            status = 401 if error.code == _AUTH_REQUIRED else None
+            # Gemini CLI gives the status with which its API refused.
+            status = error.code if 400 <= error.code < 600 else {_AUTH_REQUIRED: 401}.get(error.code)
             self._end(one_line(words, 600), refusal(command, _LOGIN, words, status))
         except OSError:
             pass  # it has exited, and `conclude` knows how
@@ -126,11 +144,13 @@ class Session(Reader):
         await asyncio.sleep(0)
 
     async def _prompt(self, agent: ClientSideConnection) -> None:
-        spoken = (await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)).protocol_version
-        if spoken != acp.PROTOCOL_VERSION:
+        greeting = await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
+        if (spoken := greeting.protocol_version) != acp.PROTOCOL_VERSION:
             self._refuse(f"speaks version {spoken} of ACP, not {acp.PROTOCOL_VERSION}", "update it, or Treadle")
             return
-        session = await agent.new_session(cwd=str(self._request.folder), mcp_servers=[])
+        able = greeting.agent_capabilities and greeting.agent_capabilities.session_capabilities
+        more = [str(self._request.result_file.parent)] if able and able.additional_directories is not None else None
+        session = await agent.new_session(cwd=str(self._request.folder), additional_directories=more, mcp_servers=[])
         if self._spec.model and not await self._choose_model(agent, session, self._spec.model):
             return
         if self._stop.is_set():
@@ -156,6 +176,9 @@ class Session(Reader):
                     return False
                 await agent.set_config_option(config_id=option.id, session_id=session.session_id, value=model)
                 return True
+        if self._older_models:  # such a list is not all that the agent takes, so the agent judges the name
+            await agent._conn.send_request("session/set_model", {"sessionId": session.session_id, "modelId": model})
+            return True
         self._refuse("offers no choice of model", "remove `model`, and name it in `args` or the agent's own settings")
         return False
 
