@@ -13,6 +13,7 @@ from msgspec import Struct
 from treadle import agents
 from treadle.agents.stream import Client
 from treadle.backlog.sync import sync
+from treadle.config.user import UNREAD, unit_name, user_folder
 from treadle.errors import TreadleError
 from treadle.gates.canary import find_blind_check
 from treadle.gates.checks import Checker
@@ -21,13 +22,13 @@ from treadle.git.repo import OLDEST_GIT, Repo
 from treadle.ledger import integrity_problems
 from treadle.model.attempt import Stage
 from treadle.model.loop import AgentSpec
-from treadle.process import sandbox
+from treadle.process import awake, sandbox
 from treadle.process.secrets import child_environment
 from treadle.process.tool import never, run_tool
 from treadle.project.base import find_base
 from treadle.project.context import Context, Project
 from treadle.sources.base import is_on_forge
-from treadle.text import counted, excerpt, listed, one_line
+from treadle.text import counted, excerpt, listed, one_line, tail_of
 from treadle.workspace.copies import missing_script
 from treadle.workspace.slot import Slot
 
@@ -52,6 +53,7 @@ def examine(folder: Path, only: str | None = None, *, trial: bool = True) -> Ite
         yield from threads.map(_client, agents.CLIENTS)
     yield from (Diagnosis(name, "ok", f"added by {place}") for name, place in agents.added().items())
     yield _sandbox()
+    yield _sleep()
     yield (git := _git())
     if git.level == "error":
         return
@@ -61,6 +63,7 @@ def examine(folder: Path, only: str | None = None, *, trial: bool = True) -> Ite
     except TreadleError as error:
         yield _failure("repository", error)
         return
+    yield from _units(project)
     yield _identity(project.repo)
     yield _signing(project.repo)
     if project.has_ledger:
@@ -121,6 +124,25 @@ def _sandbox() -> Diagnosis:
     if not found.kind:
         return Diagnosis("sandbox", "warning", found.describe(), sandbox.FIX)
     return Diagnosis("sandbox", "ok", ". ".join(filter(None, (found.describe(), found.why_not))))
+
+
+def _sleep() -> Diagnosis:
+    trial, (lid, waking) = awake.Wakefulness(), awake.how_it_sleeps()
+    trial.want(True)
+    way, advice = trial.way, f"{lid}. A schedule does not wake the machine: for that, use {waking}"
+    trial.want(False)
+    if way:
+        return Diagnosis("sleep", "ok", f"a run keeps the machine awake, with `{' '.join(way[:2])}`. {advice}")
+    message = f"neither `caffeinate` nor `systemd-inhibit` works here, so a run cannot keep the machine awake. {advice}"
+    level: Level = "warning" if awake.has_battery() else "absent"
+    return Diagnosis("sleep", level, message, "if it sleeps by itself, turn that off in its power settings")
+
+
+def _units(project: Project) -> Iterator[Diagnosis]:
+    for note in sorted(user_folder().glob(f"{unit_name(project.repo.root)}-*{UNREAD}")):
+        message = f"a schedule could not get into this repository, so it ran nothing: {one_line(tail_of(note, 500))}"
+        fix = f"move the repository out of Documents, Desktop and Downloads, or let the unit in. {note} then goes"
+        yield Diagnosis("schedule", "warning", message, fix)
 
 
 def _git() -> Diagnosis:

@@ -146,9 +146,11 @@ class ProcessAgent(ABC):
         call = reader.conclude(ended.exit_code, stderr)
         # Work that was finished, and paid for, just as a limit struck is still judged.
         keeps_ending = ended.ending == "exit" or (reader.finished and not call.error)
-        return replace(
-            call, exit_code=ended.exit_code, ending=call.ending if keeps_ending else ended.ending, stderr=stderr
-        )
+        ending = call.ending if keeps_ending else ended.ending
+        broke = ending == "idle" or (ending == "exit" and (call.error or (ended.exit_code and not reader.finished)))
+        if ended.slept and broke and not call.trouble:
+            call = replace(call, trouble=Trouble("outage", "the machine slept during the call, which then broke off"))
+        return replace(call, exit_code=ended.exit_code, ending=ending, stderr=stderr)
 
 
 @contextmanager

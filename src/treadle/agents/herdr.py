@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -116,7 +115,7 @@ class _Conversation:
         self._pane = pane
         self._request = request
         self._log = log
-        self._deadline = time.monotonic() + request.limits.call_time
+        self._left = request.limits.call_time
 
     def hold(self) -> Call:
         request = self._request
@@ -160,14 +159,15 @@ class _Conversation:
 
     def _status(self, verb: str, *words: str, within: float | None = None) -> str:
         """Run a command that waits for the agent, and return the status that it ends on."""
-        request, left = self._request, self._deadline - time.monotonic()
-        seconds = max(min(left, within or left), 0.001)
+        request = self._request
+        seconds = max(min(self._left, within or self._left), 0.001)
         argv = ["herdr", "agent", verb, self._pane, *words, "--timeout", f"{seconds * 1000:.0f}"]
         out, err = Tail(2**20), Tail(2**16)
         job = Job(
             argv, request.folder, request.env, seconds + _QUICK, out.write, err.write, halt=request.watcher.should_stop
         )
         ended = request.supervisor.run(job)
+        self._left -= ended.seconds
         self._log.write(f"$ {' '.join(argv)}\n".encode(errors="replace") + out.value() + err.value())
         if ended.ending != "exit":
             raise _CutShort(ended.ending)
@@ -175,6 +175,8 @@ class _Conversation:
             return _parse(_Waited, out.value()).agent.agent_status
         if (refused := _Refused(err.value())).code != "timeout":
             raise refused
+        if ended.slept:  # herdr's own clock may have run on
+            return self._status("wait")
         if within:
             raise TreadleError(f"the agent in {self._tab} did not react to its prompt", _START_AGAIN)
         raise _CutShort("timeout")

@@ -1,5 +1,6 @@
 """What holds for the user as a whole, whichever repository they are in."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import msgspec
 from treadle.config.values import typed
 from treadle.errors import TreadleError
 from treadle.model.loop import Count, Dollars
-from treadle.text import read_text
+from treadle.text import read_text, slug
 
+UNREAD = ".unread"  # ends the name of the note that a unit leaves in `user_folder` if it cannot read its repository
 _KINDS = {"daily_cost": Dollars, "agents": Count}
 
 
@@ -21,6 +23,12 @@ class UserLimits(msgspec.Struct, frozen=True):
 def user_folder() -> Path:
     """Give the folder with the list of projects, and what their runs share. The sandbox hides it."""
     return _xdg("DATA", ".local/share") / "treadle"
+
+
+def unit_name(root: Path) -> str:
+    """Give the start of the names of a repository's units."""
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:6]
+    return f"treadle-{slug(root.name.encode('ascii', 'ignore').decode() or 'repository')}-{digest}"
 
 
 def cache_folder() -> Path:

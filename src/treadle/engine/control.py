@@ -1,16 +1,18 @@
-"""What can stop a run from outside, and the pulse that keeps its time."""
+"""What can stop a run from outside, and the pulse that keeps its time and keeps the machine awake."""
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from treadle.ledger import Ledger
+from treadle.process.awake import Wakefulness, has_battery
+from treadle.process.clock import Stopwatch
 from treadle.process.signals import trapped
 
 _PULSE = 0.1
 _SAVE_EVERY = 1.0
+_WORTH_A_SLEEP = 3600
 
 
 class StopControl:
@@ -21,6 +23,18 @@ class StopControl:
         self._ledger = ledger
         self._at_once = False
         self._announced = False
+        self._awake = Wakefulness()
+
+    @contextmanager
+    def waiting(self, until: float, seconds: float) -> Iterator[None]:
+        """Stop the run's time. For a long wait the machine may sleep, and the run goes on when it wakes."""
+        self.waiting_until = until
+        self._awake.want(seconds < _WORTH_A_SLEEP)
+        try:
+            yield
+        finally:
+            self.waiting_until = None
+            self._awake.want(True)
 
     def stop(self, why: str, *, at_once: bool = False) -> None:
         self.stopped = why if why == "interrupted" else self.stopped or why
@@ -45,17 +59,22 @@ class StopControl:
         with trapped(self._signalled):
             pulse.start()
             try:
+                self._awake.want(True)
+                if not self._awake.way and has_battery():
+                    text = "nothing keeps this machine awake, so the run may pause when you leave: see `treadle doctor`"
+                    self._ledger.journal.add("warning", text)
                 yield
             finally:
+                self._awake.want(False)
                 over.set()
                 pulse.join()
 
     def _beat(self, run: int, on_pulse: Callable[[], None], over: threading.Event) -> None:
-        last, unsaved, ended = time.monotonic(), 0.0, False
+        stopwatch, last, unsaved, ended = Stopwatch(), 0.0, 0.0, False
         try:
             while not ended:
                 ended = over.wait(_PULSE)
-                now = time.monotonic()
+                now = stopwatch.read()
                 unsaved, last = unsaved + (0 if self.waiting_until else now - last), now
                 if unsaved >= _SAVE_EVERY or ended:
                     self._ledger.runs.add_seconds(run, unsaved)

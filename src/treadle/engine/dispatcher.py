@@ -131,18 +131,16 @@ class Dispatcher:
             )
             return "wait"
         journal.add("waiting", f"{duration_text(seconds)} until the agent can be called again; this uses no attempt")
-        control.waiting_until = time
-        while not control.stopped and (left := time - clock.now()) > 0:
-            clock.sleep(min(left, 0.2))
-        control.waiting_until = None
+        with control.waiting(time, seconds):
+            while not control.stopped and (left := time - clock.now()) > 0:
+                clock.sleep(min(left, 0.2))
         return None
 
     def _wait_for_a_seat(self) -> str | None:
         control, journal = self._control, self._context.ledger.journal
         journal.add("waiting", f"your other loops use all the {self._seats.number} `agents` that may work at once")
-        control.waiting_until = self._context.clock.now()
-        self._seats.reserve(lambda: not control.stopped)
-        control.waiting_until = None
+        with control.waiting(self._context.clock.now(), 0):
+            self._seats.reserve(lambda: not control.stopped)
         return None
 
     def _read_tasks(self) -> None:

@@ -73,7 +73,7 @@ class Speaker:
         return answer
 
     def _read_more(self) -> None:
-        if not self._poll.poll(_PATIENCE * 1000):
+        if not any(self._poll.poll(1000) for _ in range(_PATIENCE)):  # so that a sleep counts as one second
             raise Ended(f"it did not answer within {_PATIENCE} seconds")
         if not (chunk := os.read(self._output, 2**16)):
             self._errors.seek(0)

@@ -19,6 +19,7 @@ from typing import NamedTuple
 from treadle.errors import TreadleError
 from treadle.model.attempt import Ending
 from treadle.process import warden
+from treadle.process.clock import Stopwatch
 from treadle.process.sandbox.bubblewrap import stays_as_parent
 from treadle.process.tool import never
 
@@ -51,6 +52,7 @@ class Ended(NamedTuple):
     exit_code: int
     ending: Ending
     seconds: float
+    slept: bool = False  # the machine did meanwhile, which breaks connections and the job's own deadlines
 
 
 class Supervisor:
@@ -62,12 +64,12 @@ class Supervisor:
         self._warden: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     def run(self, job: Job) -> Ended:
-        started = time.monotonic()
+        stopwatch = Stopwatch()
         try:
             with ExitStack() as stack:
                 selector = stack.enter_context(selectors.DefaultSelector())
                 channel = self._start(job, selector, stack)
-                exit_code, ending = _Watch(job, channel, selector).until_ended()
+                exit_code, ending = _Watch(job, channel, selector, stopwatch).until_ended()
         except ConnectionError:
             self.close()
             warden.signal_marked(self._marker, signal.SIGKILL)
@@ -75,7 +77,7 @@ class Supervisor:
         except BaseException:
             self.close()
             raise
-        return Ended(exit_code, ending, time.monotonic() - started)
+        return Ended(exit_code, ending, stopwatch.read(), stopwatch.has_slept)
 
     def close(self) -> None:
         if self._warden:
@@ -127,11 +129,12 @@ class Supervisor:
 class _Watch:
     """Pumps one job's output and stops the job when its time is up."""
 
-    def __init__(self, job: Job, channel: socket.socket, selector: selectors.BaseSelector) -> None:
+    def __init__(self, job: Job, channel: socket.socket, selector: selectors.BaseSelector, time: Stopwatch) -> None:
         self._job = job
         self._channel = channel
         self._selector = selector
-        self._started = self._last_output = time.monotonic()
+        self._now = time.read
+        self._started = self._last_output = self._now()
         self._finished_at: float | None = None
         self._ending: Ending | None = None
         self._escalation = iter(_ESCALATION)
@@ -139,7 +142,7 @@ class _Watch:
 
     def until_ended(self) -> tuple[int, Ending]:
         while not self._pump(_POLL):
-            now = time.monotonic()
+            now = self._now()
             if not self._ending:
                 self._ending = self._overdue(now)
                 if self._ending and self._job.ask_to_stop():
@@ -179,7 +182,7 @@ class _Watch:
             if key.fileobj is self._channel:
                 replied = True
             elif chunk := os.read(key.fd, 2**18):
-                self._last_output = time.monotonic()
+                self._last_output = self._now()
                 key.data(chunk)
             else:
                 self._selector.unregister(key.fileobj)

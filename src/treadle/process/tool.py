@@ -3,13 +3,15 @@
 import os
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from treadle.errors import Halted, TreadleError
+from treadle.process.clock import Stopwatch
 
 _POLL = 0.5
 
@@ -53,31 +55,32 @@ def run_tool(
 
     `halt` is for a tool that may wait for a person: once it is true, the tool is ended and Halted is raised.
     """
-    try:
-        # Its own session keeps a Ctrl-C from cutting it off half-way through a write.
-        process = _Process(
-            argv,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            pass_fds=holding,
-        )
-    except OSError as error:
-        raise TreadleError(f"cannot start {argv[0]}: {error}", "install it, or put it on PATH") from None
-    deadline = time.monotonic() + timeout
-    if halt and process.stdin:  # input that a short wait has cut off would never be sent
-        with suppress(BrokenPipeError), process.stdin:
-            process.stdin.write(stdin)
-        process.stdin, stdin = None, b""
+    # A file, since input in a pipe that a short wait has cut off would never be sent.
+    with tempfile.TemporaryFile() if stdin else nullcontext() as given:
+        if given:
+            given.write(stdin)
+            given.seek(0)
+        try:
+            # Its own session keeps a Ctrl-C from cutting it off half-way through a write.
+            process = _Process(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=given or subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+                pass_fds=holding,
+            )
+        except OSError as error:
+            raise TreadleError(f"cannot start {argv[0]}: {error}", "install it, or put it on PATH") from None
+    stopwatch = Stopwatch()
     while True:
         try:
-            stdout, stderr = process.communicate(stdin or None, _POLL if halt else timeout)
+            stdout, stderr = process.communicate(timeout=min(_POLL, timeout))
             return Finished(process.returncode, stdout, stderr)
         except subprocess.TimeoutExpired:
-            is_late = not halt or time.monotonic() >= deadline
+            is_late = stopwatch.read() >= timeout
         if is_late or (halt and halt()):
             break
     with suppress(ProcessLookupError):

@@ -18,13 +18,17 @@ _PR_SET_CHILD_SUBREAPER = 36
 _RESET = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE, signal.SIGQUIT, signal.SIGXFSZ)
 
 
-def signal_marked(marker: str, number: int) -> None:
-    """Signal whatever inherited a warden's mark. This finds orphans where nothing could adopt them."""
+def signal_marked(marker: str, number: int, session: int | None = None) -> None:
+    """Signal whatever inherited a warden's mark. This finds orphans where nothing could adopt them.
+
+    macOS shows no environment of its own programs, so those are known by the warden's `session`.
+    """
     import psutil
 
     for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.environ().get(MARKER) == marker:
+        with suppress(psutil.Error, OSError, SystemError):  # psutil raises the last now and then on macOS
+            is_inside = process.pid != session and os.getsid(process.pid) == session
+            if is_inside or process.environ().get(MARKER) == marker:
                 process.send_signal(number)
 
 
@@ -91,7 +95,7 @@ class Warden:
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
         if not self._adopts:
-            signal_marked(self._marker, signal.SIGKILL)
+            signal_marked(self._marker, signal.SIGKILL, os.getpid())
         with suppress(ChildProcessError):
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0]:

@@ -1,6 +1,5 @@
 """What to install so that the system keeps Treadle going. No secret is ever written into one."""
 
-import hashlib
 import os
 import plistlib
 import re
@@ -10,11 +9,11 @@ import sys
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from treadle.config.user import user_folder
+from treadle.config.user import UNREAD, unit_name, user_folder
 from treadle.errors import TreadleError
 from treadle.process.tool import run_tool
 from treadle.project.context import Project
-from treadle.text import slug, tail_of
+from treadle.text import tail_of
 
 Job = Literal["tick", "health"]
 SYSTEMS = ("cron", "systemd", "launchd")
@@ -29,22 +28,22 @@ _LOGINS = (
 
 class _Place(NamedTuple):
     state: Path  # where the logs and the `env` file are
-    arguments: tuple[str, ...]
+    root: Path | None  # None: the unit serves all projects
 
 
 def unit(project: Project | None, system: str, job: Job) -> str:
     """Write what to install. With no project, one unit serves them all."""
-    place = _Place(project.state, ("-C", str(project.repo.root))) if project else _Place(user_folder(), ())
-    if not "".join([str(place.state), *place.arguments, os.environ.get("PATH", "")]).isprintable():
+    place = _Place(project.state, project.repo.root) if project else _Place(user_folder(), None)
+    if not "".join([str(place.state), str(place.root), str(user_folder()), os.environ.get("PATH", "")]).isprintable():
         raise TreadleError("the repository's path or PATH holds a control character, which no unit can", "rename it")
-    name = f"{_name_for(project.repo.root) if project else 'treadle-all'}-{job}"
+    name = f"{unit_name(project.repo.root) if project else 'treadle-all'}-{job}"
     return {"cron": _cron, "systemd": _systemd, "launchd": _launchd}[system](place, job, name)
 
 
 def timers_for(project: Project) -> list[str]:
     """What is installed for this repository, as far as the usual places say."""
     root, home = project.repo.root, Path.home()
-    names_it = re.compile(rf"{_name_for(root)}|{re.escape(str(root))}(?![\w.-])").search
+    names_it = re.compile(rf"{unit_name(root)}|{re.escape(str(root))}(?![\w.-])").search
     folders = (
         Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "systemd/user",
         home / "Library/LaunchAgents",
@@ -56,22 +55,23 @@ def timers_for(project: Project) -> list[str]:
     return [place for place, text in texts.items() if "treadle" in text and names_it(text)]
 
 
-def _name_for(root: Path) -> str:
-    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:6]
-    return f"treadle-{slug(root.name.encode('ascii', 'ignore').decode() or 'repository')}-{digest}"
-
-
 def _script(place: _Place, command: str, *, logged: bool = True, logins: bool = True) -> str:
     """Write the command that a service runs.
 
     A service starts with almost no environment: it gets today's PATH and places of logins, and the `env` file.
     """
     state, path = place.state, ":".join(dict.fromkeys(os.environ.get("PATH", os.defpath).split(":")))
-    words = [*place.arguments, command] if place.arguments else [command, "--all"]
+    words = ["-C", str(place.root), command] if place.root else [command, "--all"]
     run = shlex.join([sys.executable, "-P", "-m", "treadle", *words])
     # Only the latest verdict of `health` is worth keeping.
     log = f" {'>' if command == 'health' else '>>'} {command}.log 2>&1" if logged else ""
-    enter = f"mkdir -p {shlex.quote(str(state))} && cd {shlex.quote(str(state))} || exit 2"
+    enter = f"d={shlex.quote(str(state))}; "
+    if place.root:  # the note comes first, since macOS may not refuse, but wait for ever on a prompt
+        note = shlex.quote(str(user_folder() / f"{unit_name(place.root)}-{command}{UNREAD}"))
+        enter += f'n={note}; mkdir -p "${{n%/*}}"; date >"$n"; '
+        enter += '{ ls "${d%/*}" >/dev/null && mkdir -p "$d" && cd "$d"; } 2>>"$n" || exit 2; rm "$n"'
+    else:
+        enter += 'mkdir -p "$d" && cd "$d" || exit 2'
     # What the system sets wins: launchd's socket, for one, is another after each boot.
     carried = "".join(f" {name}=${{{name}:-{shlex.quote(value)}}}" for name, value in _logins().items() if logins)
     return f"{enter}; set -a; PATH={shlex.quote(path)}{carried}; [ ! -f env ] || . ./env; exec {run}{log}"
@@ -87,6 +87,9 @@ def _advice(place: _Place, system: str, mark: str = "# ") -> str:
         lines.append(
             "Claude Code may not get at the Keychain: put CLAUDE_CODE_OAUTH_TOKEN there, from `claude setup-token`."
         )
+        guarded = [Path.home() / name for name in ("Documents", "Desktop", "Downloads", "Library/Mobile Documents")]
+        if not place.root or any(map(place.root.is_relative_to, guarded)):
+            lines.append("macOS keeps units out of Documents, Desktop and Downloads: have the repository elsewhere.")
     if system != "launchd" and "SSH_AUTH_SOCK" in _logins():
         lines.append(
             "Your SSH agent may end when you log out. To push after that, use an HTTPS remote or a deploy key."

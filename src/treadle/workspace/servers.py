@@ -86,7 +86,7 @@ class _Neighbours:
 
     def _shared_ports(self) -> Iterator[int]:
         for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
+            with suppress(psutil.Error, OSError, SystemError):  # psutil raises the last now and then on macOS
                 variables = (process := psutil.Process(pid)).environ()
                 if not self._is_a_neighbours(variables.get("TREADLE_FOLDER", self._folder)):
                     continue

@@ -177,8 +177,12 @@ class Slot:
         lent: Sequence[Path] = (),
         who: Who = "check",
         seconds: float = math.inf,
+        repeats: int = 2,
     ) -> CheckRun:
-        """Run a check or a set-up command. The sandbox lets it use the folders that are `lent`."""
+        """Run a check or a set-up command. The sandbox lets it use the folders that are `lent`.
+
+        One that fails across a sleep of the machine is repeated, since its own deadlines may have passed meanwhile.
+        """
         limit = min(seconds, self.pool.loop.limits.check_time)
         self._tree.disturbed()
         with Log(log, self.pool.mask) as output:
@@ -191,6 +195,9 @@ class Slot:
                 output.write(f"\n[stopped after {limit:g} seconds: {why}]\n".encode())
         if ended.ending == "halted":
             raise Halted
+        if ended.slept and ended.exit_code and ended.ending == "exit" and repeats:
+            remove(self.junit_file)
+            return self.run(command, variables, log, halt, lent, who, seconds, repeats - 1)
         text = excerpt(log.read_bytes().decode(errors="replace"))
         exit_code = TIMED_OUT if ended.ending == "timeout" else ended.exit_code
         if exit_code:
