@@ -9,9 +9,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from treadle import patterns
+from treadle.backlog.passed_over import lists_of_loops, unused_lists
 from treadle.backlog.queued import queue
 from treadle.backlog.sync import sync
 from treadle.config import policy
+from treadle.config.editing import with_keys
 from treadle.delivery.checkout_edits import require_no_agent
 from treadle.engine.consult import consult
 from treadle.errors import TreadleError
@@ -28,7 +30,7 @@ from treadle.prompts.draft import MOST_TASKS, Known, plan_sections
 from treadle.sources.append import appended, is_blank
 from treadle.sources.base import Ids
 from treadle.stack.messages import task_from
-from treadle.text import counted, one_line, slug
+from treadle.text import counted, one_line, read_text, slug
 
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+\Z", max_length=2000)]
 
@@ -73,6 +75,7 @@ def plan(context: Context, goal: str, document: str, *, write: bool, tell: Calla
 
     With `write`, the plan last shown is taken if it was for this goal: a person accepts what they read.
     """
+    context, loop_edit = _with_a_list(context)
     facts, wanted = context.ledger.facts, Proposal(goal.strip(), document)
     shown = facts.get(Fact.PLAN, Proposal) if write else None
     if shown and (wanted.goal or document) and (shown.goal, shown.document) != (wanted.goal, document):
@@ -84,11 +87,11 @@ def plan(context: Context, goal: str, document: str, *, write: bool, tell: Calla
 
         def judge(result: Result) -> tuple[Plan, list[str]]:
             linter.evidence.forget_workspace()
-            made = _judged(context, _proposal(wanted, result), linter, earlier)
+            made = _judged(context, _proposal(wanted, result), linter, earlier, loop_edit)
             return made, [f"`{problem.task}`: {problem}" for problem in made.problems if problem.is_error]
 
         try:
-            made = _judged(context, shown, linter, earlier) if shown else None
+            made = _judged(context, shown, linter, earlier, loop_edit) if shown else None
         except ValueError as error:
             raise TreadleError(f"that plan no longer fits: {error}", "plan it again, without --write") from None
         if not made:
@@ -99,6 +102,17 @@ def plan(context: Context, goal: str, document: str, *, write: bool, tell: Calla
             made = consult(context, slots.spare(), commit, "plan", sections, judge, rounds=2, tell=tell, agent=agent)
     facts.set(Fact.PLAN, made.proposal if made.is_usable else None)
     return _write(context, made) if write and made.is_usable else made
+
+
+def _with_a_list(context: Context) -> tuple[Context, dict[str, bytes]]:
+    """Give a loop that has no source a task file. Also gives its own file, as it must be to name that."""
+    loop, root = context.loop, context.repo.root
+    if loop.tasks or not loop.file:
+        return context, {}
+    taken = lists_of_loops(context)
+    name = next(name for name in (*unused_lists(context), "TODO.md", f"TODO-{loop.name}.md") if name not in taken)
+    text = with_keys(read_text(root / loop.file, loop.file), loop.file, {"tasks": name})
+    return Context(context.project, replace(loop, tasks=name)), {loop.file: text.encode()}
 
 
 def _proposal(wanted: Proposal, result: Result) -> Proposal:
@@ -114,9 +128,10 @@ def _proposal(wanted: Proposal, result: Result) -> Proposal:
     return replace(wanted, tasks=tuple(tasks), summary=result.summary)
 
 
-def _judged(context: Context, proposal: Proposal, linter: Linter, before: list[Task]) -> Plan:
+def _judged(context: Context, proposal: Proposal, linter: Linter, before: list[Task], more: dict[str, bytes]) -> Plan:
     heading = one_line((proposal.goal or proposal.document).strip().lstrip("# ").partition("\n")[0], 100)
     tasks, files = appended(context.source, proposal.tasks, heading, context.loop.ordered)
+    files |= more if files else {}
     changes = _patch(context, files)
     earlier, problems = Earlier(context.loop, before), []
     titles = {task.title.casefold() for task in before}

@@ -108,7 +108,7 @@ def test_a_task_adds_a_dependency_and_lands(sample):
     init(sample, script, "--check", "python3 -m unittest")
     sample.treadle("run", code=3)
     assert sample.outcomes() == {"one": "needs_human:setup"}
-    init(sample, script, "--force", "--no-trial")
+    init(sample, script, "--force", "--no-trial", "--check", ".venv/bin/python -m unittest")
     sample.treadle("approve", "one")
     assert sample.landed() == ["one"] and sample.calls() == ["one"]
 

@@ -73,6 +73,25 @@ def test_an_edit_inside_a_submodule_fails_and_is_gone_for_the_next_task(with_sub
     assert scene.show("b") == (scene.root / "lib/code").read_text().strip() == "original"
 
 
+@pytest.mark.slow
+def test_a_submodule_is_moved_to_a_published_commit_with_approval(with_submodule):
+    scene = with_submodule
+    newer = Scene(scene.folder / "library", scene.folder / "library/project").commit({"code": "newer\n"})
+    scene.git("-C", "lib", "fetch", "-q")
+    scene.start_with(["a"], f"git -C lib checkout -q {newer}", check="grep -q e lib/code || grep -q original lib/code")
+    scene.treadle("run", code=3)
+    assert scene.outcomes() == {"a": "needs_human:protected"}
+    scene.treadle("approve", "a")
+    assert scene.git("rev-parse", "treadle/work:lib") == newer
+    assert (scene.root / "lib/code").read_text() == "original\n"
+
+
+def test_an_empty_submodule_is_named_as_the_cause_of_a_red_base(with_submodule):
+    with_submodule.start_with(["a"], check="cat lib/code")
+    with_submodule.git("submodule", "-q", "deinit", "-f", "lib")
+    assert "git submodule update --init" in with_submodule.treadle("run", code=2).stderr
+
+
 def test_staged_modified_and_untracked_files_are_never_committed_or_lost(either):
     either.start_with(["a"], "git add -A; git stash; git clean -fdx; touch x", {"staged": "old", "modified": "old"})
     either.write({"staged": "new", "modified": "new", "untracked": "new"})

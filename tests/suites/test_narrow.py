@@ -138,3 +138,20 @@ def test_a_path_stays_text_through_nested_scripts(tmp_path):
 )
 def test_coverage_is_turned_off_only_where_pytest_is_set_to_measure_it(file, settings, added):
     assert narrow("pytest", [PY], {file: settings}) == f"pytest{added} {PY}"
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "more", "expected"),
+    [
+        ("python manage.py test -v 2", PY, {}, "python manage.py test -v 2 -k '*tests.test_a.*'"),
+        ("bun test --coverage", JS, {}, f"bun test ./{JS}"),
+        (
+            "yarn test",
+            JS,
+            {"package.json": '{"scripts": {"test": "bun test"}}', "yarn.lock": "#\n__metadata:\n"},
+            f"yarn exec sh -c 'bun test ./{JS}'",
+        ),
+    ],
+)
+def test_django_bun_and_yarn_without_a_folder_of_programs(command, file, more, expected):
+    assert narrow(command, [file], more) == expected

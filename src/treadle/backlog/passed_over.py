@@ -1,6 +1,10 @@
-"""What a task file holds that will not be worked on. `lint` names it, and so does every run."""
+"""What task files hold that will not be worked on. `lint` names it, and so does every run."""
 
+from contextlib import suppress
+
+from treadle import config
 from treadle.backlog.intake import at_most
+from treadle.errors import TreadleError
 from treadle.ledger.facts import Fact
 from treadle.project.context import Context
 from treadle.sources.sweeps import Sweep
@@ -27,4 +31,27 @@ def passed_over(context: Context, said: list[str]) -> list[str]:
     return [
         *(warning for warning in warnings if warning not in said),
         *at_most(skipped_by_source(context, _MOST_NAMED)),
+        *(
+            f"{name} has open tasks, and no loop reads it. Add `tasks: {name}` to {context.loop.file}"
+            for name in unused_lists(context)[:1]
+        ),
     ]
+
+
+def unused_lists(context: Context) -> list[str]:
+    """For a loop that has no source: the task files with open tasks that no loop reads, likeliest first."""
+    if context.loop.tasks or not context.loop.file:
+        return []
+    from treadle.sources.discover import find_task_files
+
+    taken = lists_of_loops(context)
+    return [name for name in find_task_files(context.repo.root)[0] if name.rstrip("/") not in taken]
+
+
+def lists_of_loops(context: Context) -> set[str]:
+    names = set()
+    for name in context.project.file_loops():
+        with suppress(TreadleError):
+            if isinstance(tasks := config.load_loop(context.repo.root, name).tasks, str):
+                names.add(tasks.removeprefix("./").rstrip("/"))
+    return names

@@ -35,7 +35,7 @@ _KEYS = ("tasks", "agent", "check", "setup")
     option("--tasks", metavar="VALUE", help="the task file; or the recipe's glob, command, label, loop or old text"),
     option("--agent", metavar="VALUE", help="a client's name, or a shell command that reads its prompt on stdin"),
     *(option(f"--{key}", metavar="VALUE", help=f"use this as `{key}`, whatever is found") for key in _KEYS[2:]),
-    flag("--force", help="replace a loop of that name"),
+    flag("--force", help="find the tasks and checks anew for a loop of that name; what you chose or wrote stays"),
     flag("--no-trial", help="do not run the check to see whether it passes today"),
     example="treadle init",
 )
@@ -73,7 +73,7 @@ def _next_step(context: Context) -> str:
     """Say what to type next: `treadle run`, unless that would be refused."""
     loop = context.loop
     if not loop.tasks:
-        return 'treadle add "TITLE"'
+        return 'treadle plan "GOAL" --write, or treadle add "TITLE"'
     try:
         require_agents(context)
         if loop.agent and (trouble := missing_script(context.repo, loop, loop.agent)):

@@ -50,7 +50,7 @@ def lint_command(arguments: Namespace) -> int:
     option("goal", nargs="*", metavar="GOAL", help="what you want, in any language"),
     option("--from", dest="document", metavar="FILE", help="a specification or other document to carry out"),
     option("--loop", metavar="L"),
-    flag("--write", help="add the plan that was last shown, or a new one, to the task file"),
+    flag("--write", help="add the plan that was last shown, or a new one, to the task file, which is made if need be"),
     JSON,
     example='treadle plan "Export reports as CSV" && treadle plan --write',
 )
@@ -75,8 +75,9 @@ def plan_command(arguments: Namespace) -> int:
     elif not made.written:
         say(f"Read it, then accept it with `treadle plan {f'--loop {name} ' if name else ''}--write`.")
     else:
-        files = listed(list(made.files))
-        done = f"Added {number} to {files}. Commit that, and each is ticked as it lands." if files else ""
+        files = listed([file for file in made.files if file != context.loop.file])
+        named = f", and named that in {context.loop.file}" if context.loop.file in made.files else ""
+        done = f"Added {number} to {files}{named}. Commit that, and each is ticked as it lands." if files else ""
         say(done or f"Queued {number}.", f"Next: treadle run {name}".strip())
     return 0 if made.is_usable else 1
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from treadle.errors import TreadleError
 from treadle.gates import remembered
+from treadle.git.repo import Repo
 from treadle.ledger import Ledger
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun
@@ -39,13 +40,13 @@ def name_flakes(ledger: Ledger, runs: Iterable[CheckRun], task: str | None = Non
         ledger.journal.add("warning", f"{listed(flaky)} failed, and then passed on the same files", task)
 
 
-def require_green(loop: Loop, runs: Iterable[CheckRun], where: str) -> None:
+def require_green(repo: Repo, loop: Loop, runs: Iterable[CheckRun], where: str) -> None:
     """Refuse a base whose checks fail. No agent is paid to find out that the project was broken before it began."""
     failed = next((run for run in runs if not run.passed), None)
     if failed and not loop.allow_red:
         raise TreadleError(
             f"before any work, on a clean checkout of {where}, {failed.explained()}",
-            "if it needs dependencies or ignored files, add `setup` or `copy`; "
+            f"{repo.advice_on_submodules()}if it needs dependencies or ignored files, add `setup` or `copy`; "
             "if the tasks are meant to fix it, set `allow_red: true`",
             file=loop.file,
         )

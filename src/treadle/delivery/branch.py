@@ -52,7 +52,8 @@ class LoopBranch:
         commit = reading.replay.commit(stack, planned, self._halt)
         if checked and (leavings or wanted()):
             runs = fitting.runs_on(commit)
-            baseline.require_green(self._loop, runs, base.name if commit == base.commit else self._loop.branch)
+            called = base.name if commit == base.commit else self._loop.branch
+            baseline.require_green(self._repo, self._loop, runs, called)
             baseline.remember(self._ledger, self._loop, commit, runs)
         elif any(map(remembered.is_red, baseline.known(self._ledger, commit))):  # it would excuse failures
             runs = baseline.recalled(self._slot.pool, commit, even_red=True)

@@ -57,7 +57,7 @@ class Fitting:
         if all(run.passed for run in runs):
             return ""
         before = self.runs_on(self._base)
-        baseline.require_green(self._loop, before, "the base")
+        baseline.require_green(self._slot.pool.repo, self._loop, before, "the base")
         red = {run.command for run in before if not run.passed and not run.tests}
         return first_fault([run for run in runs if run.command not in red], before, tolerant=True)
 

@@ -128,7 +128,7 @@ class Delivery(ABC):
 
                 require_whole(context.repo, commit)
                 runs = measure(self.slots.spare(), commit, self.halt)
-            baseline.require_green(loop, runs, called)
+            baseline.require_green(context.repo, loop, runs, called)
             baseline.remember(context.ledger, loop, commit, runs)
 
 

@@ -161,6 +161,7 @@ class Checker:
         slot, log = self.slot, self._log(stage)
         files = {"TREADLE_RESULT": slot.result_file, "TREADLE_JUNIT": slot.junit_file, "TREADLE_HIDDEN": hidden_files}
         variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
+        variables["TREADLE_BASE"] = self._base or ""
         lent = [hidden_files.parent.parent] if hidden_files else []  # with the links that lead from it to the work
 
         def once(halt: Callable[[], bool]) -> CheckRun:

@@ -5,7 +5,7 @@ import re
 from treadle import patterns
 from treadle.gates.candidate import Candidate
 from treadle.gates.rulings import Hold, Ruling
-from treadle.git.objects import Change, Objects
+from treadle.git.objects import SUBMODULE, Change, Objects
 from treadle.suites import layouts
 from treadle.text import listed
 
@@ -23,6 +23,8 @@ def judge(candidate: Candidate) -> Ruling:
 def _is_protected(candidate: Candidate, change: Change) -> bool:
     if candidate.order.is_exempt(change.path):
         return False
+    if change.new and change.new.mode == SUBMODULE:  # it brings in code that no diff shows
+        return True
     if patterns.matcher(candidate.order.loop.protect)(change.path):
         return True
     return patterns.matcher(layouts.SETTINGS)(change.path) and not _only_upgrades_hooks(candidate.objects, change)

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from treadle.git.objects import Objects
 from treadle.shell.commands import Command, commands_in
 from treadle.shell.launchers import launch_of, name_of
+from treadle.shell.makefile import Makefile
 from treadle.shell.readers import READERS
 from treadle.suites.calls import scripts_in
 from treadle.text import words_of
@@ -142,14 +143,8 @@ def _package_scripts(objects: Objects, base: str, words: list[str]) -> list[str]
     return [script for name, script in scripts.items() if name in words]
 
 
-def _recipes(objects: Objects, base: str) -> Iterator[tuple[set[str], str]]:
-    """Each command of the Makefile, with the targets of its rule."""
-    targets: set[str] = set()
-    for line in _text(objects, base, "Makefile").replace("\r\n", "\n").replace("\\\n", " ").split("\n"):
-        if line.startswith("\t"):
-            yield targets, line.lstrip("\t@-+ ")
-        elif ":" in line and not line.startswith("#"):
-            targets = set(line.partition(":")[0].split())
+def _recipes(objects: Objects, base: str) -> list[tuple[set[str], str]]:
+    return Makefile(_text(objects, base, "Makefile")).recipes
 
 
 def _text(objects: Objects, base: str, path: str) -> str:

@@ -12,6 +12,7 @@ from treadle.gates.harness import names_no_test
 from treadle.gates.old_source import OldSource
 from treadle.model.attempt import CheckRun, ProofRule, Stage
 from treadle.suites import compare, layouts, totals
+from treadle.suites.narrow import only_lints
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
 
 _MOST_NAMED = 10
@@ -73,6 +74,9 @@ class Prover:
             return
         red = [new for old, new in known if _differ(old, new) and not self._lacked_its_test(old)]
         whole = [] if candidate.edits.flaw else [run for run in candidate.runs if run not in red]
+        if any(map(_runs_tests, whole)) and not any(".test-d." in path for path in candidate.edits.paths):
+            # That a linter or a migration's check objects to the old source says nothing of what the code does.
+            whole = [run for run in whole if run.command in order.task.check or not only_lints(run.command)]
         for run in list(whole):
             if run.command not in order.task.check and (command := self._narrowed(run.command)):
                 old = candidate.run_on(self._old.stubbed, command)

@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import string
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -76,6 +77,20 @@ class Detached(Worktree):
         _write(theirs / "HEAD", f"ref: {AGENT_BRANCH}\n")
         # With its mtime, or git would trust entries that were written in the same instant as their files.
         shutil.copy2(self._control / "index", theirs / "index")
+
+    @property
+    def head(self) -> str:
+        """The commit that was last made HEAD."""
+        return _content(self._control / "HEAD").strip()
+
+    def agents_head(self) -> str:
+        """The commit that HEAD is in the agent's git directory, or nothing. Git is not run on the agent's settings."""
+        theirs = self.folder / ".git"
+        head = _content(theirs / "HEAD").strip()
+        if ref := head.partition("ref: ")[2]:
+            packed = (line.partition(" ") for line in _content(theirs / "packed-refs").split("\n"))
+            head = _content(theirs / ref).strip() or next((oid for oid, _, name in packed if name == ref), "")
+        return head if len(head) in (40, 64) and set(head) <= set(string.hexdigits) else ""
 
     @contextmanager
     def staged_on(self, parent: str) -> Iterator[None]:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from treadle.errors import TreadleError
 from treadle.git.command import Git, failure
-from treadle.git.objects import Objects
+from treadle.git.objects import SUBMODULE, Objects
 from treadle.git.store import asking
 from treadle.process.conversation import Conversation
-from treadle.text import tail_of
+from treadle.text import listed, tail_of
 
 OLDEST_GIT = (2, 38)  # for merge-tree --write-tree
 _NO_NAME = {"NAME": "Treadle", "EMAIL": "treadle@localhost"}
@@ -124,6 +124,17 @@ class Repo:
 
     def branches_with(self, commit: str) -> list[str]:
         return self.git.text("for-each-ref", "--format=%(refname)", f"--contains={commit}", "refs/heads").split()
+
+    def is_published(self, commit: str) -> bool:
+        """Whether a remote's branch has it, as far as the last fetch knows."""
+        return bool(self.git.text("for-each-ref", "--count=1", f"--contains={commit}", "refs/remotes"))
+
+    def advice_on_submodules(self) -> str:
+        """The start of the fix for a check that fails on a fresh checkout, where submodules are empty."""
+        items = self.objects.files("HEAD").items() if (self.root / ".gitmodules").exists() else ()
+        empty = [path for path, item in items if item.mode == SUBMODULE and not (self.root / path / ".git").exists()]
+        fix = "run `git submodule update --init --recursive`. Otherwise: "
+        return f"if it needs the submodule {listed(empty)}, which is empty in your checkout, {fix}" if empty else ""
 
     def is_being_rewritten(self, ref: str) -> bool:
         """Whether a rebase or a bisection, in any checkout, has left this branch and will come back to it."""

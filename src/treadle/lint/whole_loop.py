@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from treadle.backlog.passed_over import skipped_by_source
+from treadle.backlog.passed_over import skipped_by_source, unused_lists
 from treadle.backlog.sync import sync
 from treadle.backlog.translations import to_be_asked
 from treadle.lint.contract import Earlier
@@ -73,6 +73,9 @@ def survey(context: Context, linter: Linter, *, trying: bool = True) -> Survey:
     problems = [*linter.of_loop(), *_in_the_source(context, {task.id for task in tasks})]
     fix = "to have one done, take its mark out, or run `treadle retry TASK`"
     problems += [Problem(None, "task-file", "warning", line, fix) for line in skipped]
+    for name in unused_lists(context)[:1]:
+        said = f"{name} has open tasks, and no loop reads it"
+        problems.append(Problem(None, "task-file", "warning", said, f"add `tasks: {name}` to the loop"))
     earlier = Earlier(context.loop)
     for task in tasks:
         found = linter.of_task(task, earlier, trying=trying)

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from treadle import agents, config
+from treadle.config.editing import as_yaml
 from treadle.config.keys import parse_loop
 from treadle.delivery.convention import Convention
 from treadle.errors import TreadleError
-from treadle.model.loop import Loop, stands_alone
+from treadle.model.loop import Loop
 from treadle.model.task import Task
 from treadle.project.context import Project
 from treadle.sources import open_source
-from treadle.starter.detect import Suite, pre_commit_hook
-from treadle.starter.detect.package import Way
+from treadle.starter.checks import Checks
+from treadle.starter.detect import MOST_SUITES, pre_commit_hook
+from treadle.starter.earlier import Earlier
 from treadle.starter.recipes import files_of
 from treadle.starter.tailor import RecipeFiller
 from treadle.starter.trial import Console, Trial, Tried
@@ -33,7 +33,6 @@ _PLACES = {
     "tasks": ("tasks", "deliver"),
     "check": ("check", "setup", "copy", "allow_red"),
 }
-_MOST_SUITES = 6
 _READMES = ("README.md", "README.rst", "README.txt", "README")
 # These give an agent tools or keys, so only `copy` brings them.
 _AGENTS_TOOLS = (".mcp.json", ".codex", ".gemini", ".opencode", "opencode.json", "opencode.jsonc", ".aider.conf.yml")
@@ -62,7 +61,11 @@ def init(
     template = files.pop(f"{home}/loop.md")
     if files and home == config.FOLDER:
         raise TreadleError(f"this recipe keeps its files in {home}/, where the loops are", "give another --name")
-    if not (agent := given.get("agent") or default_agent()):
+    earlier = Earlier(project, name, recipe, set(given))
+    if earlier.chosen:
+        tell(f"Kept what you chose: {listed(list(earlier.chosen), 20)}. To have one found anew, delete it first.")
+    given = {key: value for key, value in earlier.chosen.items() if isinstance(value, str)} | given
+    if not (agent := given.get("agent") or default_agent()) and "agent" not in earlier.chosen:
         tell(f"No agent is on PATH ({listed(list(agents.CLIENTS))}).")
         tell("Install one, or name any command: treadle init --force --agent CMD")
     if folder:
@@ -72,7 +75,9 @@ def init(
     )
     getattr(tailor, recipe.replace("-", "_"))()
     keys, words = tailor.keys, {"home": home, **tailor.words}
-    if len(tailor.suites) > _MOST_SUITES:
+    if "check" in earlier.chosen and "check" not in given:  # a list, which is the person's to keep working
+        tailor.suites = []
+    if len(tailor.suites) > MOST_SUITES:
         fix = "run `treadle init` in the folder of one, or name a command for them all with --check"
         raise TreadleError(f"there are {len(tailor.suites)} packages here, each with tests of its own", fix)
     taken = [Tried(suite[0]) for suite in tailor.suites]
@@ -82,15 +87,16 @@ def init(
     if any(_is_japanese(repo.root / path) for path in (*_READMES, *(source.files() if entries else ()))):
         keys["language"] = "ja"
     hook = pre_commit_hook(repo) if loop.edit else ""
-    if trial and loop.edit and taken:
+    if loop.edit and taken:
         installed = hook if repo.hook("pre-commit") and "check" not in given else ""
-        taken = _tried(Trial(project, loop, console), tailor.suites, installed, console)
+        taken = Checks(tailor, Trial(project, loop, console) if trial else None).choose(installed)
     offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n"
     is_offered = hook and all(tried.way.check != hook for tried in taken)
     for path, content in tailor.files.items():
         tell(f"Wrote {path}" if _write_new(repo.root / path, content) else f"Kept your {path}")
+    text = earlier.merged(_text(template, keys | _keys_for(tailor, taken), words, offer if is_offered else ""))
     (repo.root / file).unlink(missing_ok=True)
-    _write_new(repo.root / file, _text(template, keys | _keys_for(tailor, taken), words, offer if is_offered else ""))
+    _write_new(repo.root / file, text)
     if loop.edit and isinstance(loop.tasks, str) and untracked_among(repo, source.files()):
         tell(f"Commit {loop.tasks} if each task's commit is to tick it.")
     for remark in _remarks(project, loop, [entry.task for entry in entries if entry.state == "pending"]):
@@ -123,30 +129,10 @@ def _write_new(path: Path, content: str) -> bool:
     return True
 
 
-def _tried(trial: Trial, suites: Sequence[Suite], hook: str, console: Console) -> list[Tried]:
-    """Try the suites. The main suite must work. Another, or the hook, is left out if it does not."""
-    main = suites[0][0]
-    taken = [trial.first_usable(suites[0]) if main.setup or (main.check and stands_alone(main.check)) else Tried(main)]
-    for suite in suites[1:]:
-        try:
-            taken.append(trial.first_usable(suite))
-        except TreadleError as error:
-            console.tell(f"Those tests are left out of `check`, so no task is held to them. To add them, {error.fix}.")
-    if hook and not (tried := trial.of(Way(hook, taken[0].way.setup), taken[0].copy)).failed:
-        taken.append(tried)
-    for tried in taken:
-        if tried.failed:
-            rule = "no task may make a test worse" if tried.failed.tests else "no task lands until they pass"
-            console.tell(f"Some tests fail already, so the loop has `allow_red`: {rule}.")
-        if tried.way.caveat:
-            console.tell(tried.way.caveat)
-    return taken
-
-
 def _keys_for(tailor: RecipeFiller, taken: Sequence[Tried]) -> dict[str, object]:
     values = {
-        "check": [*tailor.own_checks, *(tried.way.check for tried in taken)],
-        "setup": [tried.way.setup for tried in taken],
+        "check": [*tailor.own_checks, *(tried.check for tried in taken)],
+        "setup": [setup for tried in taken for setup in tried.setups],
         "copy": [path for tried in taken for path in tried.copy],
     }
     lists = {key: list(dict.fromkeys(filter(None, value))) for key, value in values.items()}
@@ -173,7 +159,7 @@ def _text(template: str, keys: dict[str, Any], words: dict[str, str], offer: str
 
     def setting(key: str) -> str:
         if keys.get(key):
-            return yaml.safe_dump({key: keys[key]}, allow_unicode=True, width=10**6, sort_keys=False)
+            return as_yaml(key, keys[key])
         return f"# {key}: {_EXAMPLES[key]}\n" if key in _EXAMPLES else ""
 
     def filled(found: re.Match[str]) -> str:

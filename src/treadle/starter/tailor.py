@@ -35,6 +35,7 @@ class RecipeFiller:
     words: dict[str, str] = field(default_factory=dict)
     suites: list[Suite] = field(default_factory=list)  # what `check` and `setup` are chosen from
     own_checks: list[str] = field(default_factory=list)  # the recipe's, which go first
+    is_detected: bool = False  # the suites are the project's own, and not a command that was given
 
     def backlog(self) -> None:
         files = [self._from_the_root(self.given["tasks"])] if "tasks" in self.given else self._task_files()
@@ -42,8 +43,8 @@ class RecipeFiller:
             self.tell(f"Also found {listed(files[1:])}; --tasks chooses another.")
         if not files:
             self.tell(
-                "No task file with an open task was found. Write lines such as `- [ ] Fix the login page` in TODO.md\n"
-                'and run `treadle init --force`, or queue work with `treadle add "TITLE"`.'
+                'No task file with an open task was found. `treadle plan "GOAL" --write` has the agent write one.\n'
+                "Or write lines such as `- [ ] Fix the login page` in TODO.md, and run `treadle init --force`."
             )
         self.keys["tasks"] = files[0] if files else ""
         self._tested()
@@ -148,6 +149,7 @@ class RecipeFiller:
         suites = self._found_suites()
         for problem in broken_manifests(self.project.repo.root, self.folder):
             self.tell(problem)
+        self.is_detected = bool(suites) and "check" not in self.given
         if check := self.given.get("check"):
             suites = [[Way(check, setup) for setup in setups_for(check, suites)]]
         if setup := self.given.get("setup"):

@@ -1,6 +1,7 @@
 """Trying a loop's commands in a real workspace, until some way works or it is plain what a person must fix."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,7 +16,9 @@ from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.model.loop import Loop, stands_alone
 from treadle.project.context import Context, Project
 from treadle.starter.detect import Suite
+from treadle.starter.detect.database import NOT_INSTALLED, UNUSED
 from treadle.starter.detect.package import Way
+from treadle.starter.detect.surroundings import Surroundings
 from treadle.suites import compare, layouts
 from treadle.text import counted, excerpt, listed, one_line, tail_of, words_of
 from treadle.workspace.ignored import BUILT
@@ -25,7 +28,10 @@ from treadle.workspace.tree import LITTER
 _NOT_FOUND = 127
 _MOST_ROUNDS_OF_COPIES = 5
 _USUAL_COPY = re.compile(r"(^|/)(\.env(\.test)?(\.local)?|config/(master\.key|database\.yml|credentials/test\.key))$")
-_NO_SERVICE = r"(?i)connection refused|ECONNREFUSED|could not connect to|can't connect to|is the server running"
+_NO_SERVICE = re.compile(
+    r"(?i)connection refused|ECONNREFUSED|could not connect to|can't connect to|is the server running"
+    r"|could not translate host name|failed to resolve host|getaddrinfo E|password authentication failed"
+)
 _COMPLAINT = re.compile(r"(?im)^.*(?:error|no such|not found|cannot|could not|missing).*")
 _OTHER_COMMANDS = "name the commands with `treadle init --check CMD --setup CMD`"
 
@@ -38,7 +44,30 @@ class Console(NamedTuple):
 class Tried(NamedTuple):
     way: Way
     copy: tuple[str, ...] = ()
-    failed: CheckRun | None = None
+    run: CheckRun | None = None
+    lead: str = ""  # what goes before the way's check, such as variables
+    after: tuple[str, ...] = ()  # the set-ups that go before the way's
+
+    @property
+    def check(self) -> str:
+        return self.way.check and self.lead + self.way.check
+
+    @property
+    def setups(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (*self.after, self.way.setup))))
+
+    @property
+    def failed(self) -> CheckRun | None:
+        return self.run if self.run and not self.run.passed else None
+
+    @property
+    def seconds(self) -> float:
+        return self.run.seconds if self.run else 0
+
+    @property
+    def has_database(self) -> bool:
+        """Whether it starts a server of its own, and uses it."""
+        return self.lead.startswith(". ") and not (self.run and UNUSED in self.run.output)
 
     @property
     def is_usable(self) -> bool:
@@ -48,13 +77,14 @@ class Tried(NamedTuple):
             return True
         ran = compare.failing(run.tests) and not compare.never_started(run.tests) if run.tests else run.totals
         cannot_load = not run.tests or "error" in run.tests.values()
-        lacks = re.search(_NO_SERVICE, run.output) or (cannot_load and re.search(layouts.NOT_INSTALLED, run.output))
+        lacks = _NO_SERVICE.search(run.output) or (cannot_load and re.search(layouts.NOT_INSTALLED, run.output))
         return bool(ran) and not (run.setup or run.exit_code == TIMED_OUT or lacks)
 
     @property
-    def shortfall(self) -> tuple[bool, bool, int]:
+    def shortfall(self) -> tuple[bool, bool, int, bool]:
         failing = compare.failing(self.failed.tests) if self.failed else ()
-        return not self.is_usable, bool(self.failed), len(failing) if self.is_usable else 0
+        is_idle = self.lead.startswith(". ") and not self.has_database
+        return not self.is_usable, bool(self.failed), len(failing) if self.is_usable else 0, is_idle
 
 
 class Trial:
@@ -65,12 +95,12 @@ class Trial:
         self._ignored = [path for path in status.ignored if not litter(path) and not BUILT.search(path)]
         self._untracked = [path for path in status.untracked if not litter(path)]
 
-    def first_usable(self, suite: Suite) -> Tried:
+    def first_usable(self, suite: Suite, leads: Sequence[str] = ("",), around: Surroundings | None = None) -> Tried:
         """Find the first way that works. Raises TreadleError, with the thing to fix, where none does."""
         tries: list[Tried] = []
         broken_setups = set()
         for way in (way for way in suite if way.setup not in broken_setups):
-            tries.append(tried := self.of(way))
+            tries.append(tried := self._with_best_lead(way, leads))
             if tried.is_usable:
                 break
             if tried.failed and tried.failed.setup:
@@ -80,30 +110,45 @@ class Trial:
         # Files of the checkout come last: a copy of what a command could make would go stale.
         tried = self._with_copies(tried)
         if tried.failed and not tried.is_usable:
-            raise self._error(tried.failed)
+            raise self._error(tried.failed, around)
         return tried
 
-    def of(self, way: Way, copy: Sequence[str] = ()) -> Tried:
-        setup = (way.setup,) if way.setup else ()
-        checks = (way.check,) if way.check and stands_alone(way.check) else ()
+    def of(self, way: Way, copy: Sequence[str] = (), lead: str = "", after: Sequence[str] = ()) -> Tried:
+        """Try one way. `after` are set-ups that have been seen to work."""
+        tried = Tried(way, tuple(copy), None, lead, tuple(after))
+        checks = (tried.check,) if way.check and stands_alone(way.check) else ()
+        shown = (*(setup for setup in tried.setups if setup not in after), *checks)
         given = f", with your {listed(copy)}" if copy else ""
-        self._console.tell(f"Trying `{'`, then `'.join((*setup, *checks))}` on a clean checkout{given} ...")
-        loop = replace(self._loop, setup=setup, check=checks, copy=tuple(copy))
+        self._console.tell(f"Trying `{'`, then `'.join(shown)}` on a clean checkout{given} ...")
+        loop = replace(self._loop, setup=tried.setups, check=checks, copy=tuple(copy))
         head = self._project.repo.resolve("HEAD")
         assert head
         with Slot.take(Context(self._project, loop).pool) as slot:
             checker: Checker = Checker.outside_an_attempt(slot, "base", lambda: self._show(checker))
             run = next(iter(checker.run(head, checks, Stage.BASE)), CheckRun("", 0))
+        failing, said = compare.failing(run.tests), f"The {'set-up' if run.setup else 'check'} exited {run.exit_code}"
         if run.passed:
             self._console.tell(f"It passes, with {counted(len(run.tests), 'test')}." if run.tests else "It passes.")
-            return Tried(way, tuple(copy))
-        failing, said = compare.failing(run.tests), f"The {'set-up' if run.setup else 'check'} exited {run.exit_code}"
-        self._console.tell(
-            f"{said}, with {counted(len(failing), 'failure')}: {listed(failing, 2)}"
-            if failing
-            else ": ".join([said, *map(one_line, _COMPLAINT.findall(run.output)[:1])])
-        )
-        return Tried(way, tuple(copy), run)
+        elif failing:
+            self._console.tell(f"{said}, with {counted(len(failing), 'failure')}: {listed(failing, 2)}")
+        else:
+            self._console.tell(": ".join(filter(None, (said, complaint_of(run)))))
+        return tried._replace(run=run)
+
+    def _with_best_lead(self, way: Way, leads: Sequence[str]) -> Tried:
+        """A test that fails may only lack a variable, so the leads are tried until one has no shortfall."""
+        tries: list[Tried] = []
+        for lead in leads:
+            # A server that is missing, or that passing tests did not use, is not tried again.
+            if lead.startswith(". ") and any(t.run and (not t.failed or NOT_INSTALLED in t.run.output) for t in tries):
+                continue
+            tries.append(tried := self.of(way, lead=lead))
+            if not any(tried.shortfall) or (
+                tried.failed and (tried.failed.setup or tried.failed.exit_code == TIMED_OUT)
+            ):
+                break
+        # Of those that are no use, one that reached its database has come furthest.
+        return min(tries, key=lambda t: (t.shortfall[:3], t.is_usable and t.shortfall[3], not t.has_database))
 
     def _show(self, checker: Checker) -> bool:
         if checker.latest_log:
@@ -117,10 +162,10 @@ class Trial:
             left = [path for path in self._ignored if path not in last.copy]
             if not (more := _named_in(last.failed.output, left) or list(filter(_USUAL_COPY.search, left))):
                 break
-            tries.append(self.of(bare.way, [*last.copy, *more]))
+            tries.append(self.of(bare.way, [*last.copy, *more], bare.lead))
         return min(tries, key=lambda tried: tried.shortfall)
 
-    def _error(self, failed: CheckRun) -> TreadleError:
+    def _error(self, failed: CheckRun, around: Surroundings | None) -> TreadleError:
         missing = re.findall(r"([\w.+-]+): (?:command )?not found$", failed.output, re.MULTILINE)
         programs = [program for program in missing if program in words_of(failed.command)]
         if failed.exit_code == _NOT_FOUND and programs:
@@ -130,8 +175,8 @@ class Trial:
             fix = f"if it waits for input or for changes, or is only slow, {_OTHER_COMMANDS}"
         elif failed.setup:
             fix = f"make that command work in a fresh clone, or {_OTHER_COMMANDS}"
-        elif re.search(_NO_SERVICE, failed.output):
-            fix = "start the service that the tests connect to, and run `treadle init` again"
+        elif NOT_INSTALLED in failed.output or _NO_SERVICE.search(failed.output):
+            fix = _how_to_serve(failed, around)
         elif uncommitted := _named_in(failed.output, self._untracked):
             fix = f"commit {listed(uncommitted)}, which the tests seem to need, and run `treadle init` again"
         elif re.search(layouts.NOT_INSTALLED, failed.output):
@@ -140,7 +185,28 @@ class Trial:
             fix = f"make it pass in a fresh clone, or {_OTHER_COMMANDS}. If a task is to mend it, use --no-trial"
             fix += " and add `allow_red: true`"
         said = replace(failed, output=excerpt(failed.output, 2000)).explained()
-        return TreadleError(f"no loop was written, since it could not work: {said}", fix)
+        return TreadleError(
+            f"no loop was written, since it could not work: {said}", self._project.repo.advice_on_submodules() + fix
+        )
+
+
+def complaint_of(run: CheckRun) -> str:
+    """The first line of its output that sounds like the cause, or else the last."""
+    lines = [line for line in run.output.strip().split("\n") if UNUSED not in line]
+    return one_line(next(filter(_COMPLAINT.match, lines), "".join(lines[-1:])))
+
+
+def _how_to_serve(failed: CheckRun, around: Surroundings | None) -> str:
+    """The one thing to do for tests that cannot reach a service."""
+    database, again = around and around.database, "and run `treadle init` again"
+    if database and NOT_INSTALLED in failed.output:
+        return f"install {database.title}'s server, as with {database.install}, {again}. It need not be running"
+    if database and UNUSED in failed.output:
+        return f"have the settings take the database's address from DATABASE_URL, {again}: each check gets a server"
+    if around and (tests := around.ci_tests).container:
+        command = f"docker compose run --rm --build {tests.container} {' '.join(tests.words)}"
+        return f"let Docker start the services, as your CI does: `treadle init --check {shlex.quote(command)}`"
+    return f"start the service that the tests connect to, {again}"
 
 
 def _named_in(output: str, paths: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from treadle.shell.grammar import unquoted
+from treadle.suites.calls import is_berry
 
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _NAMED_A_TEST = rf"([._-](test|spec)|(^|/)test(-[^/]*)?){_SCRIPT}"
@@ -22,6 +23,8 @@ _PYTEST = """-k -m -p -c -o -W -n -r --tb --maxfail --junitxml --junit-xml --roo
     --durations --timeout --dist --cov --cov-report --cov-config --cov-fail-under --import-mode --basetemp --color --ds
     --capture --log-level --override-ini --confcutdir --reruns --numprocesses --doctest-glob"""
 _UNITTEST = "-k -s -p -t --start-directory --pattern --top-level-directory --durations"
+_DJANGO = "-k -p -t -v --pattern --top-level-directory --verbosity --settings --tag --exclude-tag --parallel"
+_BUN = "-t -r --test-name-pattern --preload --timeout --reporter --reporter-outfile --env-file --coverage-reporter"
 _VITEST = """-c -t -r --config --root --dir --project --reporter --outputFile --outputFile.junit --environment --pool
     --testNamePattern --exclude --mode --bail --retry --testTimeout --maxWorkers"""
 _JEST = """-c -t -w --config --env --reporters --outputFile --maxWorkers --testNamePattern --testTimeout --rootDir
@@ -39,12 +42,18 @@ _RSPEC = "-f -o -r -I -t -e -P --format --out --require --tag --example --order 
 class Wanted(NamedTuple):
     files: list[str]
     read: Callable[[str], bytes]
+    above: "Wanted | None" = None
+
+    @property
+    def is_berry(self) -> bool:
+        """Whether Yarn 2 or later runs scripts here. Programs are then found only through it."""
+        return is_berry(self.read("yarn.lock")) or bool(self.above and self.above.is_berry)
 
     def under(self, folder: str) -> "Wanted":
         if folder == ".":
             return self
         inside = [file.removeprefix(f"{folder}/") for file in self.files if file.startswith(f"{folder}/")]
-        return Wanted(inside, lambda path: self.read(f"{folder}/{path}"))
+        return Wanted(inside, lambda path: self.read(f"{folder}/{path}"), self)
 
     def like(self, name: str, content: bytes = b"") -> list[str]:
         return [file for file in self.files if re.search(name, file) and re.search(content, self.read(file))]
@@ -88,6 +97,24 @@ def _unittest(arguments: list[str], wanted: Wanted) -> list[str] | None:
     # Discovery stays, since it decides what the modules are called and what they can import.
     modules = [posixpath.relpath(file, top).removesuffix(".py").replace("/", ".") for file in files]
     return [*arguments, *(f"-k {shlex.quote(f'{module}.*')}" for module in modules)]
+
+
+def _django(arguments: list[str], wanted: Wanted) -> list[str] | None:
+    options, labels = _parted(arguments, _DJANGO)
+    pattern = [*_values(options, "-p", "--pattern"), "test*.py"][0]
+    files = [file for file in wanted.like(r"\.py$", rb"def test") if fnmatchcase(posixpath.basename(file), pattern)]
+    files = _among(files, [*labels, *(label.replace(".", "/") + end for label in labels for end in ("", ".py"))])
+    # By name and not as labels, which must be importable from here: `shop/tests.py` may lie in `src/`.
+    modules = [".".join(file.removeprefix("src/").removesuffix(".py").split("/")[-3:]) for file in files]
+    if not files or "-k" in options:
+        return None
+    return [*arguments, *(f"-k {shlex.quote(f'*{module}.*')}" for module in modules)]
+
+
+def _bun(arguments: list[str], wanted: Wanted) -> list[str] | None:
+    options, filters = _parted(_without(arguments, r"--coverage(?!-)|--pass-with-no-tests"), _BUN)
+    files = [f for f in wanted.like(_NAMED_A_TEST) if not filters or any(p.removeprefix("./") in f for p in filters)]
+    return _with(options, [f"./{file}" for file in files])
 
 
 def _vitest(arguments: list[str], wanted: Wanted) -> list[str] | None:
@@ -264,6 +291,8 @@ def _with(options: list[str], paths: Iterable[str]) -> list[str] | None:
 NARROWERS: dict[str, Callable[[list[str], Wanted], list[str] | None]] = {
     "pytest": _pytest,
     "unittest": _unittest,
+    "django": _django,
+    "bun": _bun,
     "vitest": _vitest,
     "jest": _jest,
     "node": _node,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treadle.shell.grammar import unquoted
 from treadle.shell.launchers import is_assignment, launch_of, name_of
+from treadle.shell.steps import ShellStep
 
 SCRIPT_PATH = 'PATH="$PWD/node_modules/.bin:$PATH"'
 _BY_PROGRAM = {
@@ -14,6 +15,10 @@ _BY_PROGRAM = {
     "_mocha": "mocha",
     "mvnw": "mvn",
     "gradlew": "gradle",
+}
+_BY_SUBCOMMAND = {  # which is `test`
+    **{name: name for name in ("go", "cargo", "rails", "rake", "bun")},
+    **dict.fromkeys(("manage.py", "django-admin", "django"), "django"),
 }
 
 
@@ -38,8 +43,8 @@ def runner_call(words: list[str]) -> Call | None:
         return None
     for at in launch.places:
         name, end = name_of(plain[at]), at + 1
-        if name in ("go", "cargo", "rails", "rake") and plain[end : end + 1] == ["test"]:
-            return Call(name, words[: end + 1], words[end + 1 :])
+        if name in _BY_SUBCOMMAND and plain[end : end + 1] == ["test"]:
+            return Call(_BY_SUBCOMMAND[name], words[: end + 1], words[end + 1 :])
         if name in ("node", "tsx") and "--test" in plain[end:]:
             return Call("node", words[:end], words[end:])
         if name in _BY_PROGRAM:
@@ -64,6 +69,19 @@ def script_call(words: list[str], scripts: dict[str, str]) -> ScriptCall | None:
     elif arguments and manager == "npm":  # they are npm's own
         return None
     return ScriptCall(words[:start], manager, unquoted(rest[0]), arguments)
+
+
+def through_yarn(step: ShellStep) -> ShellStep:
+    """A script's step, as it is run by itself under Yarn 2 or later, which has no folder of programs."""
+    start = _past_variables(step.words)
+    if step.words[start : start + 1] in ([], ["yarn"], ["export"], ["cd"]):
+        return step
+    return step._replace(words=[*step.words[:start], "yarn", "exec", *step.words[start:]])
+
+
+def is_berry(lock: bytes) -> bool:
+    """Whether a yarn.lock is that of Yarn 2 or later."""
+    return b"\n__metadata:" in lock[:1000]
 
 
 def scripts_in(manifest: bytes) -> dict[str, str]:

@@ -5,16 +5,11 @@ import shlex
 from collections.abc import Callable, Sequence
 
 from treadle.shell.grammar import unquoted
-from treadle.shell.launchers import launch_of, name_of
 from treadle.shell.steps import ShellStep, line_of, steps_of
 from treadle.suites.arguments import NARROWERS, Wanted
 from treadle.suites.calls import SCRIPT_PATH, runner_call, script_call, scripts_in
+from treadle.suites.linters import is_linter
 
-# A complaint of one of these about the old source would pass for a failing test.
-_LINTERS = {
-    *("ruff", "mypy", "pyright", "flake8", "black", "prettier", "biome", "xo", "standard", "tsd", "rubocop"),
-    *("typecheck", "type-check", "types", "vet", "clippy", "fmt"),
-}
 _SETS_UP = ("cd", "export", ".", "source", "set", "unset")
 
 
@@ -24,9 +19,9 @@ def narrowed(command: str, files: Sequence[str], read: Callable[[str], bytes]) -
 
 
 def only_lints(command: str) -> bool:
-    """Whether a check is nothing but linters and type checkers."""
-    steps = steps_of(command)
-    return bool(steps) and all(_is_linter(step.words) for step in steps)
+    """Whether a check runs no test: it is nothing but linters, type checkers and the check of migrations."""
+    steps = [step for step in steps_of(command) if step.words[0] not in (*_SETS_UP, "cp")]
+    return bool(steps) and all(is_linter(step.words) for step in steps)
 
 
 def only_runs_tests(command: str) -> bool:
@@ -69,32 +64,22 @@ def _step(words: list[str], wanted: Wanted, within: tuple[str, ...]) -> list[str
         if before := scripts.get(f"pre{script.name}"):
             line = f"{before} && {line}"
         inner = _line(line, wanted, (*within, script.name))
-        return [*script.variables, SCRIPT_PATH, "sh", "-c", shlex.quote(inner)] if inner else None
+        programs = ["yarn", "exec"] if script.manager == "yarn" and wanted.is_berry else [SCRIPT_PATH]
+        return [*script.variables, *programs, "sh", "-c", shlex.quote(inner)] if inner else None
     call = runner_call(words)
     arguments = NARROWERS[call.runner](call.arguments, wanted) if call else None
     return [*_uncovered(call.head), *arguments] if call and arguments else None
 
 
 def _needless(words: list[str], wanted: Wanted) -> bool:
-    """Whether a step is a linter, or a runner that has none of the files."""
+    """Whether a step is a linter, whose complaint would pass for a failing test, or a runner with none of the files."""
     scripts = scripts_in(wanted.read("package.json"))
     if script := script_call(words, scripts):
         inner = steps_of(scripts[script.name])
-        if inner and all(runner_call(step.words) or _is_linter(step.words) for step in inner):
+        if inner and all(runner_call(step.words) or is_linter(step.words) for step in inner):
             return True
     call = runner_call(words)
-    return _is_linter(words) or bool(call and call.runner not in ("mvn", "gradle"))  # those build too
-
-
-def _is_linter(words: list[str]) -> bool:
-    """Whether the program, or the target that it is given, as in `go vet` or `npm run lint`, only judges the source."""
-    plain = [unquoted(word) for word in words]
-    places = launch_of(plain).places
-    called = [word for word in plain[places[-1] :] if word != "run"][:2] if places else []
-    names = [name_of(word).removeprefix("test:") for word in called]
-    if "tsc" in names or "vue-tsc" in names:
-        return "--noEmit" in plain
-    return any("lint" in name or name in _LINTERS for name in names)
+    return is_linter(words) or bool(call and call.runner not in ("mvn", "gradle"))  # those build too
 
 
 def _uncovered(head: list[str]) -> list[str]:

@@ -1,12 +1,14 @@
 """Changing a test command so that it gives each test's result. It still works where TREADLE_JUNIT is not set."""
 
 from treadle.shell.steps import line_of, steps_of
-from treadle.suites.calls import SCRIPT_PATH, ScriptCall, runner_call, script_call
+from treadle.suites.calls import SCRIPT_PATH, ScriptCall, runner_call, script_call, through_yarn
 
 _REPORT = '"${TREADLE_JUNIT:-/dev/null}"'
 _OPTIONS = {
     "pytest": '--junitxml="$TREADLE_JUNIT"',
     "unittest": "-v",
+    "django": "-v 2",
+    "bun": f"--reporter=junit --reporter-outfile={_REPORT}",
     "vitest": f"--reporter=default --reporter=junit --outputFile.junit={_REPORT}",
     "jest": f"--json --outputFile={_REPORT}",
     "mocha": "--reporter tap",
@@ -41,18 +43,23 @@ def with_results(command: str) -> str:
     return command
 
 
-def script_with_results(manager: str, scripts: dict[str, str], name: str = "test") -> str:
-    """Call a test script of package.json so that it gives results. Without CI, jest and vitest may wait for changes."""
+def script_with_results(manager: str, scripts: dict[str, str], name: str = "test", *, berry: bool = False) -> str:
+    """Call a test script of package.json so that it gives results. Without CI, jest and vitest may wait for changes.
+
+    `berry`: the manager is Yarn 2 or later.
+    """
     call = ScriptCall([], manager, name, [])
     lines = _lines_reached(scripts, (name,))
     runners = _runners(lines, scripts)
     if runners == ["node"] and "--test-reporter" not in " ".join(lines):
         return f"CI=1 {_NODE} {_typed(call)}"
-    if len(runners) != 1 or runners[0] not in ("vitest", "jest", "mocha"):  # two would write over each other
+    if len(runners) != 1 or runners[0] not in ("vitest", "jest", "mocha", "bun"):  # two would write over each other
         return f"CI=1 {_typed(call)}"
     line = _asked(call, scripts, _OPTIONS[runners[0]])
     if len(asked := steps_of(line)) == 1 and script_call(asked[0].words, scripts):
         return f"CI=1 {line}"
+    if berry:
+        return f"export CI=1 && {line_of([through_yarn(step) for step in asked])}"
     return f"export CI=1 {SCRIPT_PATH} && {line}"
 
 
@@ -60,7 +67,7 @@ def gives_results(command: str) -> bool:
     if any(sign in command for sign in ("TREADLE_JUNIT", _OPTIONS["mocha"], "GOFLAGS -v")):
         return True
     calls = filter(None, (runner_call(step.words) for step in steps_of(command)))
-    return any(_OPTIONS.get(call.runner) in call.arguments for call in calls if call.runner not in _LEAVES)
+    return any(f" {_OPTIONS.get(c.runner)} " in f" {' '.join(c.arguments)} " for c in calls if c.runner not in _LEAVES)
 
 
 def _lines_reached(scripts: dict[str, str], within: tuple[str, ...]) -> list[str]:

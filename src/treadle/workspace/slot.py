@@ -37,6 +37,8 @@ from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
 # Left to itself, jest-junit names no file, and leaves out one that cannot be loaded.
 _WHOLE_REPORTS = {"JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true", "JEST_JUNIT_ADD_FILE_ATTRIBUTE": "true"}
+# Buffered, what Python prints is spliced into the lines that name its tests, as Django's last migration is.
+_WHOLE_REPORTS |= {"PYTHONUNBUFFERED": "1"}
 # These would keep a project's packages, or share their files, where the agent can write.
 _INSTALL_INSIDE = {"POETRY_VIRTUALENVS_IN_PROJECT": "true", "PIPENV_VENV_IN_PROJECT": "1", "UV_LINK_MODE": "copy"}
 _HIDDEN = "hidden"

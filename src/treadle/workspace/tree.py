@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -75,11 +76,14 @@ class Tree:
         self._intact = not new_files and not any(status)
         forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
         present = self._recorded = sorted(set(present) - set(forbidden))
+        moved = self._moved_submodules() if new_files else {}
         if new_files:
             parents = {str(parent) for path in present for parent in PurePosixPath(path).parents} - {"."}
             forbidden += [f"{p}/" for p in sorted(parents) if os.path.lexists(self.files.folder / p / ".git")]
             forbidden += self._changed_submodules(dropped)
-        return (self.files.record(present, deleted) if present or deleted else None), forbidden
+        for path, commit in moved.items():
+            self.files.git.run("update-index", "--cacheinfo", SUBMODULE, commit, path)
+        return (self.files.record(present, deleted) if present or deleted or moved else None), forbidden
 
     def untracked(self) -> list[str]:
         """The outermost files and folders that no commit has, ignored or not."""
@@ -120,12 +124,27 @@ class Tree:
                 continue
             tree = self._submodules[path] = known.get(path) or self._open_submodule(path)
             if not tree._repo.resolve(item.oid):
-                raise TreadleError(f"the submodule {path} lacks commit {item.oid[:12]}", "run `git submodule update`")
+                raise TreadleError(
+                    f"the submodule {path} lacks commit {item.oid[:12]}", f"run `git -C {shlex.quote(path)} fetch`"
+                )
             tree.reset(item.oid, [_within(pattern, path) for pattern in spare])
 
     def _open_submodule(self, path: str) -> "Tree":
         control = self._control / "submodules" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
         return Tree(Repo.find(self._repo.root / path), self.files.folder / path, control, self._holding)
+
+    def _moved_submodules(self) -> dict[str, str]:
+        """Those that were checked out at another commit which a remote has, so that every clone can get it.
+
+        Their files are then compared with that commit's.
+        """
+        moved = {}
+        for path, tree in self._submodules.items():
+            head, repo = tree.files.agents_head(), tree._repo
+            if head and head != tree.files.head and repo.resolve(head) and repo.is_published(head):
+                tree.files.reset(head, files=False)
+                moved[path] = head
+        return moved
 
     def _changed_submodules(self, dropped: Callable[[str], bool]) -> list[str]:
         empty = (path for path in self._empty_submodules if any((self.files.folder / path).glob("*")))

@@ -17,6 +17,7 @@ from treadle.suites.calls import SCRIPT_PATH
 
 Suite = list[Way]  # the likeliest first
 
+MOST_SUITES = 6
 _LANGUAGES: dict[str, Callable[[Package], Iterator[Way]]] = {
     ".js .jsx .mjs .cjs .ts .tsx .vue .svelte": node.ways,
     ".rs": others.rust,
@@ -93,16 +94,25 @@ def _suites_in(package: Package) -> list[Suite]:
     for endings in sorted(_LANGUAGES, key=lambda endings: -sum(files[ending] for ending in endings.split())):
         is_tested = endings == ".rs" or any(tests[ending] for ending in endings.split())
         if (is_tested or not suites) and (ways := list(dict.fromkeys(_LANGUAGES[endings](package)))):
-            suites.append(ways)
+            suites.append([way._replace(folder=package.folder) for way in ways])
+    if suites and (members := _members(package)):
+        return [*members, *(suite for suite in suites if suite[0].setup != members[0][0].setup)]
     if not re.search(r"^test[ \t]*:", package.text("Makefile"), re.MULTILINE):
         return suites
     main = suites[0] if suites else []
     first = main[0] if main else Way()
     verbose = 'GOFLAGS="$GOFLAGS -v" ' if package.has("go.mod") else ""
-    make = Way(package.within(f"{verbose}make test"), "" if ".venv" in first.setup else first.setup)
+    setup = "" if ".venv" in first.setup else first.setup
+    make = Way(package.within(f"{verbose}make test"), setup, folder=package.folder)
     # A runner that writes a report is called directly, since that makes the gates sharper.
     is_direct = "TREADLE_JUNIT" in first.check or ".venv" in first.setup
     return [[*main, make] if is_direct else [make, *main], *suites[1:]]
+
+
+def _members(package: Package) -> list[Suite]:
+    """Where the test script only calls those of a few packages, their suites: each can then give its results."""
+    members = [[way._replace(folder=each.folder) for way in node.ways(each)] for each in node.tested_members(package)]
+    return members if all(members) and len(members) <= MOST_SUITES else []
 
 
 def _packages_below(package: Package) -> list[Package]:

@@ -20,6 +20,8 @@ class Way(NamedTuple):
     check: str = ""
     setup: str = ""
     caveat: str = ""  # what a person should know, if this is the way that is taken
+    folder: str = ""  # of its package
+    python: str = ""  # the command for the interpreter that has the package's dependencies
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,12 @@ _BORROWED = "The tests use the packages that you have installed, so a task canno
 def ways(package: Package) -> Iterator[Way]:
     if package.matching(_TEST_FILE) or package.has("pyproject.toml"):
         for way in _Project(package).ways():
-            yield Way(package.within(way.check), package.within(way.setup), way.caveat)
+            yield way._replace(check=package.within(way.check), setup=package.within(way.setup))
+
+
+def installer() -> str:
+    """The command that adds packages to a workspace's own environment."""
+    return "uv pip install -q -p .venv" if shutil.which("uv") else f"{_OWN} -m pip install -q"
 
 
 class _Project:
@@ -53,14 +58,17 @@ class _Project:
                 "uv run python", "uv run pytest" if '"pytest"' in lock else "uv run --with pytest pytest"
             )
             chosen = "".join(f" --group {name}" for name in groups if name != "dev")
-            yield Way(check, f"uv sync --all-extras{chosen}")
-            yield Way(check, f"uv sync{''.join(f' --extra {name}' for name in extras)}{chosen}")
+            yield Way(check, f"uv sync --all-extras{chosen}", python="uv run python")
+            named = "".join(f" --extra {name}" for name in extras)
+            yield Way(check, f"uv sync{named}{chosen}", python="uv run python")
         if (poetry or package.has("poetry.lock")) and shutil.which("poetry"):
             chosen = "".join(f" --with {name}" for name in _for_tests(poetry.get("group", {})))
-            yield Way(self._check("poetry run python", "poetry run pytest"), f"poetry install --all-extras{chosen}")
+            check = self._check("poetry run python", "poetry run pytest")
+            yield Way(check, f"poetry install --all-extras{chosen}", python="poetry run python")
         if package.has("Pipfile") and shutil.which("pipenv"):
-            yield Way(self._check("pipenv run python", "pipenv run pytest"), "pipenv install --dev")
-        own = list(self._in_own_environment(extras, groups))
+            check = self._check("pipenv run python", "pipenv run pytest")
+            yield Way(check, "pipenv install --dev", python="pipenv run python")
+        own = [way._replace(python=_OWN) for way in self._in_own_environment(extras, groups)]
         yield from own
         yield self._borrowed()._replace(caveat=_BORROWED if own else "")
 
@@ -71,7 +79,7 @@ class _Project:
         wanted += [] if extras or groups else self._listed_elsewhere()
         if self._uses_pytest and "pytest" not in wanted:
             wanted.append("pytest")
-        pip = "uv pip install -q -p .venv" if uv else f"{_OWN} -m pip install -q"
+        pip = installer()
         make = "uv venv -q --allow-existing .venv" if uv else "python3 -m venv .venv"
         make += f" && {pip} -U pip" if groups and not uv else ""  # for --group
         check = self._check(_OWN)
@@ -96,8 +104,9 @@ class _Project:
         for program, typed in pythons.items():
             if run_tool([program, "-c", "import pytest"], cwd=Path("/"), timeout=60).exit_code == 0:
                 self._uses_pytest |= not package.has("manage.py")
-                return Way(self._check(typed))
-        return Way(self._check(next(iter(pythons.values()), "python3"), "pytest"))
+                return Way(self._check(typed), python=typed)
+        python = next(iter(pythons.values()), "python3")
+        return Way(self._check(python, "pytest"), python=python)
 
     def _check(self, python: str, pytest: str = "") -> str:
         if self._uses_pytest:

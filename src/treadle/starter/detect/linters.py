@@ -1,0 +1,114 @@
+"""The lint, format and type checks that a project asks for, as commands for a workspace."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from treadle.starter.detect import node
+from treadle.starter.detect.ci import Job, Script, document_of, rows, table, text
+from treadle.starter.detect.package import Package, Way
+from treadle.starter.detect.python import installer
+from treadle.starter.detect.reach import Reached, reached
+from treadle.suites.linters import LinterCall, linter_call
+
+# Scripts of package.json and targets of make that a project has for this, whether or not a CI calls them.
+_USUAL = ("lint", "typecheck", "type-check", "check-types", "types", "format:check", "check-format", "check", "ci")
+_DECLARING = r"(.*/)?(requirements[^/]*|requirements/[^/]*|[^/]*-requirements)\.txt|pyproject\.toml|setup\.cfg|tox\.ini"
+_PLUGINS = {"flake8": ("flake8-", "pep8-"), "pylint": ("pylint-", "pylint_"), "mypy": ("types-", "django-stubs")}
+
+
+class Asked(NamedTuple):
+    """A check, with the ways to run it: as the tests' set-up leaves things, then with its program installed too."""
+
+    typed: str
+    source: str  # the file that asks for it
+    ways: list[Way]  # with no set-up, or one to add to the tests'
+    obstacle: str = ""  # why there are none
+
+    @property
+    def loads_the_project(self) -> bool:
+        return self.typed.startswith(("mypy", "pylint", "manage.py", "rails", "next", "prisma", "nux", "astro"))
+
+
+def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> list[Asked]:
+    """What CI runs in this package, and then what the package has by the usual names, for other programs."""
+    root = package.at("")
+    found: dict[tuple[str, ...], tuple[str, Reached, LinterCall]] = {}
+    for job in jobs:
+        for command, call in _calls(root, job.scripts):
+            found.setdefault((command.folder, call.name, *call.arguments), (job.file, command, call))
+    for folder in dict.fromkeys([package.folder, *(way.folder for way in taken)]):
+        for file, runner in (("package.json", "npm run"), ("Makefile", "make")):
+            known = {key[:2] for key in found}
+            for command, call in _calls(root, [Script(f"{runner} {name}", folder, {}) for name in _USUAL]):
+                if (command.folder, call.name) not in known:
+                    source = posixpath.join(folder, file)
+                    found.setdefault((command.folder, call.name, *call.arguments), (source, command, call))
+    within = posixpath.join(package.folder, "")
+    return [
+        _asked(root.at(command.folder), source, call, taken)
+        for source, command, call in found.values()
+        if f"{command.folder}/".startswith(within)
+    ]
+
+
+def _calls(root: Package, scripts: Sequence[Script]) -> Iterator[tuple[Reached, LinterCall]]:
+    for command in (command for script in scripts for command in reached(root, script)):
+        if (call := linter_call(command.words)) and (call := call.judging()):
+            yield command, call
+
+
+def _asked(package: Package, source: str, call: LinterCall, taken: Sequence[Way]) -> Asked:
+    program = call.name.partition(" ")[0]
+    typed = " ".join([program, *call.arguments])
+    if any(sign in typed + package.folder for sign in ("$", "`", "{posargs", "{toxinidir", "{env")):
+        return Asked(typed, source, [], "it has a value that only CI knows")
+    if call.home == "python":
+        ways = _in_python(package, source, call, taken)
+    elif call.home == "node":
+        ways = [node.running(package, typed, [way.setup for way in taken])]
+    elif call.home == "ruby":
+        launched = (f"bin/{typed}" if package.has(f"bin/{program}") else f"bundle exec {typed}", typed)
+        ways = [Way(package.within(command)) for command in launched]
+    else:
+        ways = [Way(package.within(typed))]
+    return Asked(typed, source, ways)
+
+
+def _in_python(package: Package, source: str, call: LinterCall, taken: Sequence[Way]) -> list[Way]:
+    program, arguments = call.name.partition(" ")[0], "".join(f" {word}" for word in call.arguments)
+    above = [each.folder for each in package.upwards()]
+    own = next((way for way in taken if way.python and way.folder in above), None)
+    if not own:
+        return [Way(package.within(program + arguments))]
+    home, python = package.at(own.folder), own.python
+    if python.startswith(".venv"):
+        python = posixpath.relpath(posixpath.join("/", own.folder, python), f"/{package.folder}")
+    if program == "manage.py":
+        return [Way(package.within(f"{python} {call.program}{arguments}"))]
+    command, wanted = f"{python} -m {program}{arguments}", _requirements(home, source, program)
+    if python.startswith("uv run"):
+        added = "".join(f"--with {shlex.quote(name)} " for name in wanted)
+        second = Way(package.within(command.replace("uv run ", f"uv run {added}", 1)))
+    elif own.python.startswith(".venv"):
+        second = Way(package.within(command), home.within(f"{installer()} {shlex.join(wanted)}"))
+    else:
+        second = Way(package.within(program + arguments))
+    return [Way(package.within(command)), second]
+
+
+def _requirements(package: Package, source: str, program: str) -> list[str]:
+    """The program and its plug-ins, at the versions that the project names."""
+    root = package.at("")
+    said = f"{package.text(*package.matching(_DECLARING))}\n{root.text(source)}"
+    wanted = {program: ""}
+    for repository in map(table, rows(document_of(root, ".pre-commit-config.yaml").get("repos"))):
+        version = text(repository.get("rev")).removeprefix("v")
+        if program in text(repository.get("repo")) and version.replace(".", "").isdigit():
+            wanted[program] = f"=={version}"
+    for name, version in re.findall(r"(?<![\w./-])([A-Za-z][\w-]*)((?: ?[=<>~]=? ?\d[\w.*]*,?)*)", said):
+        if (name == program and version) or (name.startswith(_PLUGINS.get(program, ())) and f"tool.{name}" not in said):
+            wanted[name] = version.replace(" ", "").rstrip(",") or wanted.get(name, "")
+    return [name + version for name, version in wanted.items()]
