@@ -10,6 +10,8 @@ from pathlib import Path
 import apsw
 import pytest
 
+from treadle.process.lock import Lock
+
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/ledger.sql"))
 _ON_DISK = ("folder", "ref")  # logs are not recorded
 
@@ -66,3 +68,20 @@ def test_its_timers_still_work(sample, release):
         ran = subprocess.run(["sh", "-c", line.split(maxsplit=5)[5]], env={"HOME": os.environ["HOME"]})
         assert ran.returncode == 0, (sample.root / f".git/treadle/{job}.log").read_text()
     assert sample.landed("treadle/nightly") == ["tonight"]
+
+
+def test_its_run_is_not_migrated_under_it_and_can_be_looked_at_and_stopped(sample, release):
+    ledger = apsw.Connection(str(sample.root / ".git/treadle/ledger.db"))
+    ledger.execute("INSERT INTO runs (loop, driver, started) VALUES ('work', 'run', 1)")
+    format_then = ledger.pragma("user_version")
+    with Lock.take(sample.root / ".git/treadle/locks/work.run"):
+        for look in ("status", "summary", "inbox", "tasks work", "log", "show work/held"):
+            assert sample.treadle(*look.split(), code=None).returncode != 2, look
+        for change in ("approve work/held", "run work", "clean"):
+            assert "an earlier release" in sample.treadle(*change.split(), code=2).stderr
+        assert "work will stop" in sample.treadle("stop").stdout
+        assert ledger.execute("SELECT request FROM runs ORDER BY id DESC LIMIT 1").get == "soon"
+        assert ledger.pragma("user_version") == format_then
+    sample.treadle("approve", "work/held")
+    assert ledger.pragma("user_version") > format_then
+    ledger.close()

@@ -17,7 +17,7 @@ from treadle.text import counted, listed
     example="treadle clean",
 )
 def clean_command(arguments: Namespace) -> int:
-    project = Project.to_look_at(arguments.folder)
+    project = Project.to_look_at(arguments.folder, changes=True)
     if arguments.everything:
         left = cleaning.remove_everything(project, force=arguments.force)
         say("Removed the ledger, the logs, the workspaces, the loops' branches and the committed files of .treadle/.")

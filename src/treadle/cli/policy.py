@@ -37,7 +37,7 @@ def decisions_command(arguments: Namespace) -> int:
     example="treadle notes --drop 3",
 )
 def notes_command(arguments: Namespace) -> int:
-    project = Project.to_look_at(arguments.folder)
+    project = Project.to_look_at(arguments.folder, changes=bool(arguments.drop))
     notes = project.ledger(project.loop_name(arguments.loop)).notes
     if unknown := set(arguments.drop) - {note.id for note in notes.current()}:
         raise TreadleError(f"there is no note {min(unknown)}", "`treadle notes` lists them")

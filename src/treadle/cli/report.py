@@ -65,7 +65,7 @@ def report_command(arguments: Namespace) -> int:
     example='treadle dismiss 3fa9c1d2 "This script is meant to print"',
 )
 def dismiss_command(arguments: Namespace) -> int:
-    context, finding = dismiss.find_finding(Project.to_look_at(arguments.folder), arguments.finding)
+    context, finding = dismiss.find_finding(Project.to_look_at(arguments.folder, changes=True), arguments.finding)
     if arguments.undo:
         finding = dismiss.take_back(context, finding.id)
     else:

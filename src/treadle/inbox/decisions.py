@@ -113,7 +113,7 @@ def add_or_resume(context: Context, task: Task) -> Task:
 
 def stop(project: Project, loop: str, *, now: bool) -> bool:
     """Ask the loop's run to end. False where there is none."""
-    ledger = project.ledger(loop)
+    ledger = project.ledger_as_it_is(loop)
     run = ledger.runs.open()
     if not run or (run.driver == "run" and not project.is_running(loop)):
         return False

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,16 @@ def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+class InEarlierUse(TreadleError):
+    """An earlier release is at work on the ledger, and would fail if that were migrated under it."""
+
+
 class Database:
     """One connection, shared by a process's threads."""
 
-    def __init__(self, path: Path, *, scratch: bool = False, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(
+        self, path: Path, *, scratch: bool = False, migrates: bool = True, migrations: Sequence[str] = MIGRATIONS
+    ) -> None:
         """Whatever is done to a `scratch` database changes nothing."""
         self._path = path
         self._lock = threading.RLock()
@@ -41,9 +47,11 @@ class Database:
 
                 self._connection = scratch_of(self._connection) if self._connection.filename else self._connection
                 self._migrate(migrations)
-            elif version < len(migrations):
+            elif version < len(migrations) and migrates:
                 # SQLite does not wait for another process while it switches to WAL.
-                with Lock.take(path.with_suffix(".migrating")):
+                with Lock.take(path.with_suffix(".migrating")), ExitStack() as held:
+                    if 0 < self._version(len(migrations)) < len(migrations):
+                        self._keep_runs_out(held)
                     self._connection.execute("PRAGMA journal_mode = WAL").fetchall()
                     self._migrate(migrations)
             self._connection.execute("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
@@ -89,6 +97,17 @@ class Database:
                 file=str(self._path),
             )
         return version
+
+    def _keep_runs_out(self, held: ExitStack) -> None:
+        """Take the lock of each run, and of `watch`. Whoever has one has opened the ledger in its older format."""
+        locks = self._path.with_name("locks")
+        for file in (*locks.glob("*.run"), *locks.glob("*.turn"), *locks.glob("watch")):
+            if not (lock := Lock.try_take(file, patience=0.3)):
+                self._connection.close()
+                problem = f"an earlier release of Treadle is using the ledger: {file.read_text() or '`treadle tick`'}"
+                fix = "let it finish, or end a run with `treadle stop`; restart a `watch`. Until then you can only look"
+                raise InEarlierUse(problem, fix)
+            held.enter_context(lock)
 
     def _migrate(self, migrations: Sequence[str]) -> None:
         with self.transaction():

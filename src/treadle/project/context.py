@@ -13,7 +13,7 @@ from treadle import config
 from treadle.errors import TreadleError, nearest
 from treadle.git.repo import Repo
 from treadle.ledger import Ledger, loops_at_work, loops_with
-from treadle.ledger.database import Database
+from treadle.ledger.database import Database, InEarlierUse
 from treadle.ledger.facts import Fact
 from treadle.model.loop import Loop
 from treadle.process.clock import Clock
@@ -35,12 +35,14 @@ class Project:
         self.clock = clock or Clock()
         self.is_scratch = scratch
         self._path = self.state / LEDGER
+        self._only_looks = False
 
     @classmethod
-    def to_look_at(cls, folder: Path) -> "Project":
-        """Looking never creates a ledger."""
+    def to_look_at(cls, folder: Path, *, changes: bool = False) -> "Project":
+        """Looking never creates a ledger. `changes`: the command may change one that is there."""
         project = cls(folder)
         project.is_scratch = not project.has_ledger
+        project._only_looks = not changes
         return project
 
     @property
@@ -53,7 +55,17 @@ class Project:
         if inside and str(self.repo.root) in inside and not (self.is_scratch or self._path.exists()):
             fix = "an agent can say what else is needed in its result's `summary`"
             raise TreadleError("the loop's ledger cannot be reached from inside a task, so nothing was recorded", fix)
-        return Database(self._path, scratch=self.is_scratch)
+        try:
+            return Database(self._path, scratch=self.is_scratch)
+        except InEarlierUse:
+            if not self._only_looks:
+                raise
+        self.is_scratch = True
+        return Database(self._path, scratch=True)
+
+    def ledger_as_it_is(self, loop: str) -> Ledger:
+        """For asking a run to stop, which is the same in every release, and must work on a run of an earlier one."""
+        return Ledger(Database(self._path, migrates=False), loop) if self._path.exists() else self.ledger(loop)
 
     def ledger(self, loop: str) -> Ledger:
         return Ledger(self.database, loop, self.clock.now)
@@ -112,6 +124,8 @@ class Project:
 
     def lock(self, loop: str, command: str) -> Lock:
         """Take the loop's lock. Only one command drives a loop at a time."""
+        if self.has_ledger:
+            _ = self.database  # it is migrated first, or this very lock would be taken for an earlier release's
         if lock := Lock.try_take(self._lock_file(loop), patience=0.3):  # `status` holds it for an instant
             since = time.strftime("%Y-%m-%d %H:%M:%S")
             lock.sign(f"`treadle {command}` (pid {os.getpid()} on {os.uname().nodename}, since {since})")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from treadle.errors import TreadleError
+from treadle.process import own_code
 from treadle.process.lock import Lock
 
 
@@ -16,6 +17,7 @@ def watching(state: Path) -> Iterator[None]:
 
     The lock stays signed unless the block ends in good order. `state` is a project's folder, or the user's.
     """
+    own_code.remember()
     if not (lock := Lock.try_take(_file(state), patience=0.3)):  # `health` holds it for an instant
         raise TreadleError(f"{_file(state).read_text()} is already watching", "one is enough")
     with lock:
