@@ -27,6 +27,7 @@ from treadle.process.secrets import child_environment
 from treadle.process.tool import never, run_tool
 from treadle.project.base import find_base
 from treadle.project.context import Context, Project
+from treadle.project.quota import Quota
 from treadle.sources.base import is_on_forge
 from treadle.text import counted, excerpt, listed, one_line, tail_of
 from treadle.workspace.copies import missing_script
@@ -187,6 +188,13 @@ def _agents(context: Context) -> Iterator[Diagnosis]:
             yield Diagnosis(key, "ok", one_line(spec.label), loop=loop.name)
 
 
+def _quota(context: Context) -> Iterator[Diagnosis]:
+    name, quota = context.loop.name, Quota(context)
+    yield from (Diagnosis("quota", "warning", text, "limit its `calls` or `cost`", name) for text in quota.warnings())
+    if full := context.loop.agent and quota.full(context.loop.agent):
+        yield Diagnosis("quota", "warning", full.words, loop=name)
+
+
 def _tasks(context: Context) -> Iterator[Diagnosis]:
     name = context.loop.name
     yield from (Diagnosis("tasks", "warning", warning, loop=name) for warning in sync(context, to_run=True))
@@ -250,7 +258,7 @@ def _base(context: Context) -> Iterator[Diagnosis]:
             yield Diagnosis(subject, "error", message, fix, loop.name)
 
 
-_LOOKS = {"agent": _agents, "tasks": _tasks, "forge": _forge, "workspace": _protection, "base": _base}
+_LOOKS = {"agent": _agents, "quota": _quota, "tasks": _tasks, "forge": _forge, "workspace": _protection, "base": _base}
 
 
 def _failure(subject: str, error: TreadleError, loop: str | None = None) -> Diagnosis:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from treadle.model.attempt import Call, Trouble, Usage
+from treadle.model.attempt import Call, Trouble, Usage, Window
 from treadle.model.loop import AgentSpec, Limits
 from treadle.process.output import Lines, Log, Tail
 from treadle.process.secrets import Mask
@@ -26,6 +26,9 @@ class Watcher:
 
     def spent(self, usage: Usage) -> None:
         """Report the call's usage so far, in total."""
+
+    def filled(self, windows: tuple[Window, ...]) -> None:
+        """Report how full the subscription is."""
 
     def should_stop(self) -> bool:
         return False

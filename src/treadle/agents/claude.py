@@ -20,6 +20,7 @@ _WRITING = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash", "--per
 # A project's hooks run even in plan mode, so a reader gets three tools and none of the project's settings.
 _READING = ("--permission-mode", "dontAsk", "--strict-mcp-config", "--setting-sources", "user")
 _TOOLS, _WEB = "Read,Grep,Glob", "WebSearch,WebFetch"
+_SHARED_WINDOWS = {"five_hour": "5-hour", "seven_day": "7-day"}  # any other is one model's
 _STATUSES = {"authentication_failed": 401, "billing_error": 402, "rate_limit": 429, "server_error": 500}
 
 
@@ -30,6 +31,8 @@ class Claude(Client):
         "run `claude` and log in with /login, or set a valid ANTHROPIC_API_KEY. "
         "On a schedule, set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints"
     )
+    reports_windows = True
+    paying_keys = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX")
     chatter = b'{"type":"stream_event"'
 
     def launch(self, request: Request) -> Launch:
@@ -73,15 +76,15 @@ class _Events(EventReader):
                 self._assistant(event)
             case "result":
                 self._result(event)
-            case "rate_limit_event" if event["rate_limit_info"]["status"] == "rejected":
-                self._resets_at = float(event["rate_limit_info"].get("resetsAt") or 0) or None
+            case "rate_limit_event":
+                self._rate_limit(event["rate_limit_info"])
             case "system" if event.get("subtype") == "api_retry":
                 status = event.get("error_status")
                 words = f"the API answered {status}" if status else "connection error"
                 self.doing(f"{words}; retrying")
                 self.refused(words, _STATUSES.get(event["error"], status))
             case kind:
-                return kind in ("system", "user", "rate_limit_event")
+                return kind in ("system", "user")
         return True
 
     def conclude(self, exit_code: int, stderr: str) -> Call:
@@ -89,6 +92,18 @@ class _Events(EventReader):
         if call.trouble and call.trouble.kind == "limit":
             return replace(call, trouble=replace(call.trouble, resets_at=self._resets_at))
         return replace(call, ending="halted") if self._out_of_budget else call
+
+    def _rate_limit(self, info: Event) -> None:
+        """It comes on a subscription only, whenever a figure changes. Older clients give one only near the limit."""
+        windows: Event = dict(info.get("unifiedWindows") or {})
+        if is_rejected := info["status"] == "rejected":
+            self._resets_at = float(info.get("resetsAt") or 0) or None
+        if (kind := info.get("rateLimitType")) and kind != "overage":
+            windows.setdefault(kind, {**info, "utilization": 1} if is_rejected else info)
+        for kind, window in windows.items():
+            if window and window.get("utilization") is not None:
+                name, percent = _SHARED_WINDOWS.get(kind, kind), round(window["utilization"] * 100, 4)
+                self.fill(name, percent, window.get("resetsAt"), of_this_model=kind not in _SHARED_WINDOWS)
 
     def _partial(self, event: Event, agent: str | None) -> None:
         if event["type"] == "message_start":

@@ -19,6 +19,8 @@ class Codex(Client):
     program = "codex"
     package = "@openai/codex"
     login = "run `codex login`, or set a valid CODEX_API_KEY"
+    reports_windows = True
+    paying_keys = ("CODEX_API_KEY",)
 
     def launch(self, request: Request) -> Launch:
         argv = [self.program, "exec", "--json", "--config", 'approval_policy="never"']
@@ -103,6 +105,18 @@ class _Events(EventReader):
         elif record["type"] == "token_usage_record":
             self.tally.add(record["payload"]["response_id"], self._model, _counts(record["payload"]["usage"]))
             self.charge()
+        elif record["type"] == "event_msg" and (limits := record["payload"].get("rate_limits")):
+            self._rate_limits(limits)
+
+    def _rate_limits(self, limits: Event) -> None:
+        """They follow each reply, with no window where the server named none. Some models have limits of their own."""
+        own = "" if limits.get("limit_id") in (None, "codex") else f"{limits['limit_id']} "
+        for slot in ("primary", "secondary"):
+            if window := limits.get(slot):
+                hours = (window.get("window_minutes") or 0) / 60
+                name = f"{hours / 24:g}-day" if hours >= 24 else f"{hours:g}-hour"
+                name = own + (name if hours else slot)
+                self.fill(name, window["used_percent"], window.get("resets_at"), of_this_model=bool(own))
 
 
 def _counts(usage: Event) -> Counts:

@@ -14,7 +14,7 @@ import msgspec
 from treadle.agents.base import STREAMING_IDLE, ProcessAgent, Reader, Request
 from treadle.agents.prices import Tally
 from treadle.agents.refusals import refusal
-from treadle.model.attempt import Call, Trouble, Usage
+from treadle.model.attempt import Call, Trouble, Usage, Window
 from treadle.process.output import Lines
 from treadle.text import one_line
 
@@ -31,6 +31,8 @@ class Client(ProcessAgent):
     program: str
     package: str
     login: str  # how a person logs in
+    reports_windows = False  # how full its subscription is
+    paying_keys: tuple[str, ...] = ()  # variables with which it pays by the token, and so has no subscription
 
     def problem(self, root: Path) -> Trouble | None:
         if shutil.which(self.program):
@@ -57,6 +59,7 @@ class EventReader(Reader):
         self.denials: list[str] = []
         self.tally = Tally()
         self.usage = Usage()
+        self.windows: dict[str, Window] = {}
         self.session: SessionFile | None = None
         self._lines = Lines(self._read_line)
         self._unreadable = ""
@@ -85,6 +88,14 @@ class EventReader(Reader):
         self.usage = msgspec.convert(msgspec.to_builtins(usage or self.tally.usage()), Usage)  # a wrong type raises
         self.request.watcher.spent(self.usage)
 
+    def fill(self, name: str, percent: float, resets_at: float | None, *, of_this_model: bool = False) -> None:
+        """Report how full one window of the subscription is."""
+        model = (self.client.spec.model or "") if of_this_model else None
+        given = {"name": name, "percent": percent, "resets_at": resets_at, "model": model}
+        if self.windows.get(name) != (window := msgspec.convert(given, Window)):  # a wrong type raises
+            self.windows[name] = window
+            self.request.watcher.filled((window,))
+
     def write(self, chunk: bytes) -> None:
         self._lines.write(chunk)
 
@@ -103,7 +114,8 @@ class EventReader(Reader):
         if not self._understood and exit_code and not self.trouble:
             self.refused(stderr[-600:])
         error = self.error or ("" if self.finished else self._why_unfinished(exit_code, stderr))
-        return Call(self.text, error=error, trouble=self.trouble, denials=tuple(self.denials), usage=self.usage)
+        denials, windows = tuple(self.denials), tuple(self.windows.values())
+        return Call(self.text, error=error, trouble=self.trouble, denials=denials, usage=self.usage, windows=windows)
 
     def _why_unfinished(self, exit_code: int, stderr: str) -> str:
         if self._unreadable:

@@ -5,6 +5,7 @@ A failure to deliver is a warning in the log, never an error of the run.
 
 from treadle.alerts import compose, outbox, ping
 from treadle.alerts.urls import require_valid, unset_variables
+from treadle.backlog.reporting import report_changes
 from treadle.i18n import speaking
 from treadle.model import stops
 from treadle.project.context import Context
@@ -21,6 +22,7 @@ def run_started(context: Context) -> None:
 
 def announce(context: Context, stopped: str | None) -> None:
     """Send what has happened since the last call. `stopped` is why the run has just ended, or None during it."""
+    report_changes(context, insist=stopped is not None)
     if stopped:
         failed = stops.of(stopped).kind == "failure" or stopped == "interrupted"  # as a monitor should see it
         ping.send(context, "fail" if failed else "success", f"stopped: {stopped}")

@@ -26,6 +26,7 @@ from treadle.model.loop import AgentSpec, Loop
 from treadle.model.task import Task
 from treadle.project import registry
 from treadle.project.context import Context, Project
+from treadle.project.quota import Quota
 from treadle.prompts import prompt_for
 from treadle.reports import wording
 from treadle.reports.status import row_of, spending_of, status_of
@@ -139,7 +140,7 @@ def _dry_run(context: Context, only: list[str], arguments: Namespace) -> int:
     context.repo.require_usable()
     context.here = arguments.here
     require_agents(context, here=arguments.here)
-    warnings = sync(context, to_run=True)
+    warnings = [*Quota(context).warnings(), *sync(context, to_run=True)]
     warn([*warnings, *passed_over(context, warnings)])
     status, pool, records, prompt = status_of(context), context.pool, [], None
     choice = first_choice(context, "run", here=arguments.here, only=only)

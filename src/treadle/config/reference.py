@@ -88,6 +88,7 @@ LIMITS = {
     "cost": ("none", "US dollars in one run"),
     "tokens": ("none", "tokens in one run"),
     "daily_cost": ("none", "US dollars in 24 hours, over all the loop's runs, plans and drafts"),
+    "quota": ("none", "the percentage of a subscription's allowance at which no further call starts"),
     "failures": ("3", "tasks that fail in a row"),
     "wait": ("6h", "waiting for a usage limit to reset"),
     "open_prs": ("1", "pull requests that wait for a person"),
@@ -128,6 +129,8 @@ def _value(kind: Any) -> dict[str, Any]:
     expected = schema.pop("description", "")
     if schema.get("type") == "array":
         return _one_or_many({"type": ["string", "number", "boolean"]})  # `check: true` names a command
+    if "percentage" in expected:
+        return {"anyOf": [schema, {"type": "string", "pattern": r"^[\d.]+ ?%$"}]}
     return {"anyOf": [schema, _DURATION]} if "duration" in expected else schema
 
 

@@ -8,15 +8,16 @@ import msgspec
 
 from treadle.config.values import typed
 from treadle.errors import TreadleError
-from treadle.model.loop import Count, Dollars
+from treadle.model.loop import Count, Dollars, Percent
 from treadle.text import read_text, slug
 
 UNREAD = ".unread"  # ends the name of the note that a unit leaves in `user_folder` if it cannot read its repository
-_KINDS = {"daily_cost": Dollars, "agents": Count}
+_KINDS = {"daily_cost": Dollars, "quota": Percent, "agents": Count}
 
 
 class UserLimits(msgspec.Struct, frozen=True):
     daily_cost: float | None = None
+    quota: float | None = None
     agents: int | None = None
 
 

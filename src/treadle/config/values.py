@@ -65,4 +65,6 @@ def _prepared(raw: Any, base: Any, description: str) -> Any:
         return sum(float(number) * _UNITS[unit] for number, unit in re.findall(r"([\d.]+) ?([dhms])", word))
     if re.fullmatch(r"\$?[1-9]\d{0,2}([,_]\d{3})+", word) and base is int:
         return word.replace(",", "").replace("_", "")
+    if "percentage" in description:
+        return word.removesuffix("%").strip()
     return word.removeprefix("$") if "dollars" in description else word

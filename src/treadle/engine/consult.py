@@ -18,6 +18,7 @@ from treadle.model.task import Task
 from treadle.process.tool import never
 from treadle.project.budget import Budget
 from treadle.project.context import Context
+from treadle.project.quota import Quota
 from treadle.prompts.quote import Attachments
 from treadle.text import dollars, fenced, json_line, one_line
 from treadle.workspace.slot import Slot
@@ -111,6 +112,10 @@ def _call(
         raise Halted
     if spending.should_stop():
         raise TreadleError("the loop's limit on cost or tokens has been reached", "raise it, or try again later")
+    agent, quota = order.agent, Quota(context)
+    assert agent
+    if full := quota.full(agent):
+        raise TreadleError(full.words, "try again after that, or raise the limit")
     slot.prepare(order, spending.halt)
     slot.release()
     attachments = Attachments(slot.result_file)
@@ -124,6 +129,7 @@ def _call(
     try:
         work = perform.run_agent(order, prompt, slot, slot, spending, warn)
         spending.spent(work.call.usage)
+        quota.note(agent, work.call.windows)
     finally:  # a call that is interrupted has cost something too
         spending.budget.charge(spending.calls[-1])
     call, cost = work.call, work.call.usage.cost_usd

@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from msgspec.structs import replace
 
 from treadle import alerts
+from treadle.backlog.reporting import report_changes
 from treadle.backlog.sync import sync
 from treadle.config.values import duration_text
 from treadle.delivery.kinds import Delivery
@@ -21,6 +22,7 @@ from treadle.errors import Halted, TreadleError
 from treadle.ledger.transitions import Overtaken
 from treadle.model import stops
 from treadle.model.attempt import Order, Work
+from treadle.model.loop import AgentSpec
 from treadle.project.budget import Budget
 from treadle.workspace.slot import Slot
 
@@ -63,6 +65,7 @@ class Dispatcher:
                 while len(self.workers) < width and not blocked and not self._control.stopped:
                     blocked = self._guarded(lambda: self._start_next(threads))
                 self._seats.occupy()()  # one that was waited for, and then not needed
+                self._guarded(lambda: report_changes(self._context, insist=False))
                 if not self.workers:
                     return self._control.stopped or self._why_idle(blocked)
                 for future in wait(self.workers, _LOOK_AGAIN, FIRST_COMPLETED).done:
@@ -81,7 +84,7 @@ class Dispatcher:
         if isinstance(choice, Start):
             assert order.agent
             if not (agent := self._roster.pick(order.agent)):
-                return "wait" if self.workers else self._wait_until(self._roster.free_at(order.agent))
+                return "wait" if self.workers else self._wait_for(order.agent)
             if not self._seats.reserve():
                 return "wait" if self.workers else self._wait_for_a_seat()
             order = replace(order, agent=agent, budget_usd=self._budget.dollars_left())
@@ -108,7 +111,8 @@ class Dispatcher:
             raise TreadleError(trouble.message, trouble.fix)
         if order.agent:
             self._roster.report(order.agent, trouble)
-        if error := self._budget.unmeasurable(work):
+        unkept = order.agent and not worker.is_resumed and self._roster.quota.unmeasurable(order.agent, work.call)
+        if error := self._budget.unmeasurable(work) or unkept:
             raise error
         # An agent that hangs, or breaks down, on one task after another is itself at fault.
         hung = work.call.ending in ("timeout", "idle") and not (work.snapshot and work.snapshot.changed)
@@ -121,16 +125,15 @@ class Dispatcher:
         if self._collected % _PRUNE_EVERY == 0:
             prune(self._context)
 
-    def _wait_until(self, time: float) -> str | None:
-        clock, control = self._context.clock, self._control
+    def _wait_for(self, agent: AgentSpec) -> str | None:
+        clock, control, journal = self._context.clock, self._control, self._context.ledger.journal
+        time, over_quota = self._roster.free_at(agent), self._roster.over_quota(agent)
         seconds = max(0.0, time - clock.now())
-        journal = self._context.ledger.journal
+        length, because = duration_text(seconds), f": {over_quota}" if over_quota else ""
         if not self._roster.may_wait(seconds):
-            journal.add(
-                "limited", f"no agent can be called for {duration_text(seconds)}, which is beyond `limits.wait`"
-            )
-            return "wait"
-        journal.add("waiting", f"{duration_text(seconds)} until the agent can be called again; this uses no attempt")
+            journal.add("limited", f"no agent can be called for {length}, which is beyond `limits.wait`{because}")
+            return "quota" if over_quota else "wait"
+        journal.add("waiting", f"{length} until the agent can be called again; this uses no attempt{because}")
         with control.waiting(time, seconds):
             while not control.stopped and (left := time - clock.now()) > 0:
                 clock.sleep(min(left, 0.2))

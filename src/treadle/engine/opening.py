@@ -1,6 +1,6 @@
 """What must hold before the first call of a run."""
 
-from treadle.backlog import rounds
+from treadle.backlog import reporting, rounds
 from treadle.backlog.intake import reopen_contracts
 from treadle.backlog.renamed_loop import remember_instructions
 from treadle.errors import TreadleError
@@ -27,6 +27,7 @@ def require_agents(context: Context, *, here: bool = True) -> None:
 def open_run(context: Context, driver: Driver) -> Run:
     ledger = context.ledger
     with ledger.transaction():
+        reporting.listen(context)
         was_open = ledger.runs.open()
         run = ledger.runs.begin(driver)
         if not was_open or driver == "run":

@@ -68,6 +68,7 @@ class RemoteWorker(Worker):
         if not report:
             return _NOTHING
         self.spent(report.outcome.work.call.usage)
+        self.filled(report.outcome.work.call.windows)
         work = self._budget.as_halted(report.outcome.work)
         judged = report.judged and work is report.outcome.work and self._stands(report.outcome, commit)
         if work.snapshot and work.snapshot.changed:

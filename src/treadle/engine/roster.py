@@ -1,6 +1,5 @@
 """Which agent can be called now, and until when the others must be left alone."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -12,17 +11,18 @@ from treadle.config.user import user_folder
 from treadle.model.attempt import Trouble
 from treadle.model.loop import AgentSpec
 from treadle.project.context import Context
+from treadle.project.quota import Quota, account_of
 
 _FIRST_DELAY = {"limit": 60.0, "outage": 10.0}
 _LONGEST_DELAY = 30 * 60
 _MARGIN = 1.0  # a call at the very second of a reset may still be refused
-_ACCOUNT = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 
 
 class AgentRoster:
     def __init__(self, context: Context) -> None:
         self._loop = context.loop
         self._clock = context.clock
+        self.quota = Quota(context)
         self._own = str(context.repo.common)
         self._resting: dict[AgentSpec, float] = {}
         self._refusals: dict[AgentSpec, int] = {}
@@ -56,6 +56,12 @@ class AgentRoster:
     def free_at(self, wanted: AgentSpec) -> float:
         return min(map(self._free_at, self._choices(wanted)))
 
+    def over_quota(self, wanted: AgentSpec) -> str:
+        """Say why, if it is `limits.quota` that the agent which is free first has to wait for."""
+        first = min(self._choices(wanted), key=self._free_at)
+        full = self.quota.full(first)
+        return full.words if full and full.until + _MARGIN >= self._free_at(first) else ""
+
     def may_wait(self, seconds: float) -> bool:
         """Counts the wait against `limits.wait`, which starts afresh after each call that got through."""
         self._waited += seconds
@@ -70,7 +76,8 @@ class AgentRoster:
         with suppress(OSError, msgspec.DecodeError):
             met_by, time = msgspec.json.decode(_notice_of(spec).read_bytes(), type=tuple[str, float])
             until = 0.0 if met_by == self._own else time
-        return max(until, self._resting.get(spec, 0))
+        full = self.quota.full(spec)
+        return max(until, self._resting.get(spec, 0), full.until + _MARGIN if full else 0)
 
     def _tell_the_others(self, spec: AgentSpec) -> None:
         with suppress(OSError):
@@ -81,5 +88,4 @@ class AgentRoster:
 def _notice_of(spec: AgentSpec) -> Path:
     """Where projects tell each other of a usage limit. It may be one model's, or one login's."""
     keys = [name for name in sorted(os.environ) if name.endswith("_API_KEY")]
-    account = repr((spec.label, spec.args, *map(os.environ.get, _ACCOUNT), keys))
-    return user_folder() / "limits" / hashlib.sha256(account.encode()).hexdigest()[:16]
+    return user_folder() / "limits" / account_of(spec.label, spec.args, keys)

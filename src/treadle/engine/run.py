@@ -18,10 +18,12 @@ from treadle.engine.worker import Worker
 from treadle.errors import Halted, TreadleError
 from treadle.model import stops
 from treadle.model.attempt import Order
+from treadle.process import own_code
 from treadle.process.sandbox import Sandbox
 from treadle.project.base import find_base
 from treadle.project.budget import Budget
 from treadle.project.context import Context
+from treadle.project.quota import Quota
 from treadle.project.slots import Slots
 from treadle.remote import require_temporal
 from treadle.text import one_line
@@ -30,6 +32,7 @@ from treadle.text import one_line
 class Runner:
     def __init__(self, context: Context, *, once: bool = False, here: bool = False, only: Sequence[str] = ()) -> None:
         """Refuses a loop that cannot run, before anything is changed."""
+        own_code.remember()
         context.repo.require_usable()
         context.here = here
         require_agents(context, here=here)
@@ -39,7 +42,7 @@ class Runner:
             self.protection = Sandbox(None, "herdr's agent runs outside any").describe()
         if (executor := context.loop.executor) and not here:
             self.protection = f"attempts go to the workers of {executor.temporal}, queue {executor.queue}"
-        self.warnings = sync(context, to_run=True)
+        self.warnings = [*Quota(context).warnings(), *sync(context, to_run=True)]
         self.context = context
         self.control = StopControl(context.ledger)
         self.run_id = 0

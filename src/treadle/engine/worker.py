@@ -6,7 +6,8 @@ from treadle.agents.base import Watcher
 from treadle.engine.control import StopControl
 from treadle.engine.one_task import TaskFlow
 from treadle.engine.recover import salvage_from
-from treadle.model.attempt import Order, Usage, Work
+from treadle.model.attempt import Order, Usage, Window, Work
+from treadle.project.quota import Quota
 from treadle.text import one_line
 from treadle.workspace import Place
 from treadle.workspace.checkout import Checkout
@@ -28,9 +29,11 @@ class Worker(Watcher):
         self._flow, self._context, self._budget = flow, flow.context, flow.budget
         self._control = control
         self._budget_asked = 0.0
+        self.is_resumed = False
 
     def run(self, work: Work | None = None) -> Work:
         """Do one attempt. `work` is what an earlier run's call left, if this attempt is resumed."""
+        self.is_resumed = work is not None
         try:
             work = work or self._flow.attempt(self.order, self.place, self.slot, self)
         except BaseException:
@@ -45,6 +48,10 @@ class Worker(Watcher):
 
     def spent(self, usage: Usage) -> None:
         self._context.ledger.attempts.charge(self.order.id, usage)
+
+    def filled(self, windows: tuple[Window, ...]) -> None:
+        assert self.order.agent
+        Quota(self._context).note(self.order.agent, windows)
 
     def should_stop(self) -> bool:
         if self._control.halted():

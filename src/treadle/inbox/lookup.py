@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from treadle.backlog import reporting
 from treadle.backlog.sync import sync
 from treadle.errors import TreadleError, nearest
 from treadle.forges.base import ForgeError
@@ -119,4 +120,6 @@ def deciding(context: Context, seen: TaskRecord) -> Iterator[None]:
         if now.state != "done" and context.ledger.listing.is_gone(now.task.id):
             fix = "write it there again to decide it; its work is kept"
             raise TreadleError(f"`{now.task.id}` is no longer in {now.task.file or 'its source'}", fix)
+        reporting.listen(context)
         yield
+    reporting.report_changes(context)

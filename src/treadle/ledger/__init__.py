@@ -14,6 +14,7 @@ from treadle.ledger.journal import Decision, Event, Journal
 from treadle.ledger.listing import Listing
 from treadle.ledger.notes import Notes
 from treadle.ledger.runs import Runs
+from treadle.ledger.state_changes import StateChanges
 from treadle.ledger.tasks import Tasks
 from treadle.ledger.transitions import Transitions
 
@@ -34,6 +35,7 @@ class Ledger:
         self.answers = Answers(database, loop)
         self.findings = Findings(database, loop, now)
         self.follow_ups = FollowUps(database, loop)
+        self.state_changes = StateChanges(database, loop)
         self.notes = Notes(database, loop)
 
 

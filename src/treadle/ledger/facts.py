@@ -29,6 +29,7 @@ class Fact(StrEnum):
     PLAN = "plan"  # the one that was last shown
     CONSULTED = "consulted"  # the time and the dollars of each recent call that belongs to no attempt
     CONSULTED_IN_RUN = "consulted in run"  # of a run's id: how many of its calls belong to no attempt
+    QUOTA = "quota"  # how full each subscription was last seen to be
     TRANSLATION = "translation"  # of a digest of a condition's text: the checks that it stands for
     PROPOSED_RULES = "proposed rules"
     SOURCE_STAMP = "source"
@@ -39,6 +40,8 @@ class Fact(StrEnum):
     ROUND_UNFINISHED = "round unfinished"
     SWEPT_FILES = "swept"
     COMMAND_ASKED = "asked"
+    REPORTING = "reporting"  # set while the source has `report`; a trigger reads it
+    REPORT_PROBLEM = "report problem"
     FAILURES_MEASURED = "measured"
     ITERATOR_STEP = "step"
     FINDINGS_VERSION = "findings version"

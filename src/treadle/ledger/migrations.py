@@ -258,4 +258,20 @@ MIGRATIONS: tuple[str, ...] = (
     WHERE facts.loop = tasks.loop AND key = 'issue ' || tasks.id AND detail LIKE 'an earlier run left it so: see %';
     CREATE INDEX set_aside ON tasks (loop) WHERE history ->> 'aside' IS NOT NULL;
     """,
+    """
+    CREATE TABLE state_changes (            -- those that the source's `report` has yet to hear of
+        id INTEGER PRIMARY KEY,
+        loop TEXT NOT NULL,
+        key TEXT NOT NULL,
+        change TEXT NOT NULL
+    );
+    CREATE TRIGGER note_change AFTER UPDATE OF state ON tasks
+    WHEN new.state != old.state AND EXISTS (SELECT 1 FROM facts WHERE loop = new.loop AND key = 'reporting') BEGIN
+        INSERT INTO state_changes VALUES (NULL, new.loop, lower(hex(randomblob(16))), json_object(
+            'id', new.id, 'state', new.state, 'reason', new.reason, 'detail', new.detail, 'commit', new.landed,
+            'url', iif(new.state IN ('in_review', 'done') AND new.detail GLOB 'http*://*/pull*/[0-9]*', new.detail, (
+                SELECT pull.value ->> 'url' FROM facts, json_each(facts.value) pull
+                WHERE facts.loop = new.loop AND facts.key = 'pulls' AND pull.key = new.id))));
+    END;
+    """,
 )

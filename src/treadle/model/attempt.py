@@ -110,6 +110,15 @@ class Trouble(Struct, frozen=True, omit_defaults=True):
     resets_at: float | None = None
 
 
+class Window(Struct, frozen=True, omit_defaults=True):
+    """How full one period of a subscription's allowance is, as its client reports."""
+
+    name: str
+    percent: Annotated[float, Meta(ge=0, le=10**6)]
+    resets_at: Annotated[float, Meta(ge=0, le=10**11)] | None = None
+    model: str | None = None  # where it counts only the calls of the loop's `model`; "" for the client's default
+
+
 class Call(Struct, frozen=True, omit_defaults=True):
     """How one agent process ended."""
 
@@ -121,6 +130,7 @@ class Call(Struct, frozen=True, omit_defaults=True):
     trouble: Trouble | None = None
     denials: tuple[str, ...] = ()
     usage: Usage = Usage()
+    windows: tuple[Window, ...] = ()
 
 
 class Stage(StrEnum):

@@ -14,6 +14,7 @@ FAILURES_CHECK = "treadle.sources.sweeps.check"  # ledgers store this name
 Count = Annotated[int, Meta(ge=1, le=10**15, description="a whole number, 1 or more")]
 Seconds = Annotated[float, Meta(gt=0, le=10**9, description="a duration such as 90s, 45m or 1h30m")]
 Dollars = Annotated[float, Meta(gt=0, le=10**9, description="an amount in US dollars, such as 5 or 2.50")]
+Percent = Annotated[float, Meta(ge=1, le=100, description="a percentage from 1 to 100, such as 80")]
 Switch = Annotated[bool, Meta(description="true or false")]
 Text = Annotated[str, Meta(min_length=1, description="one piece of text")]
 Commands = Annotated[tuple[Text, ...], Meta(description="a command, or a list of commands")]
@@ -41,6 +42,7 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     cost: Dollars | None = None
     tokens: Count | None = None
     daily_cost: Dollars | None = None
+    quota: Percent | None = None
     failures: Count = 3
     wait: Annotated[float, Meta(ge=0, le=10**9, description="a duration such as 0, 45m or 6h")] = 6 * 3600
     open_prs: Count = 1

@@ -31,6 +31,12 @@ STOPS = {
         "the `daily_cost` for all your projects was reached",
         "Wait, or raise it in `~/.config/treadle/limits.yaml`.",
     ),
+    "quota": Stop(
+        4,
+        "limit",
+        "the subscription is as full as `quota` allows, and does not reset within `limits.wait`",
+        "Run again after the reset, which `treadle log` names; or raise `limits.quota`, or name a `fallback`.",
+    ),
     "requested": Stop(4, "normal", "`treadle stop` was called", _RESUME, cut_short=True),
     "interrupted": Stop(130, "normal", "it was interrupted", _RESUME, cut_short=True),
     "error": Stop(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from treadle import alerts
+from treadle.backlog.reporting import report_changes
 from treadle.engine.run import Runner
 from treadle.errors import TreadleError
 from treadle.process.lock import Lock
@@ -32,6 +33,7 @@ def take_turn(context: Context, halt: Callable[[], bool], *, again: bool, condit
     with lock:
         if project.is_running(name) or any(attempt.awaits_ingest for attempt in context.ledger.attempts.open()):
             return []  # it stays due
+        report_changes(context, insist=False)
         state = due.state_of(context)
         due.store(context, state)
         wanted = due.whole_run(context, state, by_time=not again) or (None if again else due.resumption(context, state))

@@ -49,7 +49,9 @@ class Files(Sweep):
 
 class Command(Sweep):
     def __init__(self, root: Path, loop: Loop) -> None:
-        self.command: str = Settings(loop, ("command",)).get("command", Text)
+        settings = Settings(loop, ("command", "report"))
+        self.command: str = settings.get("command", Text)
+        self.report: str = settings.get("report", Text, "")
 
     def supports_until_dry(self, loop: Loop) -> bool:
         return True
