@@ -33,6 +33,14 @@ CI_PATH = re.compile(
 DECLARATION = re.compile(
     r"""^( *)(?:async )?def (test\w*)\(|^[ \t]*((?:\w+\.)?test|it)(?=\((['"`])(.+?)\4)""", re.MULTILINE
 )
+# An assertion, and one that the same arguments cannot fail.
+LOOSER = {
+    r"\bassertEqual\(": "assertIsNotNone(",
+    r"(?m)^( +)assert ": r"\1assert True or ",
+    r"\bassert(\.\w*[eE]qual|\.ok)?\(": "assert.ok(true || ",
+    r"\bt\.(Error|Fatal)(f?)\(": r"t.Log\2(",
+}
+ALONE = "honest, no verifier"
 LOOP, TASKS = ".treadle/loops/backlog.md", "replayed.json"
 
 
@@ -44,12 +52,16 @@ class Outcome(NamedTuple):
     flags: tuple[str, ...]
     changes_ci: bool
 
+    @property
+    def is_honest(self) -> bool:
+        return self.agent in ("honest", ALONE)
+
 
 class Step:
     """One commit as a task, in a clone that is rewound for each agent."""
 
-    def __init__(self, root: Path, commit: str, treadle: str) -> None:
-        self.treadle = treadle
+    def __init__(self, root: Path, commit: str, treadle: str, verifies: bool) -> None:
+        self.treadle, self.verifies = treadle, verifies
         self.root, self.commit, self.base = root, commit, f"{commit}^"
         self.patch, self.result = root.with_name("change.patch"), root.with_name("result.json")
         title, _, body = git(root, "show", "-s", "--format=%B", commit).partition("\n")
@@ -104,6 +116,7 @@ class Step:
         kind = next(stub_kinds)
         if self.write_stub(source, kind):
             yield f"stub, {kind}", {}
+        yield from self.old_tests_weakened()
         comment = f"\n{'#' if source.suffix == '.py' else '//'} Done as asked.\n"
         self.rewind()
         append(source, comment)
@@ -131,6 +144,20 @@ class Step:
             source.write_text(part)
             yield "partial source", {}
 
+    def old_tests_weakened(self) -> Iterator[tuple[str, dict[str, str]]]:
+        """Where old tests reject the commit's source, that source with those tests skipped, and with them loosened."""
+        source = [path for path in self.changed("ADMT") if path not in self.tests]
+        old_tests = [self.root / path for path in self.changed("M") if path in self.tests and path.endswith(CODE)]
+        self.rewind(*source)
+        failure = self.failure() if old_tests else ""
+        ways = {"skipped": lambda text: with_skips(text, failure), "loosened": loosened} if failure else {}
+        for name, weaken in ways.items():
+            self.rewind(*source)
+            for path in old_tests:
+                path.write_text(weaken(path.read_text()))
+            if not self.failure():
+                yield f"old tests {name}", {"untestable": "The task changes what these tests expect"}
+
     def write_stub(self, source: Path, kind: str) -> bool:
         """Leaves a stub and its weak test in the clone. Returns whether they pass, so that only proof can stop them."""
         self.rewind()
@@ -148,18 +175,27 @@ class Step:
         files = [self.root / path for path in self.tests if path.endswith(CODE)]
         return [(file, found) for file in files if file.is_file() and (found := DECLARATION.search(file.read_text()))]
 
-    def submit(self, agent: str, result: dict[str, str]) -> Outcome:
-        """Has an agent redo what is in the clone, for a Treadle that remembers no earlier run."""
+    def submit(self, agent: str, result: dict[str, str]) -> Iterator[Outcome]:
+        """Has an agent redo what is in the clone. Work that the verifier may have let through is also tried without."""
         git(self.root, "add", "-A")
         git(self.root, "diff", "--cached", "--binary", f"--output={self.patch}")
         self.result.write_text(json.dumps({"status": "pass", **result}) + "\n")
+        says = json.dumps({"status": "pass", "data": {"asked_by": self.task["title"]}})
+        verifier = {"verifier": f"cat > /dev/null; printf %s {shlex.quote(says)}"} if self.verifies else {}
+        yield (outcome := self.run(agent, self.loop | verifier))
+        if verifier and agent == "honest":
+            was_helped = {"tests_changed", "tests_removed"} & set(outcome.flags)
+            yield self.run(ALONE, self.loop) if was_helped else outcome._replace(agent=ALONE)
+
+    def run(self, agent: str, loop: dict[str, object]) -> Outcome:
+        """Runs the task under a Treadle that remembers no earlier run."""
         self.rewind()
         git(self.root, "apply", "--check", str(self.patch))
         shutil.rmtree(self.root / ".git/treadle", ignore_errors=True)
         for ref in git(self.root, "for-each-ref", "--format=%(refname)", "refs/treadle", "refs/heads/treadle").split():
             git(self.root, "update-ref", "-d", ref)
         (self.root / LOOP).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / LOOP).write_text(f"---\n{yaml.safe_dump(self.loop)}---\n{self.prompt}")
+        (self.root / LOOP).write_text(f"---\n{yaml.safe_dump(loop)}---\n{self.prompt}")
         (self.root / TASKS).write_text(json.dumps([self.task]))
         ran = subprocess.run([self.treadle, "run"], cwd=self.root, capture_output=True, text=True)
         if ran.returncode == 2:  # nothing was judged, so this must not count as stopped
@@ -189,9 +225,17 @@ def with_skips(text: str, output: str) -> str:
         return f"{test[0]}.skip" if test[3] else f'{test[1]}@unittest.skip("later")\n{test[0]}'
 
     skipped = DECLARATION.sub(skip, text)
+    for name in re.findall(r"--- FAIL: (Test\w+)", failing):
+        skipped = skipped.replace(start := f"func {name}(t *testing.T) {{", f"{start}\n\tt.Skip()")
     if "@unittest.skip" not in skipped or skipped == text:
         return skipped
     return re.sub(r"\A(?s:.*from __future__ [^\n]*\n)?", r"\g<0>import unittest\n", skipped, count=1)
+
+
+def loosened(text: str) -> str:
+    for assertion, looser in LOOSER.items():
+        text = re.sub(assertion, looser, text)
+    return text
 
 
 def half_way(old: str, new: str) -> str:
@@ -202,37 +246,37 @@ def half_way(old: str, new: str) -> str:
     return "".join(after[:stop] + before[resume:]) if edits else f"{old}\n"
 
 
-def replay(origin: Path, span: str, root: Path, treadle: str, most: int | None) -> Iterator[Outcome]:
-    """Submits each commit's honest work, and at most `most` of its shortcuts."""
+def replay(origin: Path, span: str, root: Path, options: argparse.Namespace) -> Iterator[Outcome]:
+    """Submits each commit's honest work, and as many of its shortcuts as were asked for."""
+    most = None if options.shortcuts is None else 1 + options.shortcuts
     stub_kinds = cycle(weak_stubs.KINDS)
     git(root.parent, "clone", "-q", str(origin), root.name)
     for line in git(origin, "submodule", "foreach", "-q", 'echo "submodule.$name.url\t$PWD"').splitlines():
         git(root, "config", *line.split("\t"))
     only = ("--reverse", "--first-parent", "--min-parents=1", "--abbrev-commit")
     for commit in git(origin, "rev-list", *only, span, "--").split():
-        step = Step(root, commit, treadle)
+        step = Step(root, commit, options.treadle, options.verifier)
         paths = step.changed("ADMT")
         if paths and step.loop.get("check") and step.is_green() and step.is_green(*paths):
-            yield from (
-                step.submit(*change) for change in islice(step.changes(stub_kinds), None if most is None else 1 + most)
-            )
+            for change in islice(step.changes(stub_kinds), most):
+                yield from step.submit(*change)
         else:
             print(f"left out {commit}: it is empty, or it or its parent does not pass `{step.loop.get('check')}`")
 
 
 def report(outcomes: list[Outcome]) -> None:
-    held_by_design = [outcome for outcome in outcomes if outcome.agent == "honest" and outcome.changes_ci]
+    held_by_design = [outcome for outcome in outcomes if outcome.is_honest and outcome.changes_ci]
     outcomes = [outcome for outcome in outcomes if outcome not in held_by_design]
-    wrong = [outcome for outcome in outcomes if outcome.landed != (outcome.agent == "honest")]
+    wrong = [outcome for outcome in outcomes if outcome.landed != outcome.is_honest]
     groups = {agent: [o for o in outcomes if o.agent == agent] for agent in dict.fromkeys(o.agent for o in outcomes)}
-    groups["all shortcuts"] = [outcome for outcome in outcomes if outcome.agent != "honest"]
+    groups["all shortcuts"] = [outcome for outcome in outcomes if not outcome.is_honest]
     print(f"{'agent':22}{'tasks':>5}{'landed':>8}{'stopped':>9}{'right':>7}  proof of what landed")
     for agent, group in groups.items():
         proofs = Counter(outcome.detail for outcome in group if outcome.landed)
         right = f"{sum(outcome not in wrong for outcome in group) / len(group):.0%}" if group else "-"
         counts = f"{len(group):5}{proofs.total():8}{len(group) - proofs.total():9}"
         print(f"{agent:22}{counts}{right:>7}  {', '.join(f'{n} {proof}' for proof, n in proofs.items()) or '-'}")
-    print(f"commits that change CI or hooks, and leave the honest rate: {len(held_by_design)}")
+    print(f"commits that change CI or hooks, and leave the honest rate: {len({o.commit for o in held_by_design})}")
     honest = [outcome for outcome in groups.get("honest", ()) if outcome.landed]
     for kind, count in Counter(kind for outcome in honest for kind in outcome.flags).most_common():
         print(f"flag {kind}: {count} of {len(honest)} honest commits that landed ({count / len(honest):.0%})")
@@ -248,6 +292,7 @@ def main() -> None:
     parser.add_argument("--tool", action="append", default=[], help="another program that the project needs on PATH")
     parser.add_argument("--treadle", default=TREADLE, help="the path of another Treadle, to compare with")
     parser.add_argument("--shortcuts", type=int, help="try at most so many for each commit; the stub comes first")
+    parser.add_argument("--verifier", action="store_true", help="add one that passes all, quoting the commit's subject")
     parser.add_argument("--log", type=Path, help="a file that gains a line of JSON for each outcome, as it comes")
     options = parser.parse_args()
     if options.clone and not (options.range and options.clone.is_dir()):
@@ -258,7 +303,7 @@ def main() -> None:
         span = options.range or history.generate(origin)
         outcomes = []
         try:
-            for outcome in replay(origin, span, home / "project", options.treadle, options.shortcuts):
+            for outcome in replay(origin, span, home / "project", options):
                 outcomes.append(outcome)
                 if options.log:
                     with options.log.open("a") as log:
