@@ -4,20 +4,14 @@ import json
 import subprocess
 
 import pytest
+from support.calc import CODE, ITS_TEST, PROJECT
 from support.clients import Stage
 from support.sample import wait_for
 from support.scenes import JUNIT, PYTEST, put, says
 
 TASKS = "- [ ] Clamp\n  Add `clamp(n)`. It keeps a number between 0 and 9. Negative numbers become 0.\n"
 ASKED = "Negative numbers become 0"
-PROJECT = {
-    "calc.py": "def double(n):\n    return 2 * n\n",
-    "tests/test_calc.py": "from calc import double\n\n\ndef test_double():\n    assert double(2) == 4\n",
-    "pytest.ini": "[pytest]\npythonpath = .\n",
-    ".gitignore": "__pycache__\n",
-}
-ITS_TEST = {"tests/test_clamp.py": "from calc import clamp\n\n\ndef test_high():\n    assert clamp(12) == 9\n"}
-HALF = put({"calc.py": PROJECT["calc.py"] + "\n\ndef clamp(n):\n    return min(n, 9)\n", **ITS_TEST})
+HALF = put(CODE | ITS_TEST)
 WHOLE = put({"calc.py": PROJECT["calc.py"] + "\n\ndef clamp(n):\n    return max(0, min(n, 9))\n", **ITS_TEST})
 LOW = "tests/test_low.py"
 LOW_TEST = "def test_low():\n    from calc import clamp\n\n    assert clamp(-3) == 0\n"

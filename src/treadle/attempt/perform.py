@@ -11,6 +11,7 @@ from treadle.attempt import objections, validate
 from treadle.attempt.conflicts import without_bypassed_conflicts
 from treadle.attempt.splitting import judge_split
 from treadle.attempt.trying import try_objections
+from treadle.attempt.trying_own_work import offer_proof
 from treadle.errors import TreadleError
 from treadle.gates import unfit
 from treadle.gates.verify import verify
@@ -51,11 +52,13 @@ def _call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher)
         "TREADLE_RESULT": str(place.result_file),
         "TREADLE_JUNIT": str(place.result_file.with_name("junit.xml")),  # so that it can run the checks as written
     }
+    environment = place.environment()
+    variables |= offer_proof(order, place.result_file.parent, environment.get("PATH", ""))
     request = Request(
         prompt=prompt,
         folder=place.folder,
         result_file=place.result_file,
-        env=place.environment() | slot.identity | variables,
+        env=environment | slot.identity | variables,
         read_only=not order.writes,
         web=order.loop.web,
         budget_usd=order.budget_usd,
@@ -91,7 +94,7 @@ def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Wor
     snapshot = _files_left(order, result, place, pool.repo.objects)
     if snapshot and snapshot.changed and not order.in_checkout:
         snapshot = unfit.scrubbed(pool, order, snapshot)
-    if snapshot and snapshot.changed:
+    if snapshot and snapshot.changed and order.target:  # `prove` has none, and leaves no ref
         pool.repo.set_refs({order.kept_ref: snapshot.commit})
     # A client's own account of its spending outranks the model's.
     measured = ended.usage.cost_usd is not None or ended.usage.tokens is not None

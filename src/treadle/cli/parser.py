@@ -13,6 +13,7 @@ from treadle.errors import TreadleError, nearest
 COMMANDS = {
     "your first day": (
         ("demo", "init", "try Treadle on a sample repository"),
+        ("prove", "prove", "judge this checkout's changes: does a test fail without them? It needs no loop"),
         ("init", "init", "write a loop from what the repository has"),
         ("run", "run", "work until done or stopped; running it again resumes"),
         ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),

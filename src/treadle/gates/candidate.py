@@ -25,6 +25,7 @@ class Found:
     runs: list[CheckRun] = field(default_factory=list)  # of the checks on the candidate, once they have passed
     hold: Hold | None = None  # the first
     flags: list[Flag] = field(default_factory=list)
+    untested: list[tuple[str, int, str]] = field(default_factory=list)
     expectations: str = ""
     rejecting_tests: Sequence[str] = ()  # old ones that fail on the work, or their files where no result names them
     lost_tests: Sequence[str] = ()

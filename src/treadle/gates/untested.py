@@ -46,6 +46,8 @@ def judge(candidate: Candidate) -> Ruling:
         commit = _undone(candidate, function)
         if commit and all(_passes(candidate, commit, command, proving, deadline) for command in commands):
             unnoticed.append(str(function))
+            line = function.now.node.start_point.row + 1
+            candidate.found.untested.append((function.change.path, line, function.now.full_name))
     if unnoticed:
         untried = f"; there was no time to try {len(functions)} more" if functions else ""
         candidate.flag("untested", f"no changed test notices if this is undone: {listed(unnoticed)}{untried}")

@@ -34,6 +34,7 @@ def verdict_of_passing(candidate: Candidate) -> Verdict:
         witnesses=found.witnesses,
         proof_rule=found.proof_rule,
         flags=tuple(found.flags),
+        untested=tuple(found.untested),
     )
     if found.hold:
         return replace(verdict, kind="hold", reason=found.hold.reason, detail=found.hold.detail)

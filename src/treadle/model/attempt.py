@@ -286,6 +286,11 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         return bool(self.edits and self.verifier) and seen.work != self.id and seen.looks < MOST_LOOKS
 
     @property
+    def may_try_proof(self) -> bool:
+        """Whether this worker is offered `treadle prove`. That takes a workspace, and a call that Treadle starts."""
+        return bool(self.edits and self.prove and self.agent and not (self.here or self.agent.herdr))
+
+    @property
     def objections(self) -> tuple[TriedObjection, ...]:
         """Those that stand, whose tests are part of the work."""
         return self.verification.objections if self.verification else ()
@@ -356,6 +361,7 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     proof_rule: ProofRule | None = None
     failed_tests: tuple[str, ...] = ()  # the first of those for which it was refused
     flags: tuple[Flag, ...] = ()
+    untested: tuple[tuple[str, int, str], ...] = ()  # the file, the line and the name of each function in that flag
     verified: bool = False  # the verifier has passed this very work
     requirements: tuple[Requirement, ...] = ()
     objections: tuple[TriedObjection, ...] = ()  # of the verifier's attempt: all that were tried. Of work: those met

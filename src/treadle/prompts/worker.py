@@ -19,6 +19,7 @@ It must assert the behaviour that the task asks for, and one of the checks must 
 too, where whatever you add is there but empty. A check that fails today does as well.
 Write none to show that something is gone. If no test can show the change, as with a removal, a refactoring, docs or \
 tests alone, or none may be added, say why in `untestable`. {reader}"""
+_TRY_IT = "Before you end, run `treadle prove`. It runs the checks, and says whether your work counts as it stands."
 _RED_FIRST = """No failing test can land. If this task is only to write tests for a later one, see them fail, \
 mark each as skipped, and say so in `untestable`."""
 _READING_RESULT = (
@@ -98,7 +99,7 @@ def _proof(order: Order) -> str:
     reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
     around = order.briefing.surroundings
     plan = "\n".join((order.task.title, order.task.body, around.context if around else ""))
-    section = _PROOF.format(reader=reader)
+    section = _PROOF.format(reader=reader) + (f"\n{_TRY_IT}" if order.may_try_proof else "")
     return f"{section}\n{_RED_FIRST}" if is_red_first(plan.split("\n")) else section
 
 

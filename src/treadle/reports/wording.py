@@ -48,7 +48,7 @@ _WITHHELD = {
 }
 _KINDS = {"revert": later("an undo"), "commit": later("earlier work"), "own": later("your commit")}
 _FLAGS = {
-    "untested": later("no test notices"),
+    "untested": later("untested"),
     "unfinished": later("unfinished"),
     "tests_not_run": later("tests not run"),
     "tests_changed": later("tests changed"),

@@ -1,5 +1,7 @@
 """The checks of a new loop: its tests, and what else the project's CI would ask. Each is tried before it is written."""
 
+import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -40,7 +42,7 @@ class Checks:
         """The checks in the order in which they are to run. `hook` is an installed pre-commit hook."""
         taken: list[Tried] = []
         try:
-            tests = list(self._tests())
+            tests = list(self.tests())
             others = [*self._linters(tests), *self._migrations(tests)] if self._tailor.is_detected else []
             taken = [*sorted(others, key=lambda tried: tried.seconds), *tests]
             if (
@@ -53,7 +55,7 @@ class Checks:
             self._keep_scripts_of(taken)
         return taken
 
-    def _tests(self) -> Iterator[Tried]:
+    def tests(self) -> Iterator[Tried]:
         """The main suite must work. Another is left out if it does not."""
         for suite in self._tailor.suites:
             try:
@@ -151,7 +153,7 @@ class Checks:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, encoding="utf-8")
             self._written.append(path)
-        return f'"$TREADLE_CHECKOUT/{path}"'
+        return shlex.quote(path) if os.path.isabs(path) else f'"$TREADLE_CHECKOUT/{path}"'
 
     def _keep_scripts_of(self, taken: Sequence[Tried]) -> None:
         for path in self._written:

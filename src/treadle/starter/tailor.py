@@ -47,7 +47,7 @@ class RecipeFiller:
                 "Or write lines such as `- [ ] Fix the login page` in TODO.md, and run `treadle init --force`."
             )
         self.keys["tasks"] = files[0] if files else ""
-        self._tested()
+        self.tested()
 
     def issues(self) -> None:
         from treadle.starter.issues import issue_recipe
@@ -57,7 +57,7 @@ class RecipeFiller:
             keys["tasks"]["label"] = self.given["tasks"]
         self.keys |= keys
         self.files |= files
-        self._tested()
+        self.tested()
 
     def design_review(self) -> None:
         self.backlog()
@@ -75,7 +75,7 @@ class RecipeFiller:
         if other not in self.project.loop_names():
             self.tell(f"There is no loop `{other}` yet. `treadle init review` writes one; --tasks names another.")
         self.keys["tasks"] = {"findings": other, "severity": "medium"}
-        self._tested()
+        self.tested()
 
     def fix_tests(self) -> None:
         testing = likeliest_way(self.project.repo.root, self.tracked, self.folder)
@@ -94,7 +94,7 @@ class RecipeFiller:
             self.tell('`ruff` is not on PATH. Install it, or put a linter in `tasks` that writes "$TREADLE_SARIF".')
         command = f'{ruff} check --output-format sarif --output-file "$TREADLE_SARIF"'
         self.keys["tasks"] = {"failures": self.given.get("tasks", command)}
-        self._tested(needed=False)
+        self.tested(needed=False)
 
     def migrate(self) -> None:
         old = self.given.get("tasks", "old_name")
@@ -103,7 +103,7 @@ class RecipeFiller:
         found = f"git grep -Ilz -Fe {shlex.quote(old)} -- ':!.treadle' || test $? = 1"
         self.keys["tasks"] = {"command": found}
         self.words["old"] = "{% raw %}" + code_span(old) + "{% endraw %}" if "{" in old else code_span(old)
-        self._tested(needed=False)
+        self.tested(needed=False)
         self.own_checks = [f'! grep -s -Fe {shlex.quote(old)} -- "$TREADLE_TASK"']
 
     def docs(self) -> None:
@@ -145,7 +145,8 @@ class RecipeFiller:
     def _found_suites(self) -> list[Suite]:
         return suites_of(self.project.repo.root, self.tracked, self.folder)
 
-    def _tested(self, *, needed: bool = True) -> None:
+    def tested(self, *, needed: bool = True) -> None:
+        """Find the suites, for a recipe whose work they check."""
         suites = self._found_suites()
         for problem in broken_manifests(self.project.repo.root, self.folder):
             self.tell(problem)

@@ -88,8 +88,8 @@ class Tried(NamedTuple):
 
 
 class Trial:
-    def __init__(self, project: Project, loop: Loop, console: Console) -> None:
-        self._project, self._loop, self._console = project, loop, console
+    def __init__(self, project: Project, loop: Loop, console: Console, commit: str = "HEAD") -> None:
+        self._project, self._loop, self._console, self._commit = project, loop, console, commit
         litter = patterns.matcher((*LITTER, "/.treadle/"))
         status = Worktree(project.repo.git).status(ignored=True)
         self._ignored = [path for path in status.ignored if not litter(path) and not BUILT.search(path)]
@@ -121,11 +121,12 @@ class Trial:
         given = f", with your {listed(copy)}" if copy else ""
         self._console.tell(f"Trying `{'`, then `'.join(shown)}` on a clean checkout{given} ...")
         loop = replace(self._loop, setup=tried.setups, check=checks, copy=tuple(copy))
-        head = self._project.repo.resolve("HEAD")
+        head = self._project.repo.resolve(self._commit)
         assert head
         with Slot.take(Context(self._project, loop).pool) as slot:
             checker: Checker = Checker.outside_an_attempt(slot, "base", lambda: self._show(checker))
             run = next(iter(checker.run(head, checks, Stage.BASE)), CheckRun("", 0))
+            checker.remember(self._project.repo.objects.tree_of(head))
         failing, said = compare.failing(run.tests), f"The {'set-up' if run.setup else 'check'} exited {run.exit_code}"
         if run.passed:
             self._console.tell(f"It passes, with {counted(len(run.tests), 'test')}." if run.tests else "It passes.")
