@@ -62,6 +62,7 @@ bench: $(UV)
 	$(RUN) python benchmarks/memory.py
 	$(RUN) python benchmarks/dashboard.py
 	$(RUN) python benchmarks/projects.py
+	$(RUN) python benchmarks/noise.py
 	$(RUN) python benchmarks/replay.py
 
 .tools/uv/bin/uv:

@@ -107,7 +107,7 @@ def plan(context: Context, goal: str, document: str, *, write: bool, tell: Calla
 def _with_a_list(context: Context) -> tuple[Context, dict[str, bytes]]:
     """Give a loop that has no source a task file. Also gives its own file, as it must be to name that."""
     loop, root = context.loop, context.repo.root
-    if loop.tasks or not loop.file:
+    if loop.has_source or not loop.file:
         return context, {}
     taken = lists_of_loops(context)
     name = next(name for name in (*unused_lists(context), "TODO.md", f"TODO-{loop.name}.md") if name not in taken)

@@ -26,7 +26,7 @@ def messages():
                     found[texts[0]] = texts[1] if name == "plural" else None
                 elif texts and name == "counted":
                     found |= _counted(texts[0])
-    for file in sorted(SOURCE.glob("web/templates/*.html")):
+    for file in sorted(SOURCE.rglob("*.html")):
         for single, double, noun in re.findall(_IN_A_TEMPLATE, file.read_text()):
             found |= _counted(noun) if noun else {single or double: None}
     return found

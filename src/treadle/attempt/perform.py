@@ -35,7 +35,8 @@ def run_agent(
     uncommitted = None if confined or (order.in_checkout and order.edits) else Uncommitted(pool.repo, pool.copy, saved)
     watcher.doing(f"the {order.role} is at work")
     try:
-        ended = _call(order, prompt, place, slot, watcher)
+        with slot.busy(watcher.should_stop):
+            ended = _call(order, prompt, place, slot, watcher)
     finally:
         if uncommitted and (changed := uncommitted.give_back()):
             warn(changed)

@@ -40,7 +40,7 @@ def passed_over(context: Context, said: list[str]) -> list[str]:
 
 def unused_lists(context: Context) -> list[str]:
     """For a loop that has no source: the task files with open tasks that no loop reads, likeliest first."""
-    if context.loop.tasks or not context.loop.file:
+    if context.loop.has_source or not context.loop.file:
         return []
     from treadle.sources.discover import find_task_files
 

@@ -36,7 +36,8 @@ def follow_renaming(context: Context, *, to_run: bool) -> list[str]:
 def _has_the_same_tasks(context: Context, name: str) -> bool:
     loop, ledger = context.loop, context.project.ledger(name)
     if last := ledger.attempts.latest():
-        return (last.order.loop.tasks, last.order.loop.edit) == (loop.tasks, loop.edit)
+        old = last.order.loop
+        return (old.tasks, old.edit, old.makes_tries) == (loop.tasks, loop.edit, loop.makes_tries)
     return any(context.source.owns(row.file) for row in ledger.identities.all())
 
 

@@ -25,7 +25,7 @@ def sync(context: Context, *, to_run: bool = False) -> list[str]:
 def _require_rounds(loop: Loop, source: Source) -> None:
     sweep = source if isinstance(source, Sweep) else None
     if loop.until_dry and not (sweep.supports_until_dry(loop) if sweep else not loop.edit):
-        fix = "use it with `tasks: {command: CMD}`, or for tasks with `edit: false`; or remove it"
+        fix = "use it with `tasks: {command: CMD}`, with `edit: false`, or with `metric` and no `tasks`; or remove it"
         raise loop.error("until_dry", "`until_dry` has nothing to repeat here", fix)
     if loop.repeat and sweep and not sweep.repeats:
         raise loop.error("repeat", "this source's tasks cannot be repeated", "remove `repeat`: each run asks it anew")

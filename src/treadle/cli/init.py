@@ -72,7 +72,7 @@ def _console() -> Iterator[Console]:
 def _next_step(context: Context) -> str:
     """Say what to type next: `treadle run`, unless that would be refused."""
     loop = context.loop
-    if not loop.tasks:
+    if not loop.has_source:
         return 'treadle plan "GOAL" --write, or treadle add "TITLE"'
     try:
         require_agents(context)

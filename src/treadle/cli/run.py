@@ -131,7 +131,7 @@ def follow(runner: Runner, *, json: bool = False, afar: Path | None = None) -> s
 
 
 def _no_tasks(loop: Loop) -> str:
-    if loop.tasks:
+    if loop.has_source:
         return tr("the source lists no task")
     return tr("{file} has no `tasks`, and `treadle add` has queued none", file=loop.file)
 

@@ -22,6 +22,7 @@ _STEPS = {
     "fail": "failed",
     "pause": "not counted",
     "split": "split into parts",
+    "drop": "not landed",
 }
 _PROOF_RULES = {
     "stubs": "its tests fail on the old source, where any new names were there but empty",

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from treadle import patterns
 from treadle.config import frontmatter
 from treadle.config.frontmatter import Node
+from treadle.config.metrics import metric_from
 from treadle.config.values import typed
 from treadle.errors import TreadleError, nearest
 from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop, Switch
@@ -41,6 +42,9 @@ def parse_loop(text: str, name: str, file: str) -> Loop:
 def _require_roles(loop: Loop) -> None:
     if loop.verifier and not loop.edit:
         raise loop.error("verifier", "with `edit: false` there is no change to verify", "name a `reviewer` instead")
+    if (loop.metric or loop.ratchet) and not loop.edit:
+        key = "metric" if loop.metric else "ratchet"
+        raise loop.error(key, "with `edit: false` there is no change to measure", f"remove `{key}`")
     judges = {"reviewer": loop.reviewer, "verifier": loop.verifier_for(True, calls_agents=True)}
     if (judge := loop.test_changes) in judges and not judges[judge]:
         message = f"`test_changes: {judge}` needs a `{judge}`"
@@ -75,6 +79,11 @@ class _Keys:
                 return typed(node.plain(), Switch)
         if key in _ROLE_KEYS:
             return self._agent(node, key)
+        if key == "metric":
+            return metric_from(node.plain(), key, self._file, node.line)
+        if key == "ratchet":
+            nodes = node.value if isinstance(node.value, list) else [node]
+            return tuple(metric_from(one.plain(), key, self._file, one.line) for one in nodes)
         if key == "executor":
             return self._executor(node)
         if key == "agents":

@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args, get_origin
 import msgspec
 
 from treadle.model.loop import AgentSpec, ExecutorSpec, Limits, Loop
+from treadle.model.metric import Metric
 
 # Each key's default and meaning.
 KEYS = {
@@ -32,6 +33,11 @@ KEYS = {
         "`verifier` where there is one, else `person`",
         "who may accept a changed or removed expectation that the task asks for: `person`, `verifier` or `reviewer`",
     ),
+    "metric": (
+        "none",
+        "`{command: CMD, better: lower, target: N}`: work must improve the number that it prints, and that is proof",
+    ),
+    "ratchet": ("none", "a list of `{command: CMD, better: lower}`: no task may make one of these numbers worse"),
     "allow_red": ("false", "start although `check` or `setup` fails on the base"),
     "edit": ("true", "false: the agent only reads and answers, and no `check` is needed"),
     "schema": ("none", "a JSON Schema file that the result's `data` must satisfy"),
@@ -56,7 +62,7 @@ KEYS = {
     "repeat": ("false", "every run reopens the tasks"),
     "until_dry": (
         "none",
-        "repeat a command source or a reading task until this many rounds in a row bring nothing new",
+        "repeat a command source, a reading task or tries at `metric` until this many in a row bring nothing new",
     ),
     "level": ("2", "1: each change waits for `approve`. 2: it lands. 3: it is also merged to the base"),
     "deliver": ("`branch`", "`branch` for one commit a task on `treadle/NAME`, or `pr` for one pull request a task"),
@@ -110,6 +116,8 @@ def json_schema() -> dict[str, Any]:
         "verifier": {"anyOf": [{"type": "boolean"}, with_prompt]},
         "reviewer": with_prompt,
         "executor": {"anyOf": [{"const": "local"}, _object(ExecutorSpec, ExecutorSpec.__struct_fields__)]},
+        "metric": _text_or(_object(Metric, Metric.__struct_fields__)),
+        "ratchet": _one_or_many(_text_or(_object(Metric, ("command", "better")))),
         "limits": _described(_object(Limits, tuple(LIMITS)), LIMITS),
     }
     schema = _object(Loop, tuple(key for key in KEYS if key not in special))

@@ -15,9 +15,10 @@ class Step(Struct, frozen=True):
     """`finish` ends a task that has nothing to land, and `advance` hands it to the next role.
 
     `pause` uses no attempt, because the task was not at fault; nor does `split`.
+    `drop` ends a try that came to nothing.
     """
 
-    kind: Literal["land", "finish", "advance", "retry", "ask", "fail", "pause", "split"]
+    kind: Literal["land", "finish", "advance", "retry", "ask", "fail", "pause", "split", "drop"]
     history: History
     reason: Reason | None = None
     detail: str = ""

@@ -37,6 +37,8 @@ def after_work(history: History, order: Order, outcome: Outcome) -> Step:
     if order.edits and result and result.status == "fail":
         return _failed(kept, order, outcome, verdict.reason or "agent_error", f"the agent says that it failed: {said}")
     if verdict.kind == "unchanged":
+        if order.is_try:
+            return Step("drop", kept, "no_change", "nothing was changed")
         if order.loop.repeat:
             return Step("finish", kept, detail=said[:_LESSON] or "there was nothing to change")
         if history.asked_if_done:
@@ -69,6 +71,8 @@ def _question(order: Order, question: str) -> str:
 
 
 def _failed(history: History, order: Order, outcome: Outcome, reason: Reason, detail: str) -> Step:
+    if order.is_try and outcome.verdict and reason != "invalid_result":  # the next try learns of it
+        return Step("drop", history, reason, detail)
     # Only a tree that the gates refused says anything about progress.
     snapshot = outcome.work.snapshot if outcome.verdict and reason not in ("conflict", "invalid_result") else None
     seen = snapshot is not None and snapshot.tree in history.trees

@@ -35,6 +35,15 @@ def recalled(pool: WorkspacePool, commit: str, *, even_red: bool = False) -> lis
     return list(remembered.standing(pool, pool.repo.objects.tree_of(commit), even_red=even_red).values())
 
 
+def anchors(ledger: Ledger, pool: WorkspacePool, commit: str) -> dict[str, str]:
+    """Give each ratchet's anchor. A commit that no attempt made, such as a person's, is its own."""
+    if not pool.loop.ratchet:
+        return {}
+    verdict = ledger.attempts.verdict_on(pool.repo.objects.tree_of(commit))
+    known = {one.command: one.anchor for one in (verdict.measurements if verdict else ()) if one.is_ratchet}
+    return {metric.command: known.get(metric.command) or commit for metric in pool.loop.ratchet}
+
+
 def name_flakes(ledger: Ledger, runs: Iterable[CheckRun], task: str | None = None) -> None:
     if flaky := [name for run in runs for name in run.flaky]:
         ledger.journal.add("warning", f"{listed(flaky)} failed, and then passed on the same files", task)

@@ -37,6 +37,8 @@ def recheck(
     change: Snapshot | Verdict | None = None,
 ) -> Verdict:
     """Gate the work on this tip. `change` is what `combined` gave, if the caller has asked already."""
+    if not change:  # else the tip is the train's, whose work has yet to land and so has no anchors
+        order = replace(order, anchors=baseline.anchors(ledger, slot.pool, tip))
     change = change or combined(slot.pool.repo.objects, tip, order, work)
     if isinstance(change, Verdict):
         return change

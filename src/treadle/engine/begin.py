@@ -9,6 +9,7 @@ from treadle.backlog.at_base import task_place
 from treadle.delivery import baseline
 from treadle.engine.briefing import briefing_for
 from treadle.engine.carry_over import Beginning, beginning_of, unmerged_commits_of
+from treadle.engine.numbers import metric_of
 from treadle.engine.proof_needed import proof_needed, require_provable
 from treadle.engine.splits import most_parts
 from treadle.git.command import Git
@@ -80,6 +81,8 @@ class OrderMaker:
             most_parts=most_parts(context, record),
             last_part=history.last_part,
             verification=history.verification,
+            metric=metric_of(context.loop, record),
+            anchors=baseline.anchors(context.ledger, context.pool, base) if context.loop.ratchet else {},
         )
         require_provable(context, order)
         return order
@@ -91,7 +94,7 @@ class OrderMaker:
         record = replace(context.ledger.tasks[task.id], task=task)
         prove, verification = proof_needed(context, record, order.base, before), record.history.verification
         order = replace(order, loop=context.loop, task=task, target=target, here=self._here, verification=verification)
-        return replace(order, tick=self.ticks(task), before=before, prove=prove)
+        return replace(order, tick=self.ticks(task), before=before, prove=prove, metric=metric_of(context.loop, record))
 
     def resumed(self, attempt: AttemptRecord, record: TaskRecord, target: str) -> Order:
         """The order of a call that has finished. The ledger keeps no briefing, and a judge is judged by its own."""

@@ -12,6 +12,7 @@ from treadle.engine.able_to_fail import require_able_to_fail
 from treadle.engine.begin import OrderMaker, resume
 from treadle.engine.briefing import overruled
 from treadle.engine.choose import Blocked, Chooser, Resume, Settled, Start
+from treadle.engine.numbers import with_numbers
 from treadle.engine.vet import Vetter
 from treadle.model.attempt import Order, Outcome, Work
 from treadle.model.task import Task
@@ -52,6 +53,7 @@ class TaskFlow:
         order = self.orders.make(record, delivery.target(record), base)
         if not delivery.previewing:
             require_able_to_fail(self.context, order, delivery.slots.spare, delivery.halt)
+        order = with_numbers(self.context, order, None if delivery.previewing else delivery.slots.spare, delivery.halt)
         if order.in_checkout and order.resets and not delivery.previewing:
             delivery.slots.spare().reset_for(order, delivery.halt)
         return Start(record, order)

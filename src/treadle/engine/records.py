@@ -48,6 +48,9 @@ def record_step(context: Context, order: Order, outcome: Outcome, step: "Step") 
             _finish(context, record, step)
         elif step.kind == "ask":
             transitions.ask(record, step.reason, step.detail, step.history)
+        elif step.kind == "drop":
+            text = explanation(step.reason, step.detail)
+            transitions.skip(record, "skipped", text, step.history, text)
         elif step.kind == "fail":
             transitions.fail(record, step.reason, step.detail, step.history)
         else:

@@ -21,7 +21,8 @@ def most_parts(context: Context, record: TaskRecord) -> int:
     is_plain = loop.edit and not (loop.repeat or history.rework or history.aside or isinstance(context.source, Sweep))
     # At level 3 a part would reach the base with no check of a person's.
     is_safe = record.task.depth + history.splits < DEEPEST and (loop.check or loop.level < 3)
-    room = room_in(context, run.id) if run and is_plain and is_safe else 0
+    is_measured = loop.metric or record.task.metric  # no part could show the gain
+    room = room_in(context, run.id) if run and is_plain and is_safe and not is_measured else 0
     return min(room + 1, _MOST_PARTS) if room else 0
 
 

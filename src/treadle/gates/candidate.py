@@ -11,6 +11,7 @@ from treadle.gates.harness import TestPart, test_parts
 from treadle.gates.rulings import Hold
 from treadle.git.objects import Change, Item, Objects
 from treadle.model.attempt import CheckRun, Flag, FlagKind, Order, ProofRule, Snapshot, Stage
+from treadle.model.metric import Measurement
 from treadle.model.task import Proof, Reason
 from treadle.sources.base import Source
 from treadle.workspace.pool import WorkspacePool
@@ -34,6 +35,7 @@ class Found:
     proving_run: CheckRun | None = None  # of the command that fails without the work, on the candidate
     proof: Proof | None = None
     untestable: str = ""
+    measurements: list[Measurement] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Checker:
         self.result = result
         self.latest_log: Path | None = None
         self._logs = logs
-        self._halt = halt
+        self.halt = halt
         self._task = task
         self._base = base
         self._runs: list[CheckRun] = []
@@ -68,7 +68,7 @@ class Checker:
         self, commit: str, commands: Iterable[str], stage: Stage, stop_at: Callable[[CheckRun], bool] = lambda _: False
     ) -> list[CheckRun]:
         """Run each command in turn on one checkout. Where `setup` fails, that is the only run."""
-        if failed := self.slot.check_out(commit, self._log(stage), self._halt):
+        if failed := self.slot.check_out(commit, self._log(stage), self.halt):
             self._runs.append(replace(failed, stage=stage, setup=True))
             return self._runs[-1:]
         runs, commands = [], list(commands)
@@ -83,7 +83,7 @@ class Checker:
         """Do as `run` does, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
         self._known.pop(self._tree_of(commit), None)
         if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
-            self.slot.undo_check_effects(self._base or commit, self._log("reset"), self._halt)
+            self.slot.undo_check_effects(self._base or commit, self._log("reset"), self.halt)
         return self.run(commit, commands, stage)
 
     def run_with_dependencies_of(
@@ -93,7 +93,7 @@ class Checker:
         if known := self._recalled(commit, [command], stage):
             return known
         if self.slot.pool.loop.setup:
-            self.slot.check_out(set_up_for, self._log(stage), self._halt)
+            self.slot.check_out(set_up_for, self._log(stage), self.halt)
         self.slot.swap_files(commit)
         return self._noted(commit, self._one(command, stage, seconds=seconds))
 
@@ -126,7 +126,7 @@ class Checker:
         """Wait, unless the run is stopped."""
         until = time.monotonic() + seconds
         while time.monotonic() < until:
-            if self._halt():
+            if self.halt():
                 raise Halted
             time.sleep(0.1)
 
@@ -175,9 +175,9 @@ class Checker:
         if slot.pool.loop.parallel > 1 and slot.pool.loop.network != "private":
             from treadle.workspace.servers import run_apart
 
-            run = run_apart(slot, once, self._halt)
+            run = run_apart(slot, once, self.halt)
         else:
-            run = once(self._halt)
+            run = once(self.halt)
         run = replace(run, stage=stage, totals=totals.kinds_in(tail_of(log, MAX_FILE_BYTES)))
         try:
             run = replace(run, tests=read_tests(slot.junit_file, log, slot.folder))

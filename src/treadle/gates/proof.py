@@ -9,6 +9,9 @@ from treadle.text import one_line
 
 def judge(candidate: Candidate) -> Ruling:
     order, found, result = candidate.order, candidate.found, candidate.checker.result
+    if order.metric:  # the gate before this one has seen the gain
+        found.proof = "judged" if found.expectations else "proved"
+        return None
     reason = one_line(result.untestable, 500) if result else ""
     if found.lost_tests and found.expectations:  # no test is asked for to show that something is gone
         reason = reason or "it removes what the deleted tests covered"

@@ -17,6 +17,7 @@ def verdict_of_refusal(candidate: Candidate, refusal: Refusal) -> Verdict:
         candidate.checker.runs,
         candidate.order.base,
         failed_tests=tuple(refusal.failed_tests[:_MOST_FAILED]),
+        measurements=tuple(candidate.found.measurements),
     )
 
 
@@ -35,6 +36,7 @@ def verdict_of_passing(candidate: Candidate) -> Verdict:
         proof_rule=found.proof_rule,
         flags=tuple(found.flags),
         untested=tuple(found.untested),
+        measurements=tuple(found.measurements),
     )
     if found.hold:
         return replace(verdict, kind="hold", reason=found.hold.reason, detail=found.hold.detail)

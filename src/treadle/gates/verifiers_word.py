@@ -28,7 +28,7 @@ def with_verifiers_word(repo: Repo, order: Order, verdict: Verdict, *, approved:
             flags=(*flags, *(Flag("doubt", one_line(doubt, 1000)) for doubt in seen.doubts)),
         )
     if verdict.expectations and order.judge_of_test_changes == "verifier" and not is_accepted:
-        verdict = replace(verdict, proof="proved" if verdict.witnesses else "held")
+        verdict = replace(verdict, proof="proved" if verdict.witnesses or verdict.of_metric else "held")
         if verdict.kind == "pass":
             return replace(verdict, kind="hold", reason="tests_changed", detail=_why_not_accepted(verdict, seen, order))
     if verdict.verified and verdict.proof == "held":

@@ -117,6 +117,22 @@ class Attempts(Table):
         )
         return [(task, msgspec.json.decode(value, type=TriedObjection)) for task, value in rows]
 
+    def at_metric(self, command: str, most: int) -> list[tuple[int, AttemptRecord]]:
+        """The latest workers' attempts at a metric that counted, oldest first, each with its number in its task."""
+        rows = self._db.rows(
+            """SELECT id, (SELECT count(*) FROM attempts b WHERE b.loop = ?1 AND b.task = a.task
+                AND +b.sequence <= a.sequence)
+            FROM attempts a WHERE loop = ?1 AND step NOT IN ('pause', 'split') AND "order" ->> 'role' IS NULL
+                AND "order" ->> '$.metric.command' = ?2 ORDER BY sequence DESC LIMIT ?3""",
+            *(self._loop, command, most),
+        )
+        return [(number, self[attempt]) for attempt, number in reversed(rows)]
+
+    def verdict_on(self, tree: str) -> Verdict | None:
+        """The latest that let this tree pass."""
+        found = self._select("verdict ->> 'tree' = ? ORDER BY sequence DESC LIMIT 1", tree)
+        return found[0].verdict if found else None
+
     def begin(self, order: Order, run: int, place: str) -> None:
         # The prompt is in the attempt's folder, and the base's evidence is a fact of the loop.
         brief = replace(order, briefing=Briefing(), before=(), loop=replace(order.loop, instructions="", lines={}))

@@ -42,6 +42,7 @@ class Fact(StrEnum):
     COMMAND_ASKED = "asked"
     REPORTING = "reporting"  # set while the source has `report`; a trigger reads it
     REPORT_PROBLEM = "report problem"
+    EARLIER_TRIES = "earlier tries"  # how many had ended when this run began
     FAILURES_MEASURED = "measured"
     ITERATOR_STEP = "step"
     FINDINGS_VERSION = "findings version"

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from treadle.model.loop import AgentSpec, Judge, Loop
+from treadle.model.metric import Measurement, Metric, Try
 from treadle.model.task import Part, Phase, Proof, Prove, Reason, State, Surroundings, Task
 from treadle.model.terms import Terms
 from treadle.model.verification import MOST_LOOKS, Objection, Requirement, TriedObjection, Verification
@@ -224,6 +225,9 @@ class Briefing(Struct, frozen=True, omit_defaults=True):
     proposed: tuple[str, ...] = ()  # the titles of earlier follow-ups
     landed_diff: str = ""  # of the commit that is to be reworked
     earlier_findings: tuple[str, ...] = field(default=(), name="known")  # this task's, as lines of JSON
+    numbers: dict[str, float] = {}  # of the base, by the command of each metric and ratchet
+    benchmark: tuple[str, ...] = ()  # the files that those commands run
+    tries: tuple[Try, ...] = ()
 
 
 class Order(Struct, Terms, frozen=True, omit_defaults=True):
@@ -253,6 +257,13 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
     most_parts: int = 0  # that the agent may split the task into
     last_part: Part | None = None  # the task was split, and only this is left
     verification: Verification | None = None  # what the verifier has said of the task so far
+    metric: Metric | None = None  # that the work must improve
+    anchors: dict[str, str] = {}  # by a ratchet's command: the commit that it is held to, beside the base
+
+    @property
+    def is_try(self) -> bool:
+        """Whether it is one of many at the same goal, so that to fail is an ordinary outcome."""
+        return bool(self.metric) and self.loop.makes_tries and "try" in self.task.fields
 
     @property
     def added_checks(self) -> tuple[str, ...]:
@@ -319,7 +330,8 @@ class Order(Struct, Terms, frozen=True, omit_defaults=True):
         """What a verdict rests on, beside the files."""
         limits = self.scope, self.task.forbid, self.task.allow
         around = self.loop.setup, self.loop.copy, self.loop.keep
-        return self.checks, self.hidden_checks, limits, around, self.tick, self.prove, self.judge_of_test_changes
+        proof = self.prove, self.judge_of_test_changes, self.task.metric, self.loop.metric, self.loop.ratchet
+        return self.checks, self.hidden_checks, limits, around, self.tick, proof
 
     @property
     def kept_ref(self) -> str:
@@ -365,6 +377,11 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     verified: bool = False  # the verifier has passed this very work
     requirements: tuple[Requirement, ...] = ()
     objections: tuple[TriedObjection, ...] = ()  # of the verifier's attempt: all that were tried. Of work: those met
+    measurements: tuple[Measurement, ...] = ()
+
+    @property
+    def of_metric(self) -> Measurement | None:
+        return next((one for one in self.measurements if not one.is_ratchet), None)
 
     @property
     def lands_unproved(self) -> bool:

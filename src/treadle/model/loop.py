@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from treadle.errors import TreadleError
+from treadle.model.metric import Metric
 from treadle.model.task import Prove
 
 CLIENT_NAMES = ("claude", "codex", "opencode", "gemini")
@@ -113,6 +114,8 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     hidden_check: Commands = ()
     prove: Annotated[Prove, Meta(description="true, false or strict")] | None = None
     test_changes: Annotated[Judge, Meta(description="person, verifier or reviewer")] | None = None
+    metric: Metric | None = None
+    ratchet: tuple[Metric, ...] = ()
     allow_red: Switch = False
     edit: Switch = True
     schema: Annotated[str, Meta(min_length=1, description="the path of a JSON Schema file")] | None = None
@@ -159,6 +162,15 @@ class Loop(Struct, frozen=True, omit_defaults=True):
     def source_keys(self) -> dict[str, Any]:
         """The keys under `tasks`, one of which names the kind of source. A task file has none."""
         return self.tasks if isinstance(self.tasks, dict) else {}
+
+    @property
+    def makes_tries(self) -> bool:
+        """Whether its tasks are tries at its metric, one after another."""
+        return bool(self.metric and self.until_dry and not self.tasks)
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.tasks) or self.makes_tries
 
     @property
     def source_traits(self) -> SourceTraits:

@@ -66,6 +66,13 @@ MEANINGS: dict[Reason | None, Meaning] = {
     "hidden_failed": Meaning(
         "the work fails a hidden check", "The agent never sees that output. Say in the task what must hold in general."
     ),
+    "no_gain": Meaning(
+        "the work does not improve the number",
+        "No gain stands out from the noise. Give a hint, or a steadier `metric`. A try of `optimise` is just skipped.",
+    ),
+    "ratchet": Meaning(
+        "the work makes a number worse", "If the task is worth the loss, take that number out of `ratchet`, and retry."
+    ),
     "approval": Meaning(
         "the work waits for approval",
         "At `level: 1` all work does, and so does a planner's design, which `show --plan` prints.",

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from treadle.i18n import tr
+from treadle.model.metric import Metric
 from treadle.model.verification import Verification
 
 State = Literal["pending", "running", "in_review", "done", "failed", "needs_human", "skipped"]
@@ -40,6 +41,8 @@ Reason = Literal[
     "after",
     "taken",
     "objection",
+    "no_gain",
+    "ratchet",
 ]
 Phase = Literal["plan", "plan_review", "work", "verify", "review"]
 Proof = Literal["proved", "held", "judged"]
@@ -109,6 +112,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     part_of: str = ""  # the task that was split into it
     added_check: tuple[str, ...] = ()  # an agent's
     final_check: tuple[str, ...] = ()  # what the whole must pass in the end, and a part need not yet
+    metric: Metric | None = None
 
     @property
     def unclear(self) -> list[Condition]:

@@ -20,12 +20,12 @@ class Lock:
         return lock
 
     @classmethod
-    def try_take(cls, path: Path, patience: float = 0) -> Self | None:
+    def try_take(cls, path: Path, patience: float = 0, *, shared: bool = False) -> Self | None:
         """Take a lock. None if another still holds it after `patience` seconds."""
         lock, deadline = cls(_open(path)), time.monotonic() + patience
         while True:
             try:
-                fcntl.flock(lock.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(lock.descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
                 return lock
             except BlockingIOError:
                 if time.monotonic() >= deadline:

@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +46,16 @@ class Job:
     halt: Callable[[], bool] = never
     finished: Callable[[], bool] = never  # it has said its last word, and gets only a short time to exit
     ask_to_stop: Callable[[], bool] = never  # tried before any signal; true if it could be asked
+
+
+def with_copy_of_stdout(job: Job, copy: Sink) -> Job:
+    """Give a job whose stdout, without its stderr, also goes to `copy`."""
+
+    def both(chunk: bytes) -> None:
+        job.stdout(chunk)
+        copy(chunk)
+
+    return replace(job, stdout=both, stderr=job.stderr or job.stdout)
 
 
 class Ended(NamedTuple):

@@ -29,6 +29,9 @@ It asserts only what any right solution would do, and imports inside the test a 
 All else that you change here is thrown away.
 It counts only if it fails on the work every time, and either passes on the base, or `asked_by` has the task's own \
 words that it holds the work to, copied exactly. Keep the two kinds in separate files. It is run by:"""
+_GAIN = """## The number
+Treadle has measured a gain in the number that this prints, so time nothing, in a test or otherwise. See that the gain \
+is honest: the work must behave as the base does, on other inputs too, and never notice or tamper with the benchmark."""
 _EXPECTATIONS = (
     "Accept that only if the task asks for it. Then copy the task's own words that do, exactly, into "
     '`"data": {"asked_by": "..."}`. Without them, a person decides.'
@@ -57,6 +60,7 @@ def verifier_sections(order: Order, attachments: Attachments) -> list[str]:
         role_instructions(order.loop, order.task, "verifier"),
         _how_to_object(order),
         f"## The change\n{attachments.quote(briefing.diff, 'change.diff')}",
+        _gain(order),
         _flags(order),
         _expectations(order, attachments),
         _untestable(order),
@@ -71,6 +75,10 @@ def _how_to_object(order: Order) -> str:
     if order.task.forbid:
         lines.append(f"It may not lie under {spans(order.task.forbid)}.")
     return "\n".join(lines)
+
+
+def _gain(order: Order) -> str:
+    return f"{_GAIN}\n{fenced(order.metric.command, 'sh')}" if order.metric else ""
 
 
 def _flags(order: Order) -> str:

@@ -6,6 +6,7 @@ from treadle.config.values import duration_text
 from treadle.model.attempt import Order
 from treadle.model.red_first import is_red_first
 from treadle.prompts import shared
+from treadle.prompts.numbers import number_sections
 from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for
 from treadle.text import fenced, json_line, spans
@@ -61,6 +62,7 @@ def worker_sections(order: Order, attachments: Attachments) -> list[str]:
         shared.design(order, attachments, "The accepted design, which you are to follow"),
         shared.scope(order, "Change"),
         _checks(order),
+        *number_sections(order),
         _proof(order),
         _rules(order),
         shared.policy(order),
@@ -94,7 +96,7 @@ def _checks(order: Order) -> str:
 
 
 def _proof(order: Order) -> str:
-    if not (order.prove and order.edits):
+    if order.metric or not (order.prove and order.edits):
         return ""
     reader = "The work then waits to be judged." if order.prove == "strict" else "A person will read that."
     around = order.briefing.surroundings
@@ -108,7 +110,7 @@ def _splitting(order: Order) -> str:
 
 
 def _for_later(order: Order) -> str:
-    if not order.edits:
+    if not order.edits or order.is_try:
         return ""
     known = "\n".join(map(json_line, order.briefing.proposed))
     return f"{_FOR_LATER} These have been proposed already:\n{fenced(known)}" if known else _FOR_LATER
@@ -118,6 +120,8 @@ def _allowance(order: Order) -> str:
     limits = order.loop.limits
     left = limits.attempts - order.briefing.failures - 1
     attempts = f"If this attempt fails, {left} more will follow." if left > 0 else "This is the last attempt."
+    if order.is_try:
+        attempts = "If this try gains nothing, the next starts afresh."
     return f"You are stopped after {duration_text(limits.call_time)}. {attempts}" if order.agent else attempts
 
 
@@ -200,5 +204,5 @@ def _result(order: Order, attachments: Attachments) -> str:
         if order.edits
         else "Say `fail` if you found something, and list it in `findings`. Put any other answer in `data`."
     )
-    editing = _EDITING_RESULT % (', "untestable": ""' if order.prove else "")
+    editing = _EDITING_RESULT % (', "untestable": ""' if order.prove and not order.metric else "")
     return shared.result(attachments, meaning, editing if order.edits else _READING_RESULT)

@@ -12,7 +12,7 @@ from treadle.model.task import proof_in_words
 from treadle.pulls.context import PullContext
 from treadle.pulls.memory import PullMarker, Rework
 from treadle.reports.landed import PROOFS, last_review, witness_name
-from treadle.reports.wording import flag_words, tests_words, word
+from treadle.reports.wording import flag_words, measurement_words, tests_words, word
 from treadle.text import counted, dollars
 
 # Above this line each rework adds its account, and people may edit. No quoted line can be it.
@@ -84,6 +84,7 @@ def _proof(pulls: PullContext, verdict: Verdict) -> Iterator[str]:
     quote, meaning = pulls.quote, tr(PROOFS[verdict.proof or "judged"])
     shown = _listed([quote.span(witness_name(name), 300) for name in verdict.witnesses])
     yield tr("**Proof: {proof}**: {meaning}.", proof=proof_in_words(verdict.proof), meaning=meaning) + shown
+    yield from (quote.span(measurement_words(one), 500) for one in verdict.measurements)
     if verdict.untestable:
         yield tr("**Why no test shows it**, says the agent: {why}", why=quote.span(verdict.untestable, 500))
 

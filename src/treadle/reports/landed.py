@@ -11,6 +11,7 @@ from treadle.ledger.attempts import AttemptRecord
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import Flag, Result, Verdict, by_severity
 from treadle.model.loop import as_written
+from treadle.model.metric import Measurement
 from treadle.model.task import Proof, TaskRecord
 from treadle.model.verification import Objection, Requirement
 from treadle.project.context import Context
@@ -57,6 +58,11 @@ class Landed(Struct, frozen=True):
     verified: bool = False  # the verifier has passed this very work
     requirements: list[Requirement] = []
     caught: list[Objection] = []  # by the verifier, and mended since
+    measurements: list[Measurement] = []
+
+    @property
+    def is_gain(self) -> bool:
+        return any(not one.is_ratchet for one in self.measurements)
 
     @property
     def doubt(self) -> tuple[bool, ...]:
@@ -129,6 +135,7 @@ def _account_of(ledger: Ledger, record: TaskRecord, attempt: AttemptRecord | Non
         verified=verdict.verified,
         requirements=list(verdict.requirements),
         caught=[Objection(one.test, one.message, one.asked_by) for one in verdict.objections],
+        measurements=list(verdict.measurements),
     )
 
 

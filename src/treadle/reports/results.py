@@ -6,11 +6,15 @@ from statistics import fmean
 import msgspec
 
 from treadle.ledger.findings import SEVERITIES, FindingRecord
+from treadle.model.metric import Try
 from treadle.project.context import Context
 from treadle.reports.coverage import Cell, Coverage, coverage_of
 from treadle.reports.figures import Figures, figures_of
+from treadle.reports.plot import Plot, plot_of
 from treadle.sources.sweeps.kinds import Files
 from treadle.text import counted
+
+_LONGEST_DIFF = 50_000
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -27,6 +31,8 @@ class Results(msgspec.Struct, frozen=True):
     findings: list[FindingRecord]
     scores: list[Score]
     figures: Figures
+    plot: Plot | None = None
+    diffs: list[str] = []  # of each of its points
 
     @property
     def heading(self) -> str:
@@ -51,7 +57,16 @@ def results_of(context: Context) -> Results:
         coverage, findings = coverage_of(context), context.ledger.findings.all()
         last = swept(context) if isinstance(context.source, Files) else None
     commit = last.commit if last else None
-    return Results(context.loop.name, commit, coverage, findings, _scores(coverage.cells), figures_of(context))
+    scores, plot = _scores(coverage.cells), plot_of(context)
+    diffs = [_diff_of(context, point.attempt) for point in plot.points] if plot else []
+    return Results(context.loop.name, commit, coverage, findings, scores, figures_of(context), plot, diffs)
+
+
+def _diff_of(context: Context, one: Try) -> str:
+    if not (one.commit and context.repo.resolve(one.commit)):
+        return ""
+    diff = context.repo.objects.diff(one.base, one.commit).decode(errors="replace")
+    return context.pool.mask.text(diff)[:_LONGEST_DIFF] + ("\n[cut short]" if len(diff) > _LONGEST_DIFF else "")
 
 
 def _scores(cells: list[Cell]) -> list[Score]:

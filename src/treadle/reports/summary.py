@@ -4,11 +4,14 @@ from collections import Counter
 
 from msgspec import Struct
 
+from treadle.backlog.tries import tries_at
 from treadle.ledger.findings import SEVERITIES
 from treadle.ledger.runs import Run
 from treadle.model import stops
+from treadle.model.metric import Try
 from treadle.project.context import Context
 from treadle.reports.landed import Landed, landed_of, with_sizes
+from treadle.reports.plot import MOST_TRIES
 from treadle.reports.status import Status, base_of, status_of
 from treadle.reports.unmerged import Unmerged, Withheld, unmerged_of, version_of
 from treadle.reports.waiting import Waiting, waiting_count, waiting_in
@@ -36,6 +39,7 @@ class Summary(Struct, frozen=True):
     error: str | None  # that ended the last run
     commands: list[str]
     status: Status
+    tries: list[Try] = []  # the latest at the loop's metric
 
     @property
     def version(self) -> str:
@@ -78,6 +82,7 @@ def summary_of(context: Context, most_waiting: int = -1) -> Summary:
         error=last_error(context) if status.stopped == "error" else None,
         commands=_next_commands(context, status, unmerged, findings=bool(severities)),
         status=status,
+        tries=tries_at(context, loop.metric, MOST_TRIES),
     )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from treadle.i18n import later, plural, tr
 from treadle.model import stops
+from treadle.model.metric import Measurement, Try
 from treadle.model.reasons import MEANINGS
 from treadle.model.task import STUCK, Reason, proof_in_words
 from treadle.model.verification import Requirement
@@ -91,6 +92,13 @@ def tests_words(one: Requirement) -> str:
     if one.unconfirmed:
         return tr("{tests}; not seen to pass: {others}", tests=shown, others=listed(one.unconfirmed, 3))
     return shown
+
+
+def measurement_words(one: Measurement) -> str:
+    words = (
+        later("no worse: {figures} by `{command}`") if one.is_ratchet else later("measured: {figures} by `{command}`")
+    )
+    return tr(words, figures=one.figures, command=one_line(one.command))
 
 
 def size_words(size: Size) -> str:
@@ -177,8 +185,16 @@ def summary_lines(context: Context, summary: Summary, *, brief: bool) -> Iterato
         yield from _commit_lines(commits[: 2 * SHOWN] if brief else commits)
         yield from _more(len(commits) - 2 * SHOWN if brief else 0)
     yield from withheld_lines(summary.withheld, brief=brief)
+    yield from _tries_lines(summary.tries)
     if summary.open_findings:
         yield tr("Open findings: {tally}.", tally=tally(summary.open_findings))
+
+
+def _tries_lines(tries: Sequence[Try]) -> Iterator[str]:
+    gains = [one.measurement for one in tries if one.outcome == "landed" and one.measurement]
+    if tries:
+        line = tr("Tries at the number: {n}, of which {gains} landed.", n=len(tries), gains=len(gains))
+        yield f"{line} {gains[0].before} → {gains[-1].after}" if gains else line
 
 
 def withheld_lines(rows: Sequence[Withheld], *, brief: bool = False) -> Iterator[str]:
@@ -269,9 +285,10 @@ def _proof_and_size(one: Landed) -> str:
 
 def _evidence(one: Landed) -> Iterator[str]:
     yield from (f"! {flag_words(flag.kind)}: {flag.detail}" for flag in one.flags)
+    yield from map(measurement_words, one.measurements)
     if one.proved_by:
         yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))
-    elif one.proof and not (one.untestable or one.requirements):
+    elif one.proof and not (one.untestable or one.requirements or one.is_gain):
         yield tr(PROOFS[one.proof])
     yield from (tr("the verifier caught: {words}", words=caught.message or caught.test) for caught in one.caught)
     yield from map(requirement_words, one.requirements[:SHOWN])

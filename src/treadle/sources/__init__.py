@@ -20,6 +20,10 @@ _KINDS = {
 
 
 def open_source(root: Path, loop: Loop) -> Source:
+    if loop.makes_tries:
+        from treadle.sources.sweeps.kinds import Tries
+
+        return Tries(loop)
     if not isinstance(loop.tasks, dict):
         return open_path(root, loop.tasks) if loop.tasks else NoSource()
     module, _, name = _class_for(loop, list(loop.tasks)).partition(":")

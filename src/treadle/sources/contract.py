@@ -14,7 +14,7 @@ from treadle.sources.labels import DEPENDS
 from treadle.sources.lines import BULLET, Block, Line, lines_of, text_of
 from treadle.sources.records import COMMANDS, KEYS, LISTS, PATTERNS, PROGRESS, canonical
 
-_WARNED = ("check", "hidden_check", "scope", "forbid", "after", "when")
+_WARNED = ("check", "hidden_check", "scope", "forbid", "after", "when", "metric")
 _UNANSWERED = "_No response_"  # what an issue form writes under a field that was left empty
 _MAY_BE_A_RULE = ("touch", "chang", "edit", "modif", "変更", "編集", "修正", "触", "いじ")
 
@@ -94,7 +94,10 @@ class Contract:
             self._take_paths(label, [[line]], [line])
         elif (values := values_in(key, label.rest, self.file, line.number)) and self._are_fit(label, values, line):
             self.written.append(Written(key, values, line, [line] if key in KEYS else []))
-            if key not in KEYS and (meant := _misspelt(key)):
+            if key == "metric" and not values[0].startswith("{"):
+                fix = "to have it measured, write `{command: CMD}` in the backticks"
+                self.warnings.append(f"{self.file}:{line.number}: this `metric` is not run; {fix}")
+            elif key not in (*KEYS, "metric") and (meant := _misspelt(key)):
                 self.warnings.append(f"{self.file}:{line.number}: `{key}` is read as prose; did you mean `{meant}`?")
         elif not values:
             may_name_tasks = label.name == "after" and "`" not in label.rest

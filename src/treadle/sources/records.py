@@ -8,6 +8,7 @@ from typing import Any
 
 from treadle import patterns
 from treadle.errors import TreadleError
+from treadle.model.metric import Metric
 from treadle.model.task import Condition, Entry, Prove, State, Task
 from treadle.sources.base import Ids
 from treadle.sources.labels import called_off, key_of
@@ -120,6 +121,7 @@ class Record:
             hidden_check=self._commands("hidden_check"),
             forbid=self._patterns("forbid"),
             conditions=self._conditions,
+            metric=self._metric() if "metric" in self else None,
         )
         state = self.state()
         why = f"status: {self._text('status')}" if state in ("skipped", "needs_human") else ""
@@ -207,6 +209,17 @@ class Record:
         if (word := self._word("prove")) and word not in _PROVE:
             raise self._error(f"`prove` cannot be {word!r:.80}", "write true, false or strict")
         return _PROVE.get(word)
+
+    def _metric(self) -> Metric | None:
+        """Only a mapping with a command is run. Anything else, such as `metric: accuracy`, is a plain field."""
+        from treadle.config.frontmatter import read_yaml
+        from treadle.config.metrics import metric_from
+
+        given = self._given["metric"]
+        if isinstance(given, str) and given.startswith("{") and "command" in given:
+            given = read_yaml(given, self.file, self.line).plain()
+        is_metric = isinstance(given, dict) and not given.keys().isdisjoint(("command", "better"))
+        return metric_from(given, "metric", self.file, self.line) if is_metric else None
 
     def _attempts(self) -> int:
         word = self._word("attempts").removesuffix(".0") or "0"

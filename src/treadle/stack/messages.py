@@ -55,6 +55,8 @@ def evidence(order: Order, verdict: Verdict, *, approved: bool) -> str:
     body = [*(["Checked with:", *checks] if checks else []), *(["Approved by a person."] if approved else [])]
     if order.redo:
         body.insert(0, f"Reworks {order.redo[:10]}.")
+    for one in verdict.measurements:
+        body += [f"{'No worse' if one.is_ratchet else 'Measured'}: {one.figures}", f"  $ {one_line(one.command, 300)}"]
     if verdict.proof == "held":
         body.append("Unproved: no test or check fails without this change.")
     if verdict.untestable:

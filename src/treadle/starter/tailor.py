@@ -106,6 +106,14 @@ class RecipeFiller:
         self.tested(needed=False)
         self.own_checks = [f'! grep -s -Fe {shlex.quote(old)} -- "$TREADLE_TASK"']
 
+    def optimise(self) -> None:
+        if "tasks" not in self.given:
+            self.tell(
+                "Replace `./bench.sh` in the loop with a command that prints your number, or give that as --tasks."
+            )
+        self.keys["metric"] = {"command": self.given.get("tasks", "./bench.sh"), "better": "lower"}
+        self.tested()
+
     def docs(self) -> None:
         self._own_tasks("outline.md")
         self._checked(self._script("check_chapter.py") + ' "$TREADLE_TASK"')

@@ -32,6 +32,12 @@ HARNESS = (
     "**/src/test/resources/META-INF/services/",
 )
 
+# Where benchmarks are kept, with their inputs and helpers.
+BENCHMARKS = (
+    *("bench/", "benches/", "benchmark/", "benchmarks/", "/perf/", "/eval/", "/evals/", "**/src/jmh/"),
+    *("bench.*", "bench[_-]*", "benchmark.*", "benchmark[_-]*", "*[_.-]bench.*", "*[_.-]benchmark.*"),
+)
+
 # A new test file that holds one of these takes over its neighbours' run.
 TAKEOVERS = {"*_test.go": rb"func TestMain\(|func init\("}
 

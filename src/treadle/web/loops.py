@@ -8,6 +8,7 @@ from treadle.engine.opening import require_agents
 from treadle.errors import TreadleError
 from treadle.model.task import STATES
 from treadle.reports.figures import figures_of
+from treadle.reports.plot import plot_of
 from treadle.reports.status import row_of
 from treadle.reports.summary import summary_of
 from treadle.schedule import health
@@ -50,6 +51,7 @@ def page(visit: Visit) -> Page:
     values = {
         "about": about,
         "figures": figures_of(context),
+        "plot": plot_of(context),
         "tasks": [row_of(context.ledger.tasks[task]) for task in ids[:_PAGE]],
         "state": state,
         "number": number,

@@ -17,7 +17,7 @@ from treadle.i18n import plural, spoken, tr
 from treadle.model import stops
 from treadle.model.reasons import MEANINGS
 from treadle.model.task import proof_in_words
-from treadle.reports import wording
+from treadle.reports import plot, wording
 from treadle.reports.landed import PROOFS
 from treadle.text import counted, dollars, gist, printable
 
@@ -51,7 +51,8 @@ class Renderer:
             return f"{prefix}/{path}" + (f"?{given}" if given else "")
 
         self._environment = minijinja.Environment(
-            templates={file.stem: file.read_text(encoding="utf-8") for file in _TEMPLATES.glob("*.html")},
+            templates={file.stem: file.read_text(encoding="utf-8") for file in _TEMPLATES.glob("*.html")}
+            | {"plot": plot.template()},
             auto_escape_callback=lambda _: True,
             undefined_behavior="strict",
             trim_blocks=True,
@@ -69,6 +70,7 @@ class Renderer:
                 "proof_meaning": lambda proof: tr(PROOFS[proof or "held"]),
                 "standing": wording.standing_words,
                 "size": wording.size_words,
+                "measurement": wording.measurement_words,
                 "flag": wording.flag_words,
                 "withheld": wording.withheld_words,
                 "tally": wording.tally,

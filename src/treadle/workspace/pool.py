@@ -85,6 +85,11 @@ class WorkspacePool:
         """The trees that have been checked in this command."""
         return set()
 
+    @cached_property
+    def numbers(self) -> dict[tuple[str, str], float]:
+        """What has been measured in this command, by a metric's command and a tree."""
+        return {}
+
     @property
     def needs_own_temporary_folder(self) -> bool:
         guarded = (*self.worktrees, self.repo.common, all_slots(), Path.home().resolve())

@@ -4,8 +4,8 @@ import errno
 import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import TracebackType
@@ -21,11 +21,11 @@ from treadle.process import disk
 from treadle.process.lock import Lock
 from treadle.process.output import Log
 from treadle.process.sandbox.rules import Access
-from treadle.process.supervisor import Job, Supervisor
+from treadle.process.supervisor import Job, Sink, Supervisor, with_copy_of_stdout
 from treadle.process.tool import shell
 from treadle.sources import open_source
 from treadle.text import excerpt, tail_of
-from treadle.workspace import hidden, number_and_port
+from treadle.workspace import hidden, number_and_port, quiet
 from treadle.workspace.agent_branches import collect_work
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
@@ -52,6 +52,7 @@ class Slot:
         self.junit_file = home / "io/junit.xml"
         self.supervisor = Supervisor(holding=[lock.descriptor])
         self._home = home
+        self._is_alone = False
         self._held = ExitStack()
         self._held.enter_context(lock)
         self._tree = Tree(pool.repo, self.folder, home / "git", [lock.descriptor])
@@ -170,6 +171,20 @@ class Slot:
         """The tree, if tracked files have changed since the checkout."""
         return self._tree.record(self._source.owns, new_files=False)[0]
 
+    def busy(self, halt: Callable[[], bool]) -> AbstractContextManager[None]:
+        """Wait until no other workspace measures, and keep any from starting to."""
+        return nullcontext() if self._is_alone else quiet.machine(halt, alone=False)
+
+    @contextmanager
+    def alone(self, halt: Callable[[], bool]) -> Iterator[None]:
+        """Wait until no other workspace is busy, and keep them all idle."""
+        with quiet.machine(halt, alone=True):
+            self._is_alone = True
+            try:
+                yield
+            finally:
+                self._is_alone = False
+
     def run(
         self,
         command: str,
@@ -179,6 +194,7 @@ class Slot:
         lent: Sequence[Path] = (),
         who: Who = "check",
         seconds: float = math.inf,
+        stdout: Sink | None = None,
         repeats: int = 2,
     ) -> CheckRun:
         """Run a check or a set-up command. The sandbox lets it use the folders that are `lent`.
@@ -187,11 +203,11 @@ class Slot:
         """
         limit = min(seconds, self.pool.loop.limits.check_time)
         self._tree.disturbed()
-        with Log(log, self.pool.mask) as output:
+        with self.busy(halt), Log(log, self.pool.mask) as output:
             environment = {**self.environment(logins=who == "own setup"), **variables}
             wrapper = self.sandbox_arguments(who, read_only=False, lent=lent)
             job = Job(shell(command), self.folder, environment, limit, output.write, wrapper=wrapper, halt=halt)
-            ended = self.supervisor.run(job)
+            ended = self.supervisor.run(with_copy_of_stdout(job, stdout) if stdout else job)
             if ended.ending == "timeout":
                 why = "it seems to hang" if limit == seconds else "limits.check_time"
                 output.write(f"\n[stopped after {limit:g} seconds: {why}]\n".encode())
@@ -199,7 +215,7 @@ class Slot:
             raise Halted
         if ended.slept and ended.exit_code and ended.ending == "exit" and repeats:
             remove(self.junit_file)
-            return self.run(command, variables, log, halt, lent, who, seconds, repeats - 1)
+            return self.run(command, variables, log, halt, lent, who, seconds, stdout, repeats - 1)
         text = excerpt(log.read_bytes().decode(errors="replace"))
         exit_code = TIMED_OUT if ended.ending == "timeout" else ended.exit_code
         if exit_code:

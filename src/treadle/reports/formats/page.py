@@ -4,6 +4,8 @@ from pathlib import Path
 
 import minijinja
 
+from treadle.i18n import tr
+from treadle.reports import plot
 from treadle.reports.coverage import Cell
 from treadle.reports.formats import tables
 from treadle.reports.results import Results
@@ -18,12 +20,18 @@ def render(results: Results) -> str:
     first = {finding.task: finding.id for finding in reversed(results.in_state("open"))}
     cells = {place: _cell(cell, first.get(cell.id)) for place, cell in coverage.grid().items()}
     environment = minijinja.Environment(
-        auto_escape_callback=lambda _: True, trim_blocks=True, keep_trailing_newline=True
+        templates={"plot": plot.template()},
+        globals={"tr": tr},
+        auto_escape_callback=lambda _: True,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
     page = environment.render_str(
         Path(__file__).with_suffix(".html").read_text(encoding="utf-8"),
         loop_name=results.loop,
         heading=results.heading,
+        plot=results.plot,
+        diffs=list(zip(results.plot.points, results.diffs, strict=True)) if results.plot else [],
         counts=list(coverage.counts.items()),
         above=[_table(make(results), make is tables.findings) for make in _ABOVE],
         scored=bool(results.scores),

@@ -14,6 +14,7 @@ def render(results: Results) -> str:
         "tasks": coverage.cells,
         "findings": results.findings,
         "scores": results.scores,
+        "tries": [point.attempt for point in results.plot.points] if results.plot else [],
         "figures": results.figures,
     }
     return msgspec.json.encode(whole).decode() + "\n"

@@ -66,6 +66,19 @@ class Failures(Sweep):
             raise loop.error("edit", "failures cannot be fixed by an agent that only reads", "remove `edit: false`")
 
 
+class Tries(Sweep):
+    """A loop with a `metric` and `until_dry`, and no `tasks`."""
+
+    repeats = False
+
+    def __init__(self, loop: Loop) -> None:
+        assert loop.metric
+        self.metric = loop.metric
+
+    def supports_until_dry(self, loop: Loop) -> bool:
+        return True
+
+
 class Iterator(Sweep):
     repeats = False
 

@@ -14,6 +14,7 @@ RECIPES = {
     "fix-tests": "fix every failing test",
     "fix-lint": "take a linter's findings to zero",
     "migrate": "rid each file of an old name",
+    "optimise": "improve a number, try after try",
     "docs": "write a manual, a chapter a task",
     "batch": "turn rows into schema-checked data",
     "evals": "score cases by prompt variants",
