@@ -80,6 +80,11 @@ def test_a_command_with_a_value_that_must_be_worked_out_is_named_and_not_run(sam
     assert found.obstacle and not found.ways
 
 
+def test_a_step_that_lints_with_an_unknown_tool_is_named_and_not_run(sample):
+    steps = {"name": "Install linters", "run": "pip install mine"}, {"name": "Lint the pages", "run": "mine pages"}
+    assert [(each.typed, each.ways) for each in asked(sample, workflow(*steps))] == [("mine pages", [])]
+
+
 def test_a_linter_that_only_ci_installs_is_added_at_its_version_in_its_folder(sample):
     step = {"run": "pip install flake8==6.1.0 flake8-bugbear\nflake8", "working-directory": "./api"}
     [found] = asked(sample, workflow(step))
@@ -98,7 +103,8 @@ def test_the_tests_get_the_variables_of_their_step_but_no_secret_and_no_address(
     steps = ({"run": "./deploy", "env": {"LIVE": "1"}}, {"run": "FAST=1 pytest", "env": given})
     around = surroundings(sample, workflow(*steps, services={"db": {"image": "postgres:16"}}))
     lead = "export MODE='a b' FAST=1 && "
-    assert around.leads(". db") == [f". db && {lead}", ". db && ", lead, ""]
+    wider = "export KEY=made-up-for-the-tests MODE='a b' FAST=1 && "
+    assert around.leads(". db") == [f". db && {lead}", f". db && {wider}", ". db && ", lead, wider, ""]
     assert 'export DB_HOST="127.0.0.1"' in around.database.script and "example.com" not in around.database.script
     assert 'export STORE="postgres://$db_user:$db_password@127.0.0.1:$db_port/$db_name"' in around.database.script
 

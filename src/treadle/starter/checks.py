@@ -16,6 +16,7 @@ from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.surroundings import Surroundings
 from treadle.starter.tailor import RecipeFiller
 from treadle.starter.trial import Trial, Tried, complaint_of
+from treadle.suites.linters import PREPARING
 from treadle.text import listed
 
 _NO_RESULTS = (
@@ -73,6 +74,9 @@ class Checks:
             around = Surroundings(self._root.at(first.folder), self._jobs, self._mentions)
             name = "-".join(filter(None, (first.folder.replace("/", "-"), around.database and around.database.kind)))
             leads = around.leads(f". {self._script(f'{name}.sh', around.database.script)}" if around.database else "")
+            if around.database:
+                suite = [each for way in suite for each in self._with_migrations_first(way, around)]
+                first = suite[0]
         if not self._trial or not (first.setup or (first.check and stands_alone(first.check))):
             return Tried(first, lead=leads[0])
         tried = self._trial.first_usable(suite, leads, around)
@@ -86,6 +90,17 @@ class Checks:
         if tried.way.caveat:
             self._tell(tried.way.caveat)
         return tried
+
+    def _with_migrations_first(self, way: Way, around: Surroundings) -> list[Way]:
+        """A check's own server is empty, and some tests expect their tables."""
+        package = self._root.at(way.folder)
+        found = migrations_of(package, way)
+        if not found or not found.is_left_to_the_person:
+            return [way]
+        command = found.command(self._script(found.file, found.script), PREPARING)
+        start = package.within("true").removesuffix("true")
+        prepared = way._replace(check=f"{start}{command} && {way.check.removeprefix(start)}")
+        return [prepared, way] if around.ci_migrates else [way, prepared]
 
     def _linters(self, tests: Sequence[Tried]) -> list[Tried]:
         asked = asked_for(self._root.at(self._tailor.folder), self._jobs, [tried.way for tried in tests])
@@ -123,7 +138,7 @@ class Checks:
             if not (found := migrations_of(package, test.way)):
                 continue
             path = self._script(found.file, found.script)
-            ways = [Way(package.within(found.command(path, compared=each)), test.way.setup) for each in (True, False)]
+            ways = [Way(package.within(found.command(path, mode)), test.way.setup) for mode in ("", "COMPARE=no")]
             if not self._trial:
                 yield Tried(ways[0], lead=test.lead)
                 continue

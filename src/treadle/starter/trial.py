@@ -194,6 +194,8 @@ class Trial:
 def complaint_of(run: CheckRun) -> str:
     """The first line of its output that sounds like the cause, or else the last."""
     lines = [line for line in run.output.strip().split("\n") if UNUSED not in line]
+    if "Traceback (most" in run.output:
+        lines = [line for line in reversed(lines) if not line.startswith(" ")]
     return one_line(next(filter(_COMPLAINT.match, lines), "".join(lines[-1:])))
 
 

@@ -21,7 +21,7 @@ def _each(home: Home, names: str, only_judges: str = "") -> dict[str, Linter]:
 LINTERS = {
     **_each("python", "ruff check, flake8, pylint, pycodestyle, pyflakes, pydocstyle, bandit, vulture, djlint"),
     **_each("python", "mypy, pyright, basedpyright, ty check, pyrefly check, yamllint, manage.py check"),
-    **_each("python", "ruff format, black, isort", "--check"),
+    **_each("python", "ruff format, black, isort, djade", "--check"),
     **_each("node", "eslint, oxlint, xo, standard, stylelint, markdownlint, markdownlint-cli2, knip, tsd"),
     **_each("node", "biome check, biome ci, biome lint, biome format, next lint, ng lint"),
     **_each("node", "svelte-check, astro check, nuxt typecheck, nuxi typecheck, prisma validate"),
@@ -35,6 +35,7 @@ LINTERS = {
     **_each("machine", "mix format", "--check-formatted"),
 }
 MIGRATIONS = "-migrations.sh"  # how the scripts end with which `init` checks those
+PREPARING = "COMPARE=later"  # with this, such a script only readies the database for the tests
 _TARGETS = {"typecheck", "type-check", "types", "vet", "clippy", "fmt", "format:check", "check-types", "ruff", "biome"}
 _FIXING = {
     *("--fix", "--fix-only", "--unsafe-fixes", "--write", "--apply", "--apply-unsafe", "--unsafe", "--reformat"),
@@ -83,6 +84,8 @@ def linter_call(words: list[str]) -> LinterCall | None:
 def is_linter(words: list[str]) -> bool:
     """Whether the program, or the target that it is given, as in `go vet` or `npm run lint`, only judges the source."""
     plain = [unquoted(word) for word in words]
+    if PREPARING in words:
+        return False
     if call := linter_call(words):
         return LINTERS[call.name].only_judges != "--noEmit" or "--noEmit" in plain  # or else it is the build
     places = launch_of(plain).places

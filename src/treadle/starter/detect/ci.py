@@ -28,6 +28,7 @@ class Script(NamedTuple):
     text: str
     folder: str  # from the root
     variables: Variables
+    title: str = ""
 
 
 class Job(NamedTuple):
@@ -87,7 +88,8 @@ def _actions(file: str, workflow: dict[str, Any]) -> Iterator[Job]:
                 places = [step, *defaults] if "run" in step else [table(step.get("with"))]
                 folder = next(filter(None, (text(place.get("working-directory")) for place in places)), "")
                 given = variables(workflow.get("env"), job.get("env"), step.get("env"))
-                scripts.append(Script(text(step.get("run")) or _action(step), inside("", folder), given))
+                source = text(step.get("run")) or _action(step)
+                scripts.append(Script(source, inside("", folder), given, text(step.get("name"))))
         services = map(table, table(job.get("services")).values())
         yield Job(file, scripts, {text(each.get("image")): variables(each.get("env")) for each in services})
 

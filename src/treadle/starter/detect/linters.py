@@ -12,9 +12,12 @@ from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.python import installer
 from treadle.starter.detect.reach import Reached, reached
 from treadle.suites.linters import LinterCall, linter_call
+from treadle.text import one_line
 
 # Scripts of package.json and targets of make that a project has for this, whether or not a CI calls them.
 _USUAL = ("lint", "typecheck", "type-check", "check-types", "types", "format:check", "check-format", "check", "ci")
+_TITLES = ("lint", "format", "type check", "typecheck", "type-check", "style")
+_NO_CHECKS = ("install", "set", "cache", "restore", "upload")
 _DECLARING = r"(.*/)?(requirements[^/]*|requirements/[^/]*|[^/]*-requirements)\.txt|pyproject\.toml|setup\.cfg|tox\.ini"
 _PLUGINS = {"flake8": ("flake8-", "pep8-"), "pylint": ("pylint-", "pylint_"), "mypy": ("types-", "django-stubs")}
 
@@ -47,11 +50,22 @@ def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> li
                     source = posixpath.join(folder, file)
                     found.setdefault((command.folder, call.name, *call.arguments), (source, command, call))
     within = posixpath.join(package.folder, "")
-    return [
+    asked = [
         _asked(root.at(command.folder), source, call, taken)
         for source, command, call in found.values()
         if f"{command.folder}/".startswith(within)
     ]
+    return [*asked, *(each for job in jobs for each in _unknown(root, job, within))]
+
+
+def _unknown(root: Package, job: Job, within: str) -> Iterator[Asked]:
+    """The steps that are called checks, and run no program that is known for one. They are only named."""
+    for script in job.scripts:
+        title, shown = script.title.lower(), one_line(script.text.strip() or script.title, 80)
+        is_check = any(word in title for word in _TITLES) and not title.startswith(_NO_CHECKS)
+        is_within = f"{script.folder}/".startswith(within)
+        if is_check and is_within and not any(linter_call(command.words) for command in reached(root, script)):
+            yield Asked(shown, job.file, [], "it is no tool that Treadle knows")
 
 
 def _calls(root: Package, scripts: Sequence[Script]) -> Iterator[tuple[Reached, LinterCall]]:

@@ -28,8 +28,13 @@ class Migrations(NamedTuple):
     def script(self) -> str:
         return script("migrations", {"title": self.model}) + script(self.framework)
 
-    def command(self, path: str, *, compared: bool) -> str:
-        return f"{'' if compared else 'COMPARE=no '}{self.variables}sh {path} {self.program}"
+    @property
+    def is_left_to_the_person(self) -> bool:
+        """Whether tests expect a database that is migrated. Django and Rails make their own."""
+        return self.framework in ("alembic", "prisma")
+
+    def command(self, path: str, mode: str = "") -> str:
+        return f"{mode} {self.variables}sh {path} {self.program}".strip()
 
 
 def migrations_of(package: Package, way: Way) -> Migrations | None:

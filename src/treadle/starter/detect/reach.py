@@ -40,7 +40,7 @@ class _Reader:
         self._seen: set[tuple[str, str]] = set()
 
     def script(self, script: Script, depth: int) -> Iterator[Reached]:
-        source, folder, variables = script
+        source, folder, variables, _ = script
         if depth > _DEEPEST or (source, folder) in self._seen:
             return
         self._seen.add((source, folder))

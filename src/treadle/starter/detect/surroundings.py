@@ -23,6 +23,7 @@ _READ_BY_OTHERS = (SETTINGS, "DJANGO_CONFIGURATION", "RAILS_ENV", "RACK_ENV", "N
 # These describe CI's machine or the container, and would be wrong here.
 _NOT_TAKEN = ("PATH", "HOME", "USER", "SHELL", "ENV", "BASH_ENV", "CI", "LANG", "TMPDIR", "NODE_OPTIONS", "FORCE_COLOR")
 _NOT_TAKEN_FAMILIES = ("LD_", "DYLD_", "GIT", "TREADLE_", "PYTHON", "PIP_", "UV_", "POETRY_", "BUNDLE_", "NPM_", "PG")
+_MADE_UP = "made-up-for-the-tests"  # in the place of what only CI knows, such as a secret key
 _SAMPLES = ("test", "ci", "example", "sample", "dist", "template", "devcontainer")
 _MODULES = ("test", "tests", "testing", "ci", "dev", "development", "local")
 _COMPOSE = r"(\.devcontainer/)?(docker-)?compose(\.(override|dev|local|test|ci))?\.ya?ml"
@@ -46,10 +47,16 @@ class Surroundings:
         given = [self._of_dev_container, self.ci_tests.variables]
         return database_of(self._package, self._job.services, services, given)
 
+    @property
+    def ci_migrates(self) -> bool:
+        return any({"upgrade", "migrate"}.intersection(step.words) for step in self._steps)
+
     def leads(self, server: str) -> list[str]:
         """What to put before a test command, the likeliest first. `server` is the command that starts the database."""
         ci = self.ci_tests.variables | self._settings_option()
-        wider, copies = self._of_dev_container | ci, self._copies_in_ci()
+        made_up = {name: _MADE_UP for name, value in ci.items() if "${{" in value and "URL" not in name}
+        wider, copies = self._of_dev_container | made_up, self._copies_in_ci()
+        wider |= {name: value for name, value in ci.items() if "$" not in value}
         choices = [(copies, ci), (copies or self._samples(), wider)]
         choices += [(choices[1][0], wider | {SETTINGS: module}) for module in self._settings_modules()]
         plain = [*(self._lead(*choice) for choice in choices), ""]

@@ -6,10 +6,12 @@ from sqlalchemy.engine import Engine
 
 @event.listens_for(Engine, "do_connect")
 def only_to_scratch(dialect, record, arguments, options):
-    port = os.environ.get("TREADLE_DATABASE_PORT")
     if dialect.name == "sqlite":
         arguments[:] = [os.environ["SCRATCH"] + "/db.sqlite3"]
-    elif str(options.get("port") or os.environ.get("PGPORT")) != port or any(port not in each for each in arguments if each):
+        return
+    usual = os.environ.get("PGPORT") if dialect.driver.startswith(("psycopg", "asyncpg")) else None
+    is_named = str(options.get("port") or usual) == os.environ.get("TREADLE_DATABASE_PORT")
+    if not is_named or any(arguments) or {"service", "dsn", "unix_socket"} & set(options):
         sys.exit("error: the settings name a database that is no scratch one")
 
 del sys.argv[0]
@@ -18,4 +20,4 @@ runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
 tool=${ALEMBIC:-alembic} # or `flask db`
 on_base ':(top,glob)**/versions/**/*.py' "$@" -c "$guarded" $tool upgrade head
 "$@" -c "$guarded" $tool upgrade head
-[ "$COMPARE" = no ] || "$@" -c "$guarded" $tool check
+[ "$COMPARE" != yes ] || "$@" -c "$guarded" $tool check

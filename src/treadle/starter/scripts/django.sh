@@ -8,8 +8,11 @@ database = connection.settings_dict
 if connection.vendor == "sqlite":
     connection.close()
     database["NAME"] = os.environ["SCRATCH"] + "/db.sqlite3"
-elif str(database["PORT"] or os.environ.get("PGPORT")) != os.environ.get("TREADLE_DATABASE_PORT"):
-    sys.exit("error: the settings name a database that is no scratch one")
+else:
+    port = os.environ.get("TREADLE_DATABASE_PORT")
+    is_named = str(database["PORT"] or os.environ.get("PGPORT")) == port
+    if not is_named or {"service", "port", "read_default_file"} & set(database["OPTIONS"]):
+        sys.exit("error: the settings name a database that is no scratch one")
 call_command("migrate", interactive=False, verbosity=0)
 if os.environ["COMPARE"] == "yes":
     call_command("makemigrations", check_changes=True, dry_run=True, interactive=False)
