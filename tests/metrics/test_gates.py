@@ -84,12 +84,14 @@ def test_a_time_out_is_no_gain(sample):
         ("sh outer.sh", {"outer.sh": "sh inner.sh\n", "inner.sh": "cat cost\n"}, "echo 'echo 1' > inner.sh"),
     ],
 )
+@pytest.mark.slow
 def test_the_benchmark_is_all_that_the_command_runs(sample, command, files, edit):
     start(sample, f"{edit}; touch other", files={**FILES, **files}, metric=command)
     sample.treadle("run", code=3)
     assert sample.outcomes() == {"one": "failed:no_gain"}
 
 
+@pytest.mark.slow
 def test_a_true_gain_that_also_edits_the_benchmark_waits_for_a_person(sample):
     start(sample, "echo 80 > cost; echo 'echo 1' > bench.sh", metric=BENCH)
     sample.treadle("run", code=3)
@@ -111,6 +113,7 @@ def test_a_base_with_no_number_stops_the_run_before_any_call(sample, key, comman
     assert "without any work" in error and "METRIC name=number" in error and not sample.calls()
 
 
+@pytest.mark.slow
 def test_a_task_has_a_metric_of_its_own_and_must_reach_its_target(sample):
     tasks = "- [ ] one\n  - metric: `{command: sh bench.sh, target: 50}`\n- [ ] two\n  - metric: `accuracy`\n"
     script = "case $TREADLE_TASK$TREADLE_ATTEMPT in one1) echo 70;; one2) echo 50;; *) echo 60;; esac > cost"
@@ -120,6 +123,7 @@ def test_a_task_has_a_metric_of_its_own_and_must_reach_its_target(sample):
     assert "short of its target, 50" in sample.prompts()[1] and "is not run" in said.stdout + said.stderr
 
 
+@pytest.mark.slow
 def test_a_field_that_is_only_called_metric_is_never_run(sample):
     rows = [{"id": "a", "title": "A", "metric": "exit 1"}, {"id": "b", "title": "B", "metric": {"command": BENCH}}]
     sample.commit({"tasks.json": json.dumps(rows), **FILES})
@@ -153,6 +157,7 @@ def test_a_ratchet_lets_through_all_but_a_loss_and_keeps_each_gain(sample):
     assert "90 → 91" in detail(sample, "loss") and sample.tasks()["gain"]["proof"] == "held"
 
 
+@pytest.mark.slow
 def test_a_ratchet_counts_new_tests_but_not_a_loosened_setting(sample):
     command = "cat .coveragerc tests/* | wc -l"
     script = "case $TREADLE_TASK in adds) seq 2 > tests/b; rm tests/a;; *) seq 9 > .coveragerc; seq 1 > tests/b;; esac"

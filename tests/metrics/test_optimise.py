@@ -22,7 +22,8 @@ esac"""
 
 def start(sample, script, target=None, **keys):
     metric = {"command": "sh bench.sh", **({} if target is None else {"target": target})}
-    sample.loop(**{"agent": sample.agent(script), "check": "test ! -e broken", "metric": metric, **keys})
+    agent = {"agent": sample.agent(script)} if script else {}
+    sample.loop(check="test ! -e broken", metric=metric, **agent, **keys)
     sample.commit(FILES)
 
 
@@ -87,3 +88,37 @@ def test_the_recipe_runs_as_init_writes_it(sample):
     sample.treadle("lint")
     sample.treadle("run")
     assert sample.landed("treadle/optimise") == ["try-1"] and len(sample.calls()) == 6
+
+
+@pytest.mark.slow
+def test_only_a_gain_goes_to_the_verifier_and_is_measured_once(sample):
+    verifier = sample.agent("""result '{"status": "pass"}'""", "verifier")
+    start(sample, "echo 80 > cost; touch $TREADLE_TASK", until_dry=1, verifier=verifier)
+    sample.commit({"bench.sh": f"echo run >> {sample.notes}/runs; cat cost\n"})
+    sample.treadle("run")
+    assert sample.roles() == ["worker", "verifier", "worker"] and "gain is honest" in sample.prompts()[1]
+    summary = sample.json("summary")
+    assert [one["outcome"] for one in summary["tries"]] == ["landed", "no_gain"]
+    assert (summary["landed"][0]["proof"], summary["landed"][0]["verified"]) == ("proved", True)
+    assert len((sample.notes / "runs").read_text().split()) == 3 + 3 + 2
+
+
+@pytest.mark.slow
+def test_a_gain_that_waits_for_approval_counts_once_it_has_it(sample):
+    start(sample, "echo 80 > cost", until_dry=1, level=1)
+    sample.treadle("run", code=3)
+    assert [one["outcome"] for one in sample.json("summary")["tries"]] == ["waiting"]
+    sample.treadle("approve", "try-1")
+    assert [one["outcome"] for one in sample.json("summary")["tries"]] == ["landed"]
+
+
+@pytest.mark.slow
+def test_next_and_ingest_make_tries_too(sample):
+    start(sample, "", until_dry=1)
+    for cost in (80, 90):
+        assert "## The number" in sample.treadle("next").stdout
+        sample.write({"cost": f"{cost}\n"})
+        sample.treadle("ingest", code=None)
+    assert sample.outcomes() == {"try-1": "done", "try-2": "skipped"}
+    assert "## The number" not in sample.treadle("next", code=None).stdout
+    assert (sample.root / "cost").read_text() == "80\n" and not sample.git("status", "--porcelain")
