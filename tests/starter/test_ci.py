@@ -63,6 +63,13 @@ def asked(sample, files):
             workflow("pre-commit run -a") | {".pre-commit-config.yaml": "repos: [{hooks: [{id: ruff}, {id: ship}]}]"},
             ["ruff check ."],
         ),
+        (scripts(**{"test:types": "tsc -p a", "build": "tsc && vite build"}), ["tsc -p a --noEmit"]),
+        (
+            workflow("pnpm --filter @shop/web lint")
+            | {"pnpm-workspace.yaml": "packages: ['*']", "api/package.json": '{"scripts": {"lint": "xo"}}'}
+            | {"web/package.json": '{"scripts": {"lint": "oxlint"}}'},
+            ["oxlint"],
+        ),
         ({".gitlab-ci.yml": ".a: &a {script: [cargo fmt, cargo publish]}\nb: {<<: *a}\n"}, ["cargo fmt --check"]),
         ({".circleci/config.yml": "jobs: {a: {steps: [checkout, {run: {command: go vet ./...}}]}}"}, ["go vet ./..."]),
         ({CI: "jobs: [", ".gitlab-ci.yml": "- 1", ".circleci/config.yml": "jobs: {a: {docker: x, steps: 3}}"}, []),
@@ -129,6 +136,13 @@ def test_a_script_that_runs_each_packages_tests_becomes_a_check_for_each(sample)
     ways = [suite[0] for suite in suites_of(package_of(sample, files).root, list(files))]
     assert [(way.folder, way.setup) for way in ways] == [(f"apps/{n}", "pnpm install --frozen-lockfile") for n in "ab"]
     assert all("TREADLE_JUNIT" in way.check for way in ways)
+
+
+def test_a_backend_in_a_workspace_comes_before_tests_that_need_a_browser(sample):
+    files = scripts(test="playwright test") | dict.fromkeys(("playwright.config.ts", "a.spec.ts", "a.ts", "b.ts"), "")
+    files |= {"pyproject.toml": "[tool.uv.workspace]", "api/pyproject.toml": "[project]", "api/test_a.py": ""}
+    ways = [suite[0] for suite in suites_of(package_of(sample, files).root, list(files))]
+    assert [way.folder for way in ways] == ["api", ""] and ways[0].check.startswith("cd api && ")
 
 
 @pytest.mark.slow

@@ -91,10 +91,12 @@ def _suites_in(package: Package) -> list[Suite]:
     """A package's suites: one for the main language, and one for each other that has tests of its own."""
     files, tests = (Counter(posixpath.splitext(p)[1] for p in paths) for paths in (package.tracked, package.tests))
     suites: list[Suite] = []
-    for endings in sorted(_LANGUAGES, key=lambda endings: -sum(files[ending] for ending in endings.split())):
+    by_size = sorted(_LANGUAGES, key=lambda endings: -sum(files[ending] for ending in endings.split()))
+    last = node.ways if node.only_drives_browsers(package) else None
+    for endings in sorted(by_size, key=lambda endings: _LANGUAGES[endings] is last):
         is_tested = endings == ".rs" or any(tests[ending] for ending in endings.split())
         if (is_tested or not suites) and (ways := list(dict.fromkeys(_LANGUAGES[endings](package)))):
-            suites.append([way._replace(folder=package.folder) for way in ways])
+            suites.append([way._replace(folder=way.folder or package.folder) for way in ways])
     if suites and (members := _members(package)):
         return [*members, *(suite for suite in suites if suite[0].setup != members[0][0].setup)]
     if not re.search(r"^test[ \t]*:", package.text("Makefile"), re.MULTILINE):

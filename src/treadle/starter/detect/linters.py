@@ -1,21 +1,24 @@
 """The lint, format and type checks that a project asks for, as commands for a workspace."""
 
+import fnmatch
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from treadle.shell.makefile import Makefile
 from treadle.starter.detect import node
 from treadle.starter.detect.ci import Job, Script, document_of, rows, table, text
 from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.python import installer
 from treadle.starter.detect.reach import Reached, reached
+from treadle.suites.calls import scripts_in
 from treadle.suites.linters import LinterCall, linter_call
 from treadle.text import one_line
 
 # Scripts of package.json and targets of make that a project has for this, whether or not a CI calls them.
-_USUAL = ("lint", "typecheck", "type-check", "check-types", "types", "format:check", "check-format", "check", "ci")
+_USUAL = ("*lint*", "*type*", "*check*", "ci", "build")
 _TITLES = ("lint", "format", "type check", "typecheck", "type-check", "style")
 _NO_CHECKS = ("install", "set", "cache", "restore", "upload")
 _DECLARING = r"(.*/)?(requirements[^/]*|requirements/[^/]*|[^/]*-requirements)\.txt|pyproject\.toml|setup\.cfg|tox\.ini"
@@ -43,12 +46,11 @@ def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> li
         for command, call in _calls(root, job.scripts):
             found.setdefault((command.folder, call.name, *call.arguments), (job.file, command, call))
     for folder in dict.fromkeys([package.folder, *(way.folder for way in taken)]):
-        for file, runner in (("package.json", "npm run"), ("Makefile", "make")):
+        for file, script in _usual(root.at(folder)):
             known = {key[:2] for key in found}
-            for command, call in _calls(root, [Script(f"{runner} {name}", folder, {}) for name in _USUAL]):
+            for command, call in _calls(root, [script]):
                 if (command.folder, call.name) not in known:
-                    source = posixpath.join(folder, file)
-                    found.setdefault((command.folder, call.name, *call.arguments), (source, command, call))
+                    found.setdefault((command.folder, call.name, *call.arguments), (file, command, call))
     within = posixpath.join(package.folder, "")
     asked = [
         _asked(root.at(command.folder), source, call, taken)
@@ -56,6 +58,14 @@ def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> li
         if f"{command.folder}/".startswith(within)
     ]
     return [*asked, *(each for job in jobs for each in _unknown(root, job, within))]
+
+
+def _usual(package: Package) -> Iterator[tuple[str, Script]]:
+    targets = [name for names, _ in Makefile(package.text("Makefile")).recipes for name in names]
+    scripts = list(scripts_in(package.text("package.json").encode()))
+    for file, runner, names in (("package.json", "npm run", scripts), ("Makefile", "make", targets)):
+        for name in dict.fromkeys(name for usual in _USUAL for name in sorted(fnmatch.filter(names, usual), key=len)):
+            yield posixpath.join(package.folder, file), Script(f"{runner} {shlex.quote(name)}", package.folder, {})
 
 
 def _unknown(root: Package, job: Job, within: str) -> Iterator[Asked]:
@@ -94,12 +104,14 @@ def _asked(package: Package, source: str, call: LinterCall, taken: Sequence[Way]
 def _in_python(package: Package, source: str, call: LinterCall, taken: Sequence[Way]) -> list[Way]:
     program, arguments = call.name.partition(" ")[0], "".join(f" {word}" for word in call.arguments)
     above = [each.folder for each in package.upwards()]
-    own = next((way for way in taken if way.python and way.folder in above), None)
+    own = min((way for way in taken if way.python), key=lambda way: way.folder not in above, default=None)
     if not own:
         return [Way(package.within(program + arguments))]
     home, python = package.at(own.folder), own.python
     if python.startswith(".venv"):
-        python = posixpath.relpath(posixpath.join("/", own.folder, python), f"/{package.folder}")
+        python = shlex.quote(posixpath.relpath(posixpath.join("/", own.folder, python), f"/{package.folder}"))
+    elif python.startswith("uv run") and own.folder not in above:
+        python = f"uv run --project {shlex.quote(posixpath.relpath(f'/{own.folder}', f'/{package.folder}'))} python"
     if program == "manage.py":
         return [Way(package.within(f"{python} {call.program}{arguments}"))]
     command, wanted = f"{python} -m {program}{arguments}", _requirements(home, source, program)

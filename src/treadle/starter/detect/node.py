@@ -62,14 +62,26 @@ def tested_members(package: Package) -> list[Package]:
     words = [word.strip("'\"") for step in steps_of(scripts.get("test", "")) for word in step.words]
     if " ".join(word for word in words if word not in _NO_DIFFERENCE) not in _FOR_EACH or "pretest" in scripts:
         return []
+    members = members_of(package)
+    return [each for each in members if "no test specified" not in _scripts(each).get("test", "no test specified")]
+
+
+def only_drives_browsers(package: Package) -> bool:
+    """Whether its tests need a browser and the whole application running."""
+    manifests = package.text(*package.matching(r"(.*/)?package\.json")[:50])
+    has_others = any(runner in manifests for runner in ("jest", "vitest", "mocha", "--test", "bun test"))
+    return bool(package.matching(r"(.*/)?(playwright|cypress)\.config\.\w+")) and not has_others
+
+
+def members_of(package: Package) -> list[Package]:
+    """The packages of a monorepo."""
     globs = document_of(package, "pnpm-workspace.yaml").get("packages")
     with suppress(ValueError, RecursionError):
         declared = table(json.loads(package.text("package.json"))).get("workspaces")
         globs = globs or table(declared).get("packages") or declared
     is_member = patterns.matcher(tuple(f"{text(glob).rstrip('/')}/package.json" for glob in rows(globs)))
     manifests = filter(is_member, package.matching(r".+/package\.json"))
-    members = (package.at(posixpath.join(package.folder, posixpath.dirname(path))) for path in manifests)
-    return [each for each in members if "no test specified" not in _scripts(each).get("test", "no test specified")]
+    return [package.at(posixpath.join(package.folder, posixpath.dirname(path))) for path in manifests]
 
 
 def launched(package: Package, command: str) -> str:

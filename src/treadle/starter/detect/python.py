@@ -24,9 +24,21 @@ _BORROWED = "The tests use the packages that you have installed, so a task canno
 
 
 def ways(package: Package) -> Iterator[Way]:
-    if package.matching(_TEST_FILE) or package.has("pyproject.toml"):
+    if member := _only_member(package):
+        yield from (way._replace(folder=member.folder) for way in ways(member))
+    elif package.matching(_TEST_FILE) or package.has("pyproject.toml"):
         for way in _Project(package).ways():
             yield way._replace(check=package.within(way.check), setup=package.within(way.setup))
+
+
+def _only_member(package: Package) -> Package | None:
+    """The one project that has all the tests, where the folder itself only holds a workspace of uv."""
+    settings, tests = package.text("pyproject.toml"), package.matching(_TEST_FILE)
+    if "[tool.uv.workspace]" not in settings or "[project]" in settings or "[tool.pytest" in settings:
+        return None
+    folders = (posixpath.dirname(path) for path in package.matching(r".+/pyproject\.toml"))
+    tested = [folder for folder in folders if any(path.startswith(f"{folder}/") for path in tests)]
+    return package.at(posixpath.join(package.folder, tested[0])) if len(tested) == 1 else None
 
 
 def installer() -> str:

@@ -13,12 +13,16 @@ from treadle.shell.launchers import is_assignment, launch_of, name_of
 from treadle.shell.makefile import Makefile
 from treadle.shell.steps import steps_of
 from treadle.starter.detect.ci import Script, Variables, document_of, inside, rows, table, text
+from treadle.starter.detect.node import members_of
 from treadle.starter.detect.package import Package
 from treadle.suites.calls import script_call, scripts_in
 from treadle.suites.linters import linter_call
 
 _DEEPEST = 6
 _HOOKS = {"ruff": "ruff check", "ruff-check": "ruff check", "ruff-format": "ruff format", "biome-check": "biome check"}
+_MANAGERS = ("npm", "npx", "pnpm", "yarn", "bun", "turbo", "lerna")
+_FOR_PACKAGES = {"-r", "--recursive", "--filter", "-F", "--workspace", "--workspaces", "workspace", "workspaces"}
+_FOR_PACKAGES |= {"turbo", "lerna"}
 _RUN_SCRIPTS = ("run-s", "run-p", "npm-run-all", "npm-run-all2")
 _COMPOSE_VALUED = ("-f", "--file", "-e", "--env", "-u", "--user", "-w", "--workdir", "-v", "-p", "--entrypoint")
 
@@ -78,6 +82,9 @@ class _Reader:
             yield scripts.get(f"pre{call.name}", ""), folder
             yield " ".join([scripts[call.name], *call.arguments]), folder
             return
+        if plain[0] in _MANAGERS and _FOR_PACKAGES.intersection(word.partition("=")[0] for word in plain):
+            yield from _in_packages(here, " ".join(plain).replace("=", " ").split())
+            return
         if not launch.places or linter_call(command.words):
             return
         program, *arguments = plain[launch.places[-1] :]
@@ -110,6 +117,15 @@ def _in_container(command: Reached) -> Reached | None:
     if not program or words[action] not in ("run", "exec"):
         return None
     return command._replace(words=words[program:], container=words[service])
+
+
+def _in_packages(top: Package, words: list[str]) -> Iterator[tuple[str, str]]:
+    """The scripts that a command such as `pnpm -r lint` runs: in the packages that it names, or else in all."""
+    members = members_of(top)
+    named = [each for each in members if posixpath.basename(each.folder) in map(posixpath.basename, words)]
+    for member in named or members:
+        scripts = scripts_in(member.text("package.json").encode())
+        yield from ((f"npm run {shlex.quote(word)}", member.folder) for word in words if word in scripts)
 
 
 def _tox(package: Package, arguments: list[str]) -> Iterator[str]:

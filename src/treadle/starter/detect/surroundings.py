@@ -93,7 +93,12 @@ class Surroundings:
             with suppress(ValueError, RecursionError):
                 settings = table(json5.loads(self._root.text(file)))
                 found |= variables(settings.get("containerEnv"), settings.get("remoteEnv"))
-        return {name: value for name, value in found.items() if "prod" not in value}
+        # Another container's address means nothing here.
+        return {
+            name: value
+            for name, value in found.items()
+            if "prod" not in value and (is_address(name, value) or not ("://" in value or name.endswith("_HOST")))
+        }
 
     def _settings_option(self) -> Variables:
         words = " ".join(self.ci_tests.words).replace("=", " ").split()
