@@ -52,6 +52,15 @@ def test_tests_that_did_not_get_to_run_are_no_reason_for_allow_red(sample, files
 
 
 @pytest.mark.slow
+def test_an_ignored_folder_that_the_application_asks_for_is_copied_whole(sample):
+    make = b"test:\n\t@test -d data.git/refs || { echo Please fetch data.git first.; false; }\n"
+    sample.commit({**TODO, "Makefile": make, ".gitignore": "data.git\n"})
+    sample.git("init", "-q", "--bare", "data.git")
+    init(sample)
+    assert load_loop(sample.root, "work").copy == ("data.git/",)
+
+
+@pytest.mark.slow
 def test_a_project_with_no_test_yet_gets_its_first(sample):
     sample.commit({**TODO, "pyproject.toml": ""})
     init(sample, f"printf '{SHOP}' > shop.py; printf '{TEST}' > test_shop.py")

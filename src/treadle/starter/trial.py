@@ -161,7 +161,11 @@ class Trial:
         tries = [bare]
         while (last := tries[-1]).failed and len(tries) <= _MOST_ROUNDS_OF_COPIES:
             left = [path for path in self._ignored if path not in last.copy]
-            if not (more := _named_in(last.failed.output, left) or list(filter(_USUAL_COPY.search, left))):
+            more = _named_in(last.failed.output, left) or list(filter(_USUAL_COPY.search, left))
+            if not more and not last.is_usable:  # an application may ask for a file in words of its own
+                names = {name.strip(".,:;`'\"") for name in last.failed.output.replace("/", " ").split()}
+                more = [path for path in left if "." in (name := PurePosixPath(path).name) and name in names]
+            if not more:
                 break
             tries.append(self.of(bare.way, [*last.copy, *more], bare.lead))
         return min(tries, key=lambda tried: tried.shortfall)

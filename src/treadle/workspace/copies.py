@@ -68,7 +68,10 @@ def copy_in(root: Path, paths: Sequence[str], folder: Path) -> None:
         if not source.is_file() or not target.parent.resolve().is_relative_to(folder) or _same(source, target):
             continue
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
+            if not target.parent.is_dir():  # with its empty folders, which git does not list and a repository needs
+                target.parent.mkdir(parents=True)
+                for empty in (each for each in source.parent.iterdir() if each.is_dir() and not each.is_symlink()):
+                    (target.parent / empty.name).mkdir()
         except (FileExistsError, NotADirectoryError):
             continue
         remove(target)
