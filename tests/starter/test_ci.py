@@ -1,6 +1,7 @@
 """What `init` takes from a project's CI, dev container and scripts."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -8,6 +9,7 @@ from treadle.config import load_loop
 from treadle.starter.detect import suites_of
 from treadle.starter.detect.ci import jobs_of
 from treadle.starter.detect.linters import asked_for
+from treadle.starter.detect.migrations import migrations_of
 from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.surroundings import Surroundings
 from treadle.suites.narrow import only_lints
@@ -97,6 +99,27 @@ def test_a_linter_that_only_ci_installs_is_added_at_its_version_in_its_folder(sa
     [found] = asked(sample, workflow(step))
     assert found.ways[1].check == "cd api && ../.venv/bin/python -m flake8"
     assert found.ways[1].setup.endswith(" flake8==6.1.0 flake8-bugbear")
+
+
+def test_a_linter_gets_the_variables_that_are_meant_for_it(sample):
+    [found] = asked(sample, workflow({"run": "ESLINT_MODE='a b' npx eslint .", "env": {"REGION": "x"}}))
+    assert found.ways[0].check == "export ESLINT_MODE='a b' && node_modules/.bin/eslint ."
+
+
+@pytest.mark.parametrize(
+    ("source", "is_run"),
+    [('provider = "sqlite"\n  url = env("MINE")', True), ('provider = "postgresql"\n  url = env("MINE")', False)],
+)
+def test_prisma_is_given_a_scratch_database_or_is_not_run(sample, source, is_run):
+    """Prisma fetches its engines from a host of its own, so a script stands in for it."""
+    files = {"prisma/schema.prisma": f"datasource db {{\n  {source}\n}}\n", "prisma/migrations/1/migration.sql": ""}
+    found = migrations_of(package_of(sample, files), Way())
+    sample.write({"check.sh": found.script.encode(), "node_modules/.bin/prisma": '#!/bin/sh\necho "$2 $MINE"\n'})
+    (sample.root / "node_modules/.bin/prisma").chmod(0o755)
+    command = f"export MINE=yours && {found.command('check.sh')}"
+    done = subprocess.run(["sh", "-c", command], cwd=sample.root, capture_output=True, text=True, check=False)
+    assert (done.returncode == 0, "deploy file:" in done.stdout, "diff file:" in done.stdout) == (is_run,) * 3
+    assert "yours" not in done.stdout
 
 
 def surroundings(sample, files):

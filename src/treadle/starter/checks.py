@@ -46,12 +46,9 @@ class Checks:
             tests = list(self.tests())
             others = [*self._linters(tests), *self._migrations(tests)] if self._tailor.is_detected else []
             taken = [*sorted(others, key=lambda tried: tried.seconds), *tests]
-            if (
-                self._trial
-                and hook
-                and not (tried := self._trial.of(Way(hook, tests[0].way.setup), tests[0].copy)).failed
-            ):
-                taken.append(tried)
+            if self._trial and hook:
+                tried = self._trial.of(Way(hook, tests[0].way.setup), tests[0].copy)
+                taken += [] if tried.failed else [tried]
         finally:
             self._keep_scripts_of(taken)
         return taken

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from treadle.shell.makefile import Makefile
 from treadle.starter.detect import node
-from treadle.starter.detect.ci import Job, Script, document_of, rows, table, text
+from treadle.starter.detect.ci import Job, Script, Variables, document_of, rows, table, text
 from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.python import installer
 from treadle.starter.detect.reach import Reached, reached
@@ -21,6 +21,7 @@ from treadle.text import one_line
 _USUAL = ("*lint*", "*type*", "*check*", "ci", "build")
 _TITLES = ("lint", "format", "type check", "typecheck", "type-check", "style")
 _NO_CHECKS = ("install", "set", "cache", "restore", "upload")
+_FOR_ANY = ("NODE_ENV", "RAILS_ENV", "DJANGO_SETTINGS_MODULE", "RUSTFLAGS")
 _DECLARING = r"(.*/)?(requirements[^/]*|requirements/[^/]*|[^/]*-requirements)\.txt|pyproject\.toml|setup\.cfg|tox\.ini"
 _PLUGINS = {"flake8": ("flake8-", "pep8-"), "pylint": ("pylint-", "pylint_"), "mypy": ("types-", "django-stubs")}
 
@@ -53,7 +54,7 @@ def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> li
                     found.setdefault((command.folder, call.name, *call.arguments), (file, command, call))
     within = posixpath.join(package.folder, "")
     asked = [
-        _asked(root.at(command.folder), source, call, taken)
+        _with_variables(_asked(root.at(command.folder), source, call, taken), command.variables)
         for source, command, call in found.values()
         if f"{command.folder}/".startswith(within)
     ]
@@ -99,6 +100,16 @@ def _asked(package: Package, source: str, call: LinterCall, taken: Sequence[Way]
     else:
         ways = [Way(package.within(typed))]
     return Asked(typed, source, ways)
+
+
+def _with_variables(asked: Asked, variables: Variables) -> Asked:
+    """Give a tool the variables that are meant for it, such as ESLINT_USE_FLAT_CONFIG."""
+    program = asked.typed.partition(" ")[0].upper()
+    meant = {n: v for n, v in variables.items() if (n.startswith(program) or n in _FOR_ANY) and "$" not in v}
+    lead = "".join(
+        f"export {name}={shlex.quote(value)} && " for name, value in meant.items() if not name.endswith("TOKEN")
+    )
+    return asked._replace(ways=[way._replace(check=lead + way.check) for way in asked.ways])
 
 
 def _in_python(package: Package, source: str, call: LinterCall, taken: Sequence[Way]) -> list[Way]:
