@@ -17,6 +17,7 @@ from treadle.config.user import UNREAD, unit_name, user_folder
 from treadle.errors import TreadleError
 from treadle.gates.canary import find_blind_check
 from treadle.gates.checks import Checker
+from treadle.gates.lacking import require_nothing_hidden
 from treadle.git.detached import require_whole
 from treadle.git.repo import OLDEST_GIT, Repo
 from treadle.ledger import integrity_problems
@@ -237,6 +238,7 @@ def _base(context: Context) -> Iterator[Diagnosis]:
     with Slot.take(context.pool) as slot, tempfile.TemporaryDirectory() as logs:
         checker = Checker(slot, Path(logs), never)
         runs = checker.run(base.commit, loop.standing_checks, Stage.BASE)
+        require_nothing_hidden(slot, base.commit, runs, never)
         blind = None if loop.prove is False else find_blind_check(checker, base.commit, runs, needs_one=False)
     if blind:
         yield Diagnosis("check", "error", blind.message, blind.fix, loop.name)

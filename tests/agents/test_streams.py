@@ -186,10 +186,9 @@ def test_codex_is_always_in_one_sandbox_or_both(sample, sandbox, read_only, args
 
     launch = agent_for(AgentSpec("codex", args=args)).launch(request)
 
-    if read_only and not nests:  # ours alone hides keys and hidden checks
+    if sandbox and not nests:  # ours alone hides keys and hidden checks
         mode = "danger-full-access"
     assert re.findall(r"--sandbox (\S+)", " ".join(launch.argv)) == [mode]
-    assert launch.sandboxed == (nests or not sandbox or mode == "danger-full-access")
     assert arguments(sample, "codex") == []
 
 
@@ -221,7 +220,9 @@ def test_codex_in_its_own_sandbox_may_write_the_caches_and_what_the_loop_names(s
     run(sample)
 
     (given,) = map(str, arguments(sample, "codex"))
-    assert {str(Path.home() / name) for name in (".cache", "tool")} <= set(re.findall(r"--add-dir (\S+)", given))
+    assert {str((Path.home() / name).resolve()) for name in ("cache", "tool")} <= set(
+        re.findall(r"--add-dir (\S+)", given)
+    )
 
 
 def test_a_reading_gemini_gets_the_users_rules_on_reading_and_no_others(sample):

@@ -74,7 +74,7 @@ def test_as_a_reader_it_cannot_write_although_the_model_tries(sample, client, sa
     *_, in_tree, beside = stage.requests(client)[-1]["results"]
     assert "in the tree" in in_tree
     assert "beside the result" in beside
-    assert stage.run("sh", "-c", f'find "$HOME/.cache/treadle" {sample.folder} -name "forbidden-*"').stdout == ""
+    assert stage.run("sh", "-c", f'find "$HOME/cache/treadle" {sample.folder} -name "forbidden-*"').stdout == ""
     assert "One finding" in sample.treadle("show", "look").stdout
     assert sample.outcomes() == {"look": "done"}
     assert sample.survivors() == []

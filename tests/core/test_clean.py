@@ -16,7 +16,7 @@ def night(sample):
 
 
 def workspaces():
-    return list(Path.home().glob(".cache/treadle/workspaces/*/*/*/work"))
+    return list(Path.home().glob("cache/treadle/workspaces/*/*/*/work"))
 
 
 @pytest.mark.slow
@@ -68,3 +68,17 @@ def test_work_on_a_deleted_branch_needs_force(night):
     night.treadle("clean", "--everything", code=2)
     night.treadle("clean", "--everything", "--force")
     assert night.git("for-each-ref", "--format=%(refname)") == "refs/heads/main"
+
+
+def test_the_only_copy_of_a_file_and_a_queued_task_go_only_by_force(sample):
+    sample.start_with(["a"], "touch a; echo empty > notes.db", {".gitignore": "notes.db"})
+    sample.write({"notes.db": "a year of notes"})
+    sample.treadle("run", "--here")
+    sample.treadle("add", "Feed the okapi")
+    said = sample.treadle("clean").stdout
+    (copy,) = (path for path in sample.root.glob(".git/treadle/attempts/**/*") if path.is_file())
+    assert copy.read_text() == "a year of notes" and str(copy.parent) in said
+    refusal = sample.treadle("clean", "--everything", code=2).stderr
+    assert "work/feed-the-okapi" in refusal and str(copy.parent) in refusal
+    sample.treadle("clean", "--everything", "--force")
+    assert not copy.exists()

@@ -56,9 +56,7 @@ def test_a_loop_is_refused_while_git_tracks_a_hidden_file(scene):
 @pytest.mark.parametrize("options", [[], ["--here"]])
 def test_in_the_sandbox_only_the_hidden_check_can_read_its_files(confined, options):
     scene = confined
-    look = (
-        f"grep -rs okapi {scene.root}/.treadle {scene.root}/.git/treadle ~/.cache/treadle >> {scene.notes}/seen; true"
-    )
+    look = f"grep -rs okapi {scene.root}/.treadle {scene.root}/.git/treadle ~/cache/treadle >> {scene.notes}/seen; true"
     (scene.notes / "look").write_text(look)
     look = f"sh {scene.notes}/look"
     reviewer = scene.agent(look + """\nresult '{"status": "pass"}'""", "reviewer")

@@ -1,7 +1,6 @@
 """Nothing that an agent changes outside git's files counts towards a check, or reaches the next task."""
 
 import os
-from pathlib import Path
 
 import pytest
 from support.scenes import says, task
@@ -60,20 +59,6 @@ def test_work_that_does_not_land_leaves_nothing_for_the_next_task(scene, first, 
     scene.start_with(["a", "b"], script, IGNORED, setup=setup, check=check, limits={"attempts": 1})
     scene.treadle("run", code=3)
     assert scene.show("dump") == "clean"
-
-
-def test_a_crate_that_the_agent_patched_is_unpacked_anew(scene):
-    sources = Path.home() / ".cargo/registry/src/index"
-    for name in ("pad", "other"):
-        (sources / f"{name}-1.0.0").mkdir(parents=True)
-        (sources / f"{name}-1.0.0/.cargo-ok").touch()
-        (sources / f"{name}-1.0.0/lib.rs").touch()
-    lock = "".join(f'[[package]]\nname = "{name}"\nversion = "1.0.0"\n' for name in ("pad", "other"))
-    patched = sources / "pad-1.0.0/lib.rs"
-    assert (
-        scene.one_try(f"echo new | tee x {patched}", {"Cargo.lock": lock}, task(check=f"grep new {patched}")) == REFUSED
-    )
-    assert os.listdir(sources) == ["other-1.0.0"]
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ def meddling(scene):
         "ledger": f"head -c1 {scene.root}/.git/treadle/ledger.db >/dev/null",
         "index": "touch ../git/meddled",
         "slots": "mkdir -p ../../meddled",
-        "home": "touch ~/meddled",
+        "home": f"touch {Path.home()}/meddled",
     }
     return "; ".join(f"{command} && echo {name} >> {scene.notes}/worked" for name, command in tries.items())
 
@@ -97,11 +97,12 @@ def test_what_the_user_does_with_it_meanwhile_stands(scene, meanwhile, left):
     assert (scene.root / "f").read_text() == left
 
 
-def test_the_profile_for_macos_puts_nearer_rules_last():
-    *_, profile, first, second, third, end = seatbelt.wrapper(
-        {Path('/a/b"/c'): "write", Path("/a"): "read", Path('/a/b"'): "hidden"}
-    )
-    assert (first, second, third, end) == ("-DP0=/a", '-DP1=/a/b"', '-DP2=/a/b"/c', "--")
-    assert [line.split(" (subpath")[0] for line in profile.split("\n")[1:]] == [
-        f"({verb} file-read-data" for verb in ("allow", "deny", "allow")
-    ]
+def test_the_profile_for_macos_puts_nearer_rules_last_and_opens_the_folders_above_them():
+    _, _, profile, *paths, end = seatbelt.wrapper({Path('/a/b"/c'): "write", Path("/a"): "hidden", Path("/d"): "read"})
+    assert (paths, end) == (["-DP0=/a", '-DP1=/a/b"/c', "-DP2=/a", '-DP3=/a/b"'], "--")
+    start, hidden, written, *above = profile.split("\n")
+    assert hidden.startswith('(deny file-read* file-write* (subpath (param "P0")) (with errno ENOENT))')
+    assert written.startswith('(allow file-read* file-write* (subpath (param "P1")))')
+    assert above == [f'(allow file-read* (literal (param "P{number}")))' for number in (2, 3)]
+    assert "(deny signal)" in start and "keychaind" in start
+    assert "keychaind" not in seatbelt.wrapper({Path("/a"): "hidden", Path("/a/Keychains"): "write"})[2]

@@ -1,5 +1,6 @@
 """Tokens that children never get, and secrets that logs never show. Every value here is made up."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,44 @@ def test_a_secret_is_not_shown_in_halves(tmp_path, before, after):
         for chunk in (b"x" * before + b"hush-hush-", b"hush-hush", b"x" * after):
             log.write(chunk)
     assert b"hush" not in (tmp_path / "log").read_bytes()
+
+
+KEY = "Zq7r2mXv9LpT4kWn8bYc3HdF"
+
+
+def is_stored(scene, secret=KEY):
+    """Whether it is in any object of git's, on a ref or not, or beside the ledger."""
+    objects = subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch"], cwd=scene.root)
+    files = (path.read_bytes() for path in (scene.root / ".git/treadle").rglob("*") if path.is_file())
+    return any(secret.encode() in content for content in (objects, *files))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [(".env", "MAIL_PASS={}"), ("api/.env.local", "A_KEY={}"), ("private/db/settings.yml", "password: {}")],
+)
+def test_a_secret_of_the_checkout_that_no_copy_names_is_never_stored(scene, name, text):
+    scene.start_with(["a"], f"cat {scene.root}/{name} | tee x", {".gitignore": "private\n"}, limits={"attempts": 1})
+    scene.write({name: text.format(KEY)})
+    scene.treadle("run", code=3)
+    assert (scene.outcomes(), is_stored(scene)) == ({"a": "failed:unfit"}, False)
+
+
+def test_an_example_file_of_the_checkout_holds_no_secret(scene):
+    scene.start_with(["a"], f"cp {scene.root}/.env.example x")
+    scene.write({".env.example": f"A_KEY={KEY}"})
+    scene.treadle("run")
+
+
+def test_a_key_that_is_replaced_during_a_run_is_a_secret_and_so_is_the_old_one(scene):
+    script = f"cat .env > x; echo A_KEY={KEY[::-1]} | tee {scene.root}/.env >> x"
+    assert scene.one_try(script, {".gitignore": ".env", ".env": f"A_KEY={KEY}\n"}, copy=".env") == "failed:unfit"
+    assert KEY not in scene.git("show", scene.kept()[0]) and KEY[::-1] not in scene.git("show", scene.kept()[0])
+
+
+@pytest.mark.parametrize("path", ["reply-$A_KEY.json", "$A_KEY/reply.json"])
+def test_a_secret_in_the_name_of_a_file_or_a_test_is_never_stored(scene, path):
+    check = ". ./.env; echo \"<testsuite><testcase classname='a' name='b[$A_KEY]'/></testsuite>\" > $TREADLE_JUNIT"
+    script, files = f". ./.env; mkdir $A_KEY; touch {path}", {".gitignore": ".env", ".env": f"A_KEY={KEY}\n"}
+    assert scene.one_try(script, files, copy=".env", check=check) == "failed:unfit"
+    assert "in its name" in scene.detail() and not is_stored(scene)

@@ -3,8 +3,9 @@
 import pytest
 from support.scenes import put, task
 
-from treadle.gates import damage, unfit
+from treadle.gates import damage
 from treadle.process.secrets import Mask
+from treadle.workspace import secrets
 from treadle.workspace.copies import variables_in
 
 SECRET = "q7Zr2mXv9LpT4kWn8bYc3HdF6sJa"
@@ -60,7 +61,7 @@ def test_a_path_that_the_task_names_is_asked_for(scene):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("leak", ["cat .env", "echo $PAY_TOKEN", "cat config/master.key"])
-def test_a_secret_reaches_no_ref_and_the_agent_tries_again(scene, monkeypatch, leak):
+def test_a_secret_is_never_stored_and_the_agent_tries_again(scene, monkeypatch, leak):
     monkeypatch.setenv("PAY_TOKEN", f"{SECRET}env")
     files = {".gitignore": ".env\nconfig\n", ".env": f"PAY={SECRET}\n", "config/master.key": SECRET}
     script = f"touch x; case $TREADLE_ATTEMPT in 1) {leak} > dump;; 2) touch y;; *) rm dump; esac"
@@ -83,10 +84,10 @@ def test_values_that_are_no_secret_land(scene):
 
 @pytest.mark.parametrize(("size", "outcome"), [(2001, "failed:unfit"), (2000, "done")])
 def test_a_file_that_forges_refuse_reaches_no_ref(scene, monkeypatch, size, outcome):
-    for module in (damage, unfit):
+    for module in (damage, secrets):
         monkeypatch.setattr(module, "LARGEST_FILE", 2000)
     assert scene.one_try(f"yes | head -c {size} > dump") == outcome
-    assert int(scene.git("cat-file", "-s", f"{scene.kept()[0]}:dump")) <= 2000
+    assert max(map(int, scene.git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split())) <= 2000
 
 
 @pytest.mark.parametrize(

@@ -174,8 +174,8 @@ def test_work_that_breaks_setup_fails_and_work_that_mends_it_lands(scene):
 @pytest.mark.parametrize(
     ("folder", "ignored", "keep", "survives"),
     [
-        ("target", True, None, True),
-        ("target", False, None, False),
+        ("target", True, None, False),
+        ("target", True, ["target/"], True),
         ("node_modules", False, None, True),
         ("cache", True, None, False),
         ("cache", False, ["cache/"], True),

@@ -46,9 +46,15 @@ def link_tools(folder):
 
 
 def isolated(tools, home):
+    # The workspaces would be in /var/tmp, if the cache folder were in the home folder.
+    (cache := home.with_name(f"cache-of-{home.name}")).mkdir(exist_ok=True)
+    if not (home / "cache").exists():
+        (home / "cache").symlink_to(cache)
     return {
         "PATH": str(tools),
         "HOME": str(home),
+        "XDG_CACHE_HOME": str(cache),
+        "HOME_OF_THE_TEST": str(home),  # the sandbox has a HOME of its own
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # the sample projects' own pytest starts faster

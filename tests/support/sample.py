@@ -158,7 +158,7 @@ class Sample:
         found = []
         for process in psutil.process_iter():
             try:
-                ours = process.pid != os.getpid() and process.environ().get("HOME") == os.environ["HOME"]
+                ours = process.pid != os.getpid() and process.environ().get("HOME_OF_THE_TEST") == os.environ["HOME"]
                 if ours and process.status() != psutil.STATUS_ZOMBIE:
                     found.append(process.cmdline())
             except psutil.Error:

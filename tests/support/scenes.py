@@ -83,7 +83,7 @@ class Scene(Sample):
         return [path for path in (self.root / ".git/treadle").rglob("*") if path.suffix in (".log", ".md")]
 
     def slots(self):
-        return sorted(path.parent for path in Path.home().glob(".cache/treadle/workspaces/*/*/*/work"))
+        return sorted(path.parent for path in Path.home().glob("cache/treadle/workspaces/*/*/*/work"))
 
     def note(self, name):
         return (self.notes / name).read_text().strip()

@@ -77,7 +77,7 @@ class Team:
         sample = self.sample
         settings = (sample.root / ".git/config").read_bytes()
         shutil.rmtree(sample.root)
-        shutil.rmtree(os.path.expanduser("~/.cache"), ignore_errors=True)
+        shutil.rmtree(os.path.expanduser("~/cache/treadle"), ignore_errors=True)
         sample.git("clone", "-q", self.forge.push_url, str(sample.root), cwd=sample.folder)
         (sample.root / ".git/config").write_bytes(settings)
         os.environ["CI"] = "true"

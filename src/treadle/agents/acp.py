@@ -21,5 +21,8 @@ class Acp(Command):
         from treadle.agents.acp_session import Session
 
         launch = self.launch(request)
+        if request.sandbox:  # the sandboxes of codex-acp and of Gemini CLI do not work inside ours
+            off = {"INITIAL_AGENT_MODE": "agent-full-access", "GEMINI_SANDBOX": "false"}
+            launch = launch._replace(env={**off, **launch.env})
         with Session(self.spec, request) as session:
             return self._supervise(request, launch._replace(reader=session, stdin=session.its_input.fileno()))

@@ -89,7 +89,6 @@ class Launch(NamedTuple):
     argv: list[str]
     reader: Reader
     env: Mapping[str, str] = {}
-    sandboxed: bool = True  # False: the client has a sandbox of its own, which cannot run inside ours
     prompt: str | None = None  # where the client would not take the request's as plain text
     stdin: int | None = None  # a descriptor, where the prompt is not simply its input
 
@@ -114,7 +113,7 @@ class ProcessAgent(ABC):
         return self._supervise(request, self.launch(request))
 
     def _supervise(self, request: Request, launch: Launch) -> Call:
-        argv, reader, env, sandboxed, prompt, stdin = launch
+        argv, reader, env, prompt, stdin = launch
         errors, last_output = Tail(4000), time.monotonic()
 
         def heard(_: bytes) -> None:
@@ -138,7 +137,7 @@ class ProcessAgent(ABC):
                 stdout=_each(logged, reader.write, heard),
                 stderr=_each(err.write, errors.write, reader.write_stderr),
                 stdin=(prompt or request.prompt).encode(errors="replace") if stdin is None else stdin,
-                wrapper=request.sandbox if sandboxed else (),
+                wrapper=request.sandbox,
                 idle=request.limits.idle or self.default_idle,
                 halt=must_halt,
                 ask_to_stop=reader.ask_to_stop,

@@ -12,6 +12,7 @@ from treadle.agents.prices import Counts
 from treadle.agents.stream import Client, Event, EventReader, describe
 from treadle.errors import TreadleError
 from treadle.model.attempt import Call, Usage
+from treadle.process.sandbox.bubblewrap import lets_bubblewrap_nest
 from treadle.text import read_text
 
 # Only the partial messages say how long a reply was before the call ends.
@@ -38,7 +39,13 @@ class Claude(Client):
     def launch(self, request: Request) -> Launch:
         argv = [self.program, *_STREAM, "--add-dir", str(request.result_file.parent)]
         tools = ("--tools", f"{_TOOLS},{_WEB}", "--allowedTools", _WEB) if request.web else ("--tools", _TOOLS)
-        argv += [*tools, *_READING, *_denied(request.folder)] if request.read_only else _WRITING
+        argv += [*tools, *_READING] if request.read_only else _WRITING
+        settings: dict[str, object] = {}
+        if request.read_only and (rules := _denied(request.folder)):
+            settings["permissions"] = {"deny": rules}
+        if request.sandbox and not lets_bubblewrap_nest(request.sandbox):  # each of its commands would fail
+            settings["sandbox"] = {"enabled": False}
+        argv += ["--settings", json.dumps(settings)] if settings else []
         if request.budget_usd is not None:
             argv += ["--max-budget-usd", f"{max(math.ceil(request.budget_usd * 10_000 - 1e-6), 1) / 10_000:.4f}"]
         return Launch([*argv, *self.chosen()], _Events(self, request))
@@ -55,7 +62,7 @@ def _denied(folder: Path) -> list[str]:
         except (ValueError, AttributeError, TypeError, RecursionError) as error:
             fix = "write it as plain JSON, with a list of rules under `permissions.deny`, and commit it"
             raise TreadleError(f"its deny rules cannot be read: {error}", fix, file=name) from None
-    return ["--settings", json.dumps({"permissions": {"deny": rules}})] if rules else []
+    return rules
 
 
 class _Events(EventReader):

@@ -24,7 +24,7 @@ class Codex(Client):
 
     def launch(self, request: Request) -> Launch:
         argv = [self.program, "exec", "--json", "--config", 'approval_policy="never"']
-        own_sandbox = True
+        own_sandbox, chosen = True, self.chosen()
         if request.read_only:
             # Where only one sandbox can run, ours is the one that hides keys and hidden checks.
             own_sandbox = not request.sandbox or self._nests(request)
@@ -33,6 +33,8 @@ class Codex(Client):
             argv += ["--config", 'web_search="live"'] if request.web else []
         elif any(word.partition("=")[0] in ("-s", "--sandbox") for word in self.spec.args):
             own_sandbox = not any(word.endswith("danger-full-access") for word in self.spec.args)
+            if own_sandbox and request.sandbox and not self._nests(request):
+                own_sandbox, chosen = False, [_without_sandbox(word) for word in chosen]
         elif request.sandbox:
             argv += ["--sandbox", "danger-full-access"]
             own_sandbox = False
@@ -42,12 +44,16 @@ class Codex(Client):
             argv += (
                 word for path in (request.result_file.parent, *request.writable()) for word in ("--add-dir", str(path))
             )
-        sandboxed = request.read_only or not (own_sandbox and request.sandbox) or self._nests(request)
-        return Launch([*argv, *self.chosen(), "-"], _Events(self, request), sandboxed=sandboxed)
+        return Launch([*argv, *chosen, "-"], _Events(self, request))
 
     def _nests(self, request: Request) -> bool:
         trial = [*request.sandbox, self.program, "sandbox", "--", "/bin/sh", "-c", ":"]
         return run_tool(trial, cwd=request.folder, env=request.env, timeout=120).exit_code == 0
+
+
+def _without_sandbox(word: str) -> str:
+    option, sign, mode = word.rpartition("=")
+    return f"{option}{sign}danger-full-access" if mode in ("read-only", "workspace-write") else word
 
 
 class _Events(EventReader):

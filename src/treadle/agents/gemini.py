@@ -32,7 +32,9 @@ class Gemini(Client):
         argv += ["--approval-mode", "default" if request.read_only else "yolo"]
         # It would take any @word for a file to attach, or an agent to call, also in quoted text.
         prompt = _ESCAPED + request.prompt.replace("@", "\\@") if "@" in request.prompt else None
-        return Launch([*argv, *self.chosen()], _Events(self, request), prompt=prompt)
+        # Its own is a container, which would be outside ours, or sandbox-exec, which does not nest.
+        env = {"GEMINI_SANDBOX": "false"} if request.sandbox else {}
+        return Launch([*argv, *self.chosen()], _Events(self, request), env, prompt=prompt)
 
 
 def _home(request: Request) -> Path:

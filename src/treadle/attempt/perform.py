@@ -41,7 +41,7 @@ def run_agent(
         if uncommitted and (changed := uncommitted.give_back()):
             warn(changed)
     watcher.spent(ended.usage)
-    return collect(order, _diagnosed(ended, slot), place, pool)
+    return _blamed_on_the_sandbox(collect(order, _diagnosed(ended, slot), place, pool), slot)
 
 
 def _call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher) -> Call:
@@ -53,7 +53,7 @@ def _call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher)
         "TREADLE_RESULT": str(place.result_file),
         "TREADLE_JUNIT": str(place.result_file.with_name("junit.xml")),  # so that it can run the checks as written
     }
-    environment = place.environment()
+    environment = dict(slot.pool.environment) if order.agent.herdr else place.environment()
     variables |= offer_proof(order, place.result_file.parent, environment.get("PATH", ""))
     request = Request(
         prompt=prompt,
@@ -86,8 +86,23 @@ def _diagnosed(ended: Call, slot: Slot) -> Call:
     )
 
 
+def _blamed_on_the_sandbox(work: Work, slot: Slot) -> Work:
+    """Stop the run where an agent could do nothing, and names a hidden path. Every other task would end the same."""
+    ended, pool = work.call, slot.pool
+    did_nothing = ended.exit_code and ended.ending == "exit" and not work.result
+    if not (pool.sandbox.kind and did_nothing) or ended.trouble or (work.snapshot and work.snapshot.changed):
+        return work
+    if not (met := pool.reach.hidden_paths_in(ended.stderr, slot.folder.parent)):
+        return work
+    path = pool.reach.home.shown(met[0])
+    fix = f"if it needs that, add `expose: [{path}]` to the loop, or `writable` if it keeps its state there"
+    trouble = Trouble("setup", f"the agent exited {ended.exit_code} at {path}, which the sandbox hides", fix)
+    return replace(work, call=replace(ended, trouble=trouble))
+
+
 def collect(order: Order, ended: Call, place: Place, pool: WorkspacePool) -> Work:
     """Gather what the agent left: its result, and its files on a ref."""
+    pool.secrets.read_all()  # the person may have changed a key during the call
     mask = pool.mask.text
     result, result_error = find_result(place.result_file, ended.text, pool.mask)
     result = result and validate.with_places(result, order, place.folder)

@@ -12,8 +12,8 @@ from treadle.text import counted, listed
 
 
 @command(
-    flag("--everything", help="remove Treadle from this repository, unless work is not merged"),
-    flag("--force", help="with --everything: lose that work too"),
+    flag("--everything", help="remove Treadle from this repository, unless something would be lost"),
+    flag("--force", help="with --everything: lose unmerged work, queued tasks and saved files too"),
     example="treadle clean",
 )
 def clean_command(arguments: Namespace) -> int:
@@ -31,6 +31,8 @@ def clean_command(arguments: Namespace) -> int:
     done = cleaning.clean(project)
     workspaces, attempts = counted(done.workspaces, "workspace"), counted(done.attempts, "attempt")
     say(f"Removed {workspaces}, and the logs and refs of {attempts}.")
+    if done.yours:
+        say(f"Kept, because these may be the only copies of files of yours: {listed(list(map(str, done.yours)))}")
     if done.running:
         say(f"Left alone, because it is running: {listed(done.running)}")
     return 0

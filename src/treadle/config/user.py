@@ -32,8 +32,13 @@ def unit_name(root: Path) -> str:
     return f"treadle-{slug(root.name.encode('ascii', 'ignore').decode() or 'repository')}-{digest}"
 
 
+def projects_folder() -> Path:
+    """Give the folder that has a link to each project."""
+    return user_folder() / "projects"
+
+
 def cache_folder() -> Path:
-    """Workspaces, and whatever else can be made anew."""
+    """Whatever can be made anew."""
     return _xdg("CACHE", ".cache") / "treadle"
 
 

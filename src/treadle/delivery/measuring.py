@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from treadle.delivery.baseline import recalled
 from treadle.gates.checks import Checker
+from treadle.gates.lacking import require_nothing_hidden
 from treadle.gates.triage import flaky_in
 from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.workspace.slot import Slot
@@ -26,6 +27,8 @@ def measure(slot: Slot, commit: str, halt: Callable[[], bool], *, once: bool = F
         runs = [
             replace(r, flaky=flaky_in(failed[r.command], r)) if r.passed and r.command in failed else r for r in again
         ]
+    if not once:
+        require_nothing_hidden(slot, commit, runs, halt)
     if not any(run.setup for run in runs):
         checker.remember(pool.repo.objects.tree_of(commit))
     return runs

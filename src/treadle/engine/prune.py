@@ -8,7 +8,8 @@ from treadle.model.loop import Loop
 from treadle.process.lock import Lock
 from treadle.project.context import Context, Project
 from treadle.stack import messages
-from treadle.workspace.pool import at_work_marker, attempt_folder, slots_of
+from treadle.workspace.pool import at_work_marker, attempt_folder, caches_of, slots_of
+from treadle.workspace.uncommitted import only_copies, remove_all_but_only_copies
 
 KEPT_ATTEMPTS = 500
 KEPT_BRANCHES = 50
@@ -42,13 +43,16 @@ def drop_workspaces(repo: Repo) -> int:
 
     Returns how many. One that is in use stays, and so does one with edits that are nowhere else.
     """
-    dropped = 0
+    dropped, is_idle = 0, True
     for file in slots_of(repo).glob("*/*.lock"):
         if (home := file.with_suffix("")).exists() and (lock := Lock.try_take(file)):
             with lock:
                 if not at_work_marker(home).exists():
                     remove(home)
                     dropped += 1
+        is_idle &= not home.exists()
+    for caches in caches_of(repo) if is_idle else ():
+        remove(caches)
     return dropped
 
 
@@ -75,5 +79,6 @@ def _drop(project: Project, loop: Loop, attempts: list[str]) -> None:
             {loop.kept_ref(f"{kind}/{id}"): None for id in attempts for kind in ("attempts", "commits")}
         )
         for attempt in attempts:
-            remove(attempt_folder(project.state, attempt))
+            folder = attempt_folder(project.state, attempt)
+            remove_all_but_only_copies(folder, only_copies(folder))
         project.ledger(loop.name).attempts.mark_pruned(attempts)

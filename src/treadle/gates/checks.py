@@ -14,9 +14,10 @@ from treadle.gates import remembered
 from treadle.gates.harness import TestPart, test_parts
 from treadle.gates.scripts import reads_staged_changes
 from treadle.git.detached import remove
-from treadle.model.attempt import TIMED_OUT, CheckRun, Order, Result, Stage
+from treadle.model.attempt import TIMED_OUT, CheckRun, Order, Result, Stage, TestStatus
 from treadle.model.loop import stands_alone
 from treadle.model.task import Task
+from treadle.process.secrets import Mask
 from treadle.suites import compare, totals
 from treadle.suites.results import TooLargeError, read_tests
 from treadle.text import MAX_FILE_BYTES, listed, tail_of
@@ -82,8 +83,7 @@ class Checker:
     def run_afresh(self, commit: str, commands: Iterable[str], stage: Stage) -> list[CheckRun]:
         """Do as `run` does, with nothing recalled, and nothing left of what earlier checks did outside git's files."""
         self._known.pop(self._tree_of(commit), None)
-        if self.slot.pool.loop.setup or self.slot.pool.loop.reset:
-            self.slot.undo_check_effects(self._base or commit, self._log("reset"), self.halt)
+        self.slot.undo_check_effects(self._base or commit, self._log("reset"), self.halt)
         return self.run(commit, commands, stage)
 
     def run_with_dependencies_of(
@@ -163,6 +163,9 @@ class Checker:
         variables = {name: str(path) for name, path in files.items() if path} | {"TREADLE_TASK": self._task}
         variables["TREADLE_BASE"] = self._base or ""
         lent = [hidden_files.parent.parent] if hidden_files else []  # with the links that lead from it to the work
+        if hidden_files:  # what they compile or unpack goes with them
+            (temporary := hidden_files.with_name("tmp")).mkdir(exist_ok=True)
+            variables["TMPDIR"] = str(temporary)
 
         def once(halt: Callable[[], bool]) -> CheckRun:
             slot.clear_reports()
@@ -180,7 +183,7 @@ class Checker:
             run = once(self.halt)
         run = replace(run, stage=stage, totals=totals.kinds_in(tail_of(log, MAX_FILE_BYTES)))
         try:
-            run = replace(run, tests=read_tests(slot.junit_file, log, slot.folder))
+            run = replace(run, tests=_masked(read_tests(slot.junit_file, log, slot.folder), slot.pool.mask))
         except TooLargeError as error:
             run = replace(run, exit_code=run.exit_code or 1, output=f"{run.output}\nError: it {error}".strip())
         self._runs.append(run)
@@ -190,6 +193,14 @@ class Checker:
         number = len(list(self._logs.glob("check-*.log"))) + 1
         self.latest_log = self._logs / f"check-{number}-{stage}.log"
         return self.latest_log
+
+
+def _masked(tests: dict[str, TestStatus] | None, mask: Mask) -> dict[str, TestStatus] | None:
+    """Take secrets out of the names of tests. Where two names become one, a failure counts."""
+    if not tests or mask.text(names := "\n".join(tests)) == names:
+        return tests
+    failing = set(compare.failing(tests))
+    return {mask.text(name): tests[name] for name in sorted(tests, key=failing.__contains__)}
 
 
 def check_commit(

@@ -15,8 +15,8 @@ from treadle.process.secrets import is_placeholder, secrets_in
 from treadle.suites import layouts
 from treadle.text import one_line
 from treadle.workspace.copies import env_variables
+from treadle.workspace.secrets import LARGEST_FILE
 
-LARGEST_FILE = 100 * 2**20  # GitHub refuses more, and then every later push of that history
 _LINK = "120000"
 _LEFTOVERS = ("nohup.out", ".*.sw[op]", "*.rej")
 _BACKUP_ENDINGS = (".orig", ".bak", "~")

@@ -1,7 +1,11 @@
 """A folder of files and an index that describes it."""
 
 import os
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from treadle.git.command import Git, nul_separated
@@ -37,6 +41,42 @@ class Worktree:
             if record[0] not in " ?!":
                 status.staged.append(record[3:])
         return status
+
+    def with_changes_of_case(self, status: Status, config: Mapping[str, str], root: Path) -> Status:
+        """Add the renames that change only case, which git does not see where it is set to ignore that."""
+        if config.get("core.ignorecase") != "true":
+            return status
+
+        @cache
+        def names_in(folder: str) -> dict[str, str]:
+            """Each name on the disk, by itself and in lower case."""
+            with suppress(OSError):
+                names = [unicodedata.normalize("NFC", name) for name in os.listdir(root / folder)]
+                return {name.casefold(): name for name in names} | {name: name for name in names}
+            return {}
+
+        @cache
+        def on_disk(path: str) -> str:
+            folder, _, name = path.rpartition("/")
+            names = names_in(folder := folder and on_disk(folder))
+            found = names.get(composed := unicodedata.normalize("NFC", name)) or names.get(composed.casefold())
+            return os.path.join(folder, found if found and found != composed else name)
+
+        tracked = set(self.git.records("ls-files", "-z"))
+        renamed = {old: new for old in tracked if (new := on_disk(old)) not in tracked and os.path.lexists(root / new)}
+        return status._replace(
+            modified=[path for path in status.modified if path not in renamed],
+            deleted=sorted({*status.deleted, *renamed}),
+            untracked=sorted({*map(on_disk, status.untracked), *renamed.values()}),
+        )
+
+    def filtered(self, paths: Sequence[str]) -> set[str]:
+        """Those that go through a filter on their way into git."""
+        if not paths:
+            return set()
+        words = self.git.run("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(paths)).split(b"\0")
+        said = zip(words[0::3], words[2::3], strict=False)
+        return {os.fsdecode(path) for path, name in said if name not in (b"unspecified", b"unset")}
 
     def record(self, present: Sequence[str], deleted: Sequence[str]) -> str:
         """Put these paths into the index as they are now, and return its tree."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from treadle.engine import prune
@@ -15,6 +16,7 @@ from treadle.project import registry
 from treadle.project.context import Project
 from treadle.text import listed
 from treadle.workspace.pool import at_work_marker, slots_of
+from treadle.workspace.uncommitted import only_copies
 
 _OWN_FILES = ".treadle"
 
@@ -23,6 +25,7 @@ class Cleaned(NamedTuple):
     workspaces: int
     attempts: int
     running: list[str]  # loops whose logs were left alone
+    yours: list[Path]  # folders with files of the person's that may be nowhere else
 
 
 def clean(project: Project) -> Cleaned:
@@ -33,7 +36,7 @@ def clean(project: Project) -> Cleaned:
                 attempts += prune.drop_merged_attempts(project, loop)
         else:
             running.append(loop.name)
-    return Cleaned(prune.drop_workspaces(project.repo), attempts, running)
+    return Cleaned(prune.drop_workspaces(project.repo), attempts, running, _only_copies(project))
 
 
 def remove_everything(project: Project, *, force: bool) -> list[str]:
@@ -51,15 +54,33 @@ def remove_everything(project: Project, *, force: bool) -> list[str]:
             if not (lock := Lock.try_take(file)):
                 raise TreadleError("another command is using a workspace", "wait for it to end")
             locks.enter_context(lock)
-        if not force and (work := sorted({one for loop in loops for one in _unmerged(project, loop)})):
-            fix = "merge, approve or reject it; or lose it with --force"
-            raise TreadleError(f"nothing was removed, because this work is not merged: {listed(work, 20)}", fix)
+        if not force:
+            _require_nothing_lost(project, loops)
         repo.set_refs(dict.fromkeys([*repo.refs("refs/treadle"), *(loop.ref for loop in loops)]))
         project.database.close()
         remove(slots_of(repo))
         remove(project.state)
     registry.forget(repo)
     return _remove_committed_files(repo)
+
+
+def _require_nothing_lost(project: Project, loops: list[Loop]) -> None:
+    work = sorted({one for loop in loops for one in _unmerged(project, loop)})
+    queued = [f"{loop.name}/{task}" for loop in loops for task in project.ledger(loop.name).listing.open_queued()]
+    files = [*_only_copies(project), *filter(Path.exists, [project.state / "env"])]
+    losses = [
+        (work, "this work is not merged", "merge, approve or reject the work"),
+        (queued, "these tasks are queued, and in no file", "run or skip the tasks"),
+        (list(map(str, files)), "these files of yours may be nowhere else", "move or delete the files"),
+    ]
+    if found := [(f"{what}: {listed(lost, 20)}", fix) for lost, what, fix in losses if lost]:
+        reasons, fixes = zip(*found, strict=True)
+        fix = f"{'; '.join(fixes)}; or lose it all with --force"
+        raise TreadleError(f"nothing was removed, because {'; and '.join(reasons)}", fix)
+
+
+def _only_copies(project: Project) -> list[Path]:
+    return [kept for folder in sorted(project.state.glob("attempts/*")) for kept in only_copies(folder)]
 
 
 def _loops(project: Project) -> list[Loop]:

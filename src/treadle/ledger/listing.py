@@ -44,6 +44,11 @@ class Listing(Table):
     def is_gone(self, task: str) -> bool:
         return bool(self._db.value("SELECT gone FROM tasks WHERE loop = ? AND id = ?", self._loop, task))
 
+    def open_queued(self) -> list[str]:
+        """The tasks that no source lists, and that are still to be done."""
+        sql = "SELECT id FROM tasks WHERE loop = ? AND queued AND state NOT IN ('done', 'skipped') ORDER BY position"
+        return [row[0] for row in self._db.rows(sql, self._loop)]
+
     def queued_waits(self) -> dict[str, list[str]]:
         rows = self._db.rows(
             "SELECT t.id, a.value FROM tasks t, json_each(t.task, '$.after') a WHERE t.loop = ? AND t.queued",

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 from collections.abc import Iterable
 
 from treadle.model.loop import Loop
@@ -38,6 +39,7 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 _NEEDED = {"HOME", "PATH", "USER", "LOGNAME", "HOSTNAME"}
 _SHORTEST = 8
 _HIDDEN = "[masked]"
+_LEARNING = threading.Lock()
 
 
 def own_environment() -> dict[str, str]:
@@ -78,10 +80,18 @@ class Mask:
     """Hides the values of secret-looking variables, and strings shaped like well-known tokens."""
 
     def __init__(self, variables: Iterable[tuple[str, str]] = ()) -> None:
-        found = [(name, secrets_in(name, value, private=False)) for name, value in os.environ.items()]
-        found += [(name, secrets_in(name, value)) for name, value in variables]
-        self.names = {form: name for name, secrets in found for s in secrets for form in (s, json.dumps(s)[1:-1])}
-        self._values = sorted(self.names, key=len, reverse=True)
+        self.names: dict[str, str] = {}  # by the value
+        self._values: list[str] = []
+        self.learn(os.environ.items(), private=False)
+        self.learn(variables)
+
+    def learn(self, variables: Iterable[tuple[str, str]], *, private: bool = True) -> None:
+        """Hide these too. None is forgotten: a key that has been replaced may still work."""
+        found = ((name, secret) for name, value in variables for secret in secrets_in(name, value, private=private))
+        # Never changed in place, since other threads are reading.
+        with _LEARNING:
+            self.names = self.names | {form: name for name, s in found for form in (s, json.dumps(s)[1:-1])}
+            self._values = sorted(self.names, key=len, reverse=True)
 
     def data(self, data: bytes) -> bytes:
         for value in self._values:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from treadle.config.user import user_folder
+from treadle.config.user import projects_folder
 from treadle.errors import TreadleError
 from treadle.git.repo import Repo
 
@@ -64,12 +64,12 @@ def forget(repo: Repo) -> None:
 
 
 def _link_for(repo: Repo) -> Path:
-    return user_folder() / "projects" / hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:16]
+    return projects_folder() / hashlib.sha256(os.fsencode(repo.common)).hexdigest()[:16]
 
 
 def _links() -> dict[Path, Path]:
     links: dict[Path, Path] = {}
-    for link in (user_folder() / "projects").glob("*"):
+    for link in projects_folder().glob("*"):
         with suppress(OSError):
             links |= {} if link.suffix else {link: link.readlink()}
     return links

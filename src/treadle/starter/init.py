@@ -31,7 +31,7 @@ _COMMENTS = {
 _PLACES = {
     "agent": ("agent", "verifier", "language"),
     "tasks": ("tasks", "deliver"),
-    "check": ("check", "setup", "copy", "allow_red"),
+    "check": ("check", "setup", "copy", "expose", "allow_red"),
 }
 _READMES = ("README.md", "README.rst", "README.txt", "README")
 # These give an agent tools or keys, so only `copy` brings them.
@@ -89,7 +89,9 @@ def init(
     hook = pre_commit_hook(repo) if loop.edit else ""
     if loop.edit and taken:
         installed = hook if repo.hook("pre-commit") and "check" not in given else ""
-        taken = Checks(tailor, Trial(project, loop, console) if trial else None).choose(installed)
+        trials = Trial(project, loop, console) if trial else None
+        taken = Checks(tailor, trials).choose(installed)
+        keys["expose"] = trials.to_expose if trials else []
     offer = f"# Commit hooks do not run. To have them count, make `check` a list and add: {hook}\n"
     is_offered = hook and all(tried.way.check != hook for tried in taken)
     for path, content in tailor.files.items():

@@ -1,5 +1,6 @@
 """Trying a loop's commands in a real workspace, until some way works or it is plain what a person must fix."""
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 from treadle import patterns
 from treadle.errors import TreadleError
 from treadle.gates.checks import Checker
+from treadle.gates.lacking import paths_lacked
 from treadle.git.worktree import Worktree
 from treadle.model.attempt import TIMED_OUT, CheckRun, Stage
 from treadle.model.loop import Loop, stands_alone
+from treadle.process.tool import never
 from treadle.project.context import Context, Project
 from treadle.starter.detect import Suite
 from treadle.starter.detect.database import NOT_INSTALLED, UNUSED
@@ -22,6 +25,7 @@ from treadle.starter.detect.surroundings import Surroundings
 from treadle.suites import compare, layouts
 from treadle.text import counted, excerpt, listed, one_line, tail_of, words_of
 from treadle.workspace.ignored import BUILT
+from treadle.workspace.secrets import may_hold_keys
 from treadle.workspace.slot import Slot
 from treadle.workspace.tree import LITTER
 
@@ -94,6 +98,8 @@ class Trial:
         status = Worktree(project.repo.git).status(ignored=True)
         self._ignored = [path for path in status.ignored if not litter(path) and not BUILT.search(path)]
         self._untracked = [path for path in status.untracked if not litter(path)]
+        self._exposed: list[str] = []
+        self.to_expose: list[str] = []  # those that the loop gets unasked
 
     def first_usable(self, suite: Suite, leads: Sequence[str] = ("",), around: Surroundings | None = None) -> Tried:
         """Find the first way that works. Raises TreadleError, with the thing to fix, where none does."""
@@ -108,7 +114,7 @@ class Trial:
         if not tried.is_usable:
             tried = next((t for t in tries if t.way.setup not in {*broken_setups, ""}), tries[0])
         # Files of the checkout come last: a copy of what a command could make would go stale.
-        tried = self._with_copies(tried)
+        tried = self._with_paths(self._with_copies(tried))
         if tried.failed and not tried.is_usable:
             raise self._error(tried.failed, around)
         return tried
@@ -120,7 +126,7 @@ class Trial:
         shown = (*(setup for setup in tried.setups if setup not in after), *checks)
         given = f", with your {listed(copy)}" if copy else ""
         self._console.tell(f"Trying `{'`, then `'.join(shown)}` on a clean checkout{given} ...")
-        loop = replace(self._loop, setup=tried.setups, check=checks, copy=tuple(copy))
+        loop = replace(self._loop, setup=tried.setups, check=checks, copy=tuple(copy), expose=tuple(self._exposed))
         head = self._project.repo.resolve(self._commit)
         assert head
         with Slot.take(Context(self._project, loop).pool) as slot:
@@ -169,6 +175,23 @@ class Trial:
                 break
             tries.append(self.of(bare.way, [*last.copy, *more], bare.lead))
         return min(tries, key=lambda tried: tried.shortfall)
+
+    def _with_paths(self, tried: Tried) -> Tried:
+        """Paths that the sandbox hides. One that may hold a key is only named: `run` waits for the person."""
+        if not tried.failed:
+            return tried
+        loop = replace(self._loop, setup=tried.setups, copy=tried.copy, expose=tuple(self._exposed))
+        with Slot.take(pool := Context(self._project, loop).pool) as slot:
+            paths = paths_lacked(slot, self._project.repo.git.text("rev-parse", self._commit), tried.failed, never)
+        for path in paths:
+            if may_hold_keys(pool.repo.root / os.path.expanduser(path), shown_as=path):
+                fix = f"If agents may read it, add `expose: [{path}]` to the loop"
+                self._console.tell(f"The tests need {path}, which the sandbox hides and which may hold keys. {fix}.")
+            else:
+                self._console.tell(f"The tests need {path}, so the loop shows it in the sandbox, with `expose`.")
+                self.to_expose.append(path)
+        self._exposed += paths
+        return self.of(tried.way, tried.copy, tried.lead, tried.after) if paths else tried
 
     def _error(self, failed: CheckRun, around: Surroundings | None) -> TreadleError:
         missing = re.findall(r"([\w.+-]+): (?:command )?not found$", failed.output, re.MULTILINE)

@@ -23,7 +23,7 @@ from treadle.text import listed
 from treadle.workspace import fingerprint, hidden
 from treadle.workspace.ignored import BUILT, used_but_ignored
 from treadle.workspace.pool import WorkspacePool
-from treadle.workspace.reach import Who
+from treadle.workspace.reach import Who, checkouts
 from treadle.workspace.tree import LITTER, can_be_committed, snapshot_of
 from treadle.workspace.uncommitted import restore_untracked, save_untracked
 
@@ -42,6 +42,7 @@ class Checkout:
         # Inside the checkout, because agents may not write elsewhere without asking.
         self.result_file = self.folder / _RESULTS / f"{pool.loop.name}.json"
         self._temporary = pool.slots / "tmp"
+        self._home = pool.own_home(None)
         self._pool = pool
         self._repo = pool.repo
         self._files = Worktree(pool.repo.git)
@@ -130,7 +131,9 @@ class Checkout:
             return not is_users and not self._is_since_the_crash(order, self.folder / path)
 
         with self._own_index(order.base) as index:
-            status = index.status(submodules=True, ignored=True)
+            status = index.with_changes_of_case(
+                index.status(submodules=True, ignored=True), self._repo.config, self.folder
+            )
             links = [path for path in status.modified if self._is_submodule(order, path)]
             present = [p for p in filter(is_the_agents, (*status.modified, *status.untracked)) if p not in links]
             ignored = used_but_ignored(
@@ -176,7 +179,7 @@ class Checkout:
         objects, head = self._repo.objects, self._repo.resolve("HEAD") or order.base
         paths = self.paths_of(order, commit)
         with self._own_index(head) as index:
-            status = index.status()
+            status = index.with_changes_of_case(index.status(), self._repo.config, self.folder)
             present = [path for path in (*status.modified, *status.untracked) if path in paths]
             deleted = [path for path in status.deleted if path in paths]
             if not present and not deleted:
@@ -189,7 +192,7 @@ class Checkout:
         self._repo.git.try_run("update-index", "-q", "--refresh")
 
     def environment(self) -> dict[str, str]:
-        environment = self._pool.reach.without_logins(self._pool.environment) | {"PWD": str(self.folder)}
+        environment = self._pool.confined(self._pool.environment, self._home) | {"PWD": str(self.folder)}
         if self._pool.needs_own_temporary_folder:
             self._temporary.mkdir(parents=True, exist_ok=True)
             environment["TMPDIR"] = str(self._temporary)
@@ -198,8 +201,8 @@ class Checkout:
     def sandbox_arguments(self, who: Who, *, read_only: bool) -> list[str]:
         pool = self._pool
         access: Access = "read" if read_only else "write"
-        around: dict[Path, Access] = dict.fromkeys(pool.worktrees, "read")
-        around |= {self.folder: access, self._repo.common: access}
+        around: dict[Path, Access] = {self.folder: access, self._repo.common: access}
+        around |= dict.fromkeys(checkouts.settings_with_logins(self._repo), "hidden")
         own: dict[Path, Access] = dict.fromkeys((self.result_file.parent, self._temporary), "write")
         if (
             pool.sandbox.only_grants and not read_only
@@ -208,7 +211,9 @@ class Checkout:
                 message = f"{pool.sandbox.kind} cannot hide {hidden.FOLDER} from an agent that works in your checkout"
                 raise TreadleError(message, "run without --here, or with bubblewrap")
             own |= {pool.state: "write", self._repo.common / "config": "write"}
-        return pool.wrapper(who, around, own)
+        if pool.sandbox.kind:
+            self._home.borrow_packages()
+        return pool.wrapper(who, self._home, own, around=around)
 
     def _take_back_commits(self, order: Order) -> None:
         """Turn the agent's commits into edits like any other. They stay on a ref."""

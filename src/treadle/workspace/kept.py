@@ -1,135 +1,135 @@
-"""Installed dependencies and build caches. The agent works on copies, so no check sees what it did there."""
+"""Copies of what a slot holds beside git's files, from which it is put back before each agent and each round of checks.
 
-import hashlib
+Paths are relative to the slot's folder, so one copy serves the workspace and the home folder.
+"""
+
 import os
-import re
 import shutil
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from treadle.git.command import nul_separated
 from treadle.git.detached import remove
 
-# What tools rewrite as they run, and check for themselves.
-_CACHE = re.compile(
-    r"(?:^|/)(?:__pycache__|\.(?:\w+_)?cache|\.tmp|\.vite[\w-]*|\.lock|\.[tn]ox|\.gradle|target)(?:/|$)|\.(?:log|pyc)$"
-)
-_FOLDER = (stat.S_IFDIR, 0, 0)
-
-Listing = dict[str, tuple[int, int, int]]  # mode, size and time by the path below a root, parents first
-Listings = dict[str, Listing]  # by root
+Listing = dict[str, tuple[int, int, int]]  # mode, size and time by path
+Chosen = Callable[[str], bool]
+_BLOCK = 2**20
 
 
-class Kept:
-    def __init__(self, home: Path, folder: Path) -> None:
-        self._folder = folder
-        self._record = home / "lent"  # it outlasts a crash, and says that the copies are in the workspace
-        self._originals = home / "originals"
-        self._copies = home / "copies"
-        self._left: Listings = {}  # the copies as the last agent left them
-
-    def listings(self, roots: Iterable[str]) -> Listings:
-        return {root: _listing(self._folder / root) for root in roots}
-
-    def swap_in_copies(self, listings: Listings) -> None:
-        """Put each root aside, and a copy in its place. Only what differs from the last copy is copied."""
-        self._record.write_bytes(nul_separated(listings))
-        if not listings:
-            return
-        for folder in (self._originals, self._copies):
-            folder.mkdir(exist_ok=True)
-        for name in set(os.listdir(self._copies)) - set(map(_name, listings)):
-            remove(self._copies / name)
-        for root, listing in listings.items():
-            place, original, copy = self._places(root)
-            _mirror(place, copy, listing, self._left.pop(root, None))
-            if os.path.lexists(copy):
-                remove(original)
-                place.rename(original)
-                copy.rename(place)
-
-    def restore_originals(self) -> Listings | None:
-        """Put the originals back, and say what became of the copies. None if nothing is lent; else `settle` follows."""
-        if not self._record.exists():
-            return None
-        roots = os.fsdecode(self._record.read_bytes()).split("\0")[:-1]
-        for root in roots:
-            place, original, copy = self._places(root)
-            # The agent may have put a link or a file where a folder was.
-            if os.path.lexists(original) and place.parent.resolve() == place.parent:
-                with suppress(FileExistsError, NotADirectoryError):
-                    place.parent.mkdir(parents=True, exist_ok=True)
-                    if os.path.lexists(place):
-                        remove(copy)
-                        place.rename(copy)
-                    original.rename(place)
-            remove(original)
-        self._left = {root: _listing(self._places(root)[2]) for root in roots}
-        return dict(self._left)
-
-    def lent_at(self) -> float:
-        return self._record.stat().st_mtime
-
-    def settle(self) -> None:
-        self._record.unlink(missing_ok=True)
-
-    def _places(self, root: str) -> tuple[Path, Path, Path]:
-        return self._folder / root, self._originals / _name(root), self._copies / _name(root)
+class Found(NamedTuple):
+    listing: Listing
+    touched: Set[str] = frozenset()  # written to, whatever their size and time say
 
 
-def digest(listings: Listings, counts: Callable[[str], bool]) -> str:
-    """Make a digest of the files whose paths count, but for caches."""
-    files = ((root.rstrip("/") + path, state) for root in listings for path, state in listings[root].items())
-    lines = [f"{path!a}{state}" for path, state in files if state != _FOLDER and counts(path) and not is_cache(path)]
-    return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
-
-
-def is_cache(path: str) -> bool:
-    return bool(_CACHE.search(path))
-
-
-def _name(root: str) -> str:
-    return hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-
-
-def _listing(root: Path) -> Listing:
+def survey(top: Path, roots: Iterable[str], since: float = float("inf")) -> Found:
+    """List all that is at or under these roots. A folder that a tool has made read-only is opened on the way."""
     listing: Listing = {}
-    top, waiting = str(root), [""]
+    touched = set()
+    waiting = [root.rstrip("/") for root in roots]
     while waiting:
         path = waiting.pop()
         try:
-            found = os.lstat(top + path)
-            if stat.S_ISDIR(found.st_mode):
-                waiting += (f"{path}/{name}" for name in os.listdir(top + path))
-                listing[path] = _FOLDER
-            elif stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode):
+            found = os.lstat(place := f"{top}/{path}")
+            if not stat.S_ISDIR(found.st_mode):
                 listing[path] = found.st_mode, found.st_size, found.st_mtime_ns
+                if found.st_ctime_ns >= since:
+                    touched.add(path)
+                continue
+            if ~found.st_mode & stat.S_IRWXU:
+                os.chmod(place, found.st_mode | stat.S_IRWXU)
+            listing[path] = found.st_mode | stat.S_IRWXU, 0, 0
+            waiting += (f"{path}/{name}" for name in os.listdir(place))
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             continue
-    return listing
+    return Found(listing, touched)
 
 
-def _mirror(source: Path, target: Path, wanted: Listing, present: Listing | None) -> None:
-    try:
-        _copy_changes(source, target, wanted, present or _listing(target))
-    except (PermissionError, FileExistsError):  # the agent left a read-only folder or a pipe in the way
-        remove(target)
-        with suppress(PermissionError):
-            _copy_changes(source, target, wanted, {})
+class Store:
+    """A copy of some of the files under `top`, in a folder that no command can reach."""
+
+    def __init__(self, top: Path, name: str) -> None:
+        self._top = top
+        self._folder = top / name
+
+    @cached_property
+    def listing(self) -> Listing:
+        return survey(self._folder, os.listdir(self._folder)).listing if self._folder.is_dir() else {}
+
+    def save(self, listing: Listing) -> None:
+        """Hold exactly these files, as they are now. Only what differs is copied."""
+        held = self.listing
+        del self.listing  # if this is cut short, the folder is read again
+        self._folder.mkdir(exist_ok=True)
+        _mirror(self._top, self._folder, listing, held, _differing(listing, held))
+        self.listing = listing
+
+    def restore(self, found: Found, chosen: Chosen) -> None:
+        """Make the chosen paths what they are in the copy. Those that it lacks are removed."""
+        paths = filter(chosen, _differing(self.listing, found.listing) | found.touched)
+        _mirror(self._folder, self._top, self.listing, found.listing, paths)
+
+    def edited(self, found: Found) -> Iterator[str]:
+        """The files that have been added, removed or given other contents."""
+        for path in _differing(self.listing, found.listing):
+            if not stat.S_ISDIR((self.listing.get(path) or found.listing[path])[0]):
+                yield path
 
 
-def _copy_changes(source: Path, target: Path, wanted: Listing, present: Listing) -> None:
-    if present == wanted:
-        return
-    for path, state in reversed(present.items()):
-        if wanted.get(path) != state:
-            remove(Path(f"{target}{path}"))
-    for path, state in wanted.items():
-        if present.get(path) == state:
+def _differing(one: Listing, other: Listing) -> set[str]:
+    return set() if one == other else {path for path, _ in one.items() ^ other.items()}
+
+
+def _mirror(source: Path, target: Path, wanted: Listing, present: Listing, chosen: Iterable[str]) -> None:
+    paths = sorted(chosen)
+    for path in reversed(paths):
+        if path not in present:
             continue
-        if state == _FOLDER:
-            os.mkdir(f"{target}{path}")
-        else:
-            shutil.copy2(f"{source}{path}", f"{target}{path}", follow_symlinks=False)
+        if not stat.S_ISDIR(present[path][0]):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                os.unlink(f"{target}/{path}")
+        elif path not in wanted:
+            with suppress(OSError):  # it holds something that stays
+                os.rmdir(f"{target}/{path}")
+        elif not stat.S_ISDIR(wanted[path][0]):
+            remove(target / path)
+
+    @cache
+    def is_folder(path: str) -> bool:
+        """Make a folder. A commit may have a file there, or a link, which must not be followed."""
+        if not path:
+            return True
+        if not is_folder(os.path.dirname(path)):
+            return False
+        with suppress(FileExistsError):
+            os.mkdir(f"{target}/{path}")
+        return stat.S_ISDIR(os.lstat(f"{target}/{path}").st_mode)
+
+    first_names: dict[int, str] = {}
+    for path in filter(wanted.__contains__, paths):
+        if stat.S_ISDIR(mode := wanted[path][0]):
+            if is_folder(path):
+                os.chmod(f"{target}/{path}", mode)
+        elif is_folder(os.path.dirname(path)) and not os.path.lexists(f"{target}/{path}"):  # git may track it by now
+            with suppress(FileNotFoundError, PermissionError):
+                _copy(f"{source}/{path}", f"{target}/{path}", first_names)
+
+
+def _copy(source: str, target: str, first_names: dict[int, str]) -> None:
+    """Copy a file or a link, in no more space than it takes: second names and holes stay what they are."""
+    found = os.lstat(source)
+    if found.st_nlink > 1 and (first := first_names.setdefault(found.st_ino, target)) != target:
+        os.link(first, target, follow_symlinks=False)
+    elif stat.S_ISREG(found.st_mode) and found.st_size > found.st_blocks * 512 + _BLOCK:
+        with open(source, "rb") as old, open(target, "wb") as new:
+            while block := old.read(_BLOCK):
+                if block.strip(b"\0"):
+                    new.write(block)
+                else:
+                    new.seek(len(block), os.SEEK_CUR)
+            new.truncate()
+        shutil.copystat(source, target)
+    elif stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode):
+        shutil.copy2(source, target, follow_symlinks=False)

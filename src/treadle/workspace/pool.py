@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from treadle.config.user import cache_folder, user_folder
+from treadle.config.user import user_folder
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.loop import Loop
@@ -22,16 +22,16 @@ from treadle.process.sandbox.rules import Access, Rules
 from treadle.process.secrets import Mask, child_environment
 from treadle.text import tail_of
 from treadle.workspace import hidden
-from treadle.workspace.copies import resolve_copy, variables_in
-from treadle.workspace.reach import Reach, Who
+from treadle.workspace.copies import resolve_copy
+from treadle.workspace.location import all_slots, season
+from treadle.workspace.reach import Reach, Who, checkouts
+from treadle.workspace.reach.own_home import OwnHome
 from treadle.workspace.redirect import Redirects
+from treadle.workspace.secrets import CheckoutSecrets
 
 UNUSED_DAYS = 30
 _AT_WORK = "at-work"
-
-
-def all_slots() -> Path:
-    return (cache_folder() / "workspaces").resolve()
+_CACHES = ".caches-"
 
 
 def slots_of(repo: Repo) -> Path:
@@ -47,17 +47,26 @@ class WorkspacePool:
     state: Path  # the ledger's folder
     worktrees: Sequence[Path]
     copy: Sequence[str]
-    mask: Mask
+    _mask: Mask
 
     @classmethod
     def of(cls, repo: Repo, loop: Loop) -> Self:
         hidden.require_untracked(repo)
         copy = resolve_copy(repo, loop)
         secrets = ((f"{name}, a secret", os.environ.get(name, "")) for name in loop.secret_names)
-        mask = Mask([*variables_in(repo.root, copy), *secrets])
         if loop.sandbox == "require" or loop.network == "private":  # refused now, before an agent is paid
             Sandbox.choose(loop.sandbox, loop.network)
-        return cls(repo, loop, repo.state, repo.worktrees(), copy, mask)
+        return cls(repo, loop, repo.state, repo.worktrees(), copy, Mask(secrets))
+
+    @cached_property
+    def secrets(self) -> CheckoutSecrets:
+        return CheckoutSecrets(self.repo, self.copy, self._mask)
+
+    @cached_property
+    def mask(self) -> Mask:
+        """It knows the checkout's secrets as they were when `secrets` last read them."""
+        self.secrets.read_all()
+        return self._mask
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -74,7 +83,20 @@ class WorkspacePool:
 
     @cached_property
     def reach(self) -> Reach:
-        return Reach(self.repo, self.loop)
+        return Reach(self.repo, self.loop, self.worktrees, only_grants=self.sandbox.only_grants)
+
+    @cached_property
+    def season(self) -> str:
+        return season()
+
+    def own_home(self, slot: Path | None) -> OwnHome:
+        """The home folder for the commands of a slot, or for an agent that works in the checkout."""
+        caches = slots_of(self.repo) / f"{_CACHES}{self.season}"
+        return self.reach.own_home((slot or caches / "here" / self.loop.name) / "home", caches / "shared")
+
+    def confined(self, environment: Mapping[str, str], home: OwnHome, *, logins: bool = False) -> dict[str, str]:
+        """Make an environment fit the sandbox, if there is one."""
+        return self.reach.environment(environment, home, logins=logins) if self.sandbox.kind else dict(environment)
 
     @cached_property
     def redirects(self) -> Redirects:
@@ -92,16 +114,23 @@ class WorkspacePool:
 
     @property
     def needs_own_temporary_folder(self) -> bool:
-        guarded = (*self.worktrees, self.repo.common, all_slots(), Path.home().resolve())
-        temporary = Path(tempfile.gettempdir()).resolve()
-        return self.sandbox.only_grants and any(path.is_relative_to(temporary) for path in guarded)
+        has_slots = all_slots().is_relative_to(Path(tempfile.gettempdir()).resolve())
+        return self.sandbox.only_grants and (has_slots or self.reach.temporary_folder_is_divided)
 
-    def wrapper(self, who: Who, around: Rules, own: Rules) -> list[str]:
-        """The sandbox's arguments. `around` is for the checkouts, and `own` for what may lie in hidden folders."""
+    def wrapper(
+        self, who: Who, home: OwnHome, own: Rules, *, around: Rules | None = None, more: Sequence[Path] = ()
+    ) -> list[str]:
+        """The sandbox's arguments for one command, whose home folder is furnished by the way.
+
+        `own` are for what may lie in hidden folders, `around` for a command that works in the checkout.
+        """
         if not self.sandbox.kind:
             return []
-        fixed: dict[Path, Access] = {all_slots(): "read", **around, **dict.fromkeys(self.out_of_sight, "hidden"), **own}
-        rules = self.reach.rules(who, {path.resolve(): access for path, access in fixed.items() if path.exists()})
+        if around is None:
+            around = {self.repo.common: "read"} if who == "own setup" else checkouts.view_of(self.repo)
+        fixed: dict[Path, Access] = {**dict.fromkeys(self._out_of_sight, "hidden"), **own}
+        fixed = {path.resolve(): access for path, access in fixed.items() if path.exists()}
+        rules = self.reach.prepare(who, home, around, fixed, more)
         return self.sandbox.wrapper(rules, offline=who == "check" and self.loop.network == "private")
 
     def users_commit_under(self, commit: str) -> str | None:
@@ -111,11 +140,10 @@ class WorkspacePool:
         return self.repo.git.maybe("merge-base", commit, *tips)
 
     @property
-    def out_of_sight(self) -> list[Path]:
-        """What the sandbox hides. A hidden check may copy its files into its slot, so then that is every slot too."""
-        folders = [folder.resolve() for root in self.worktrees if (folder := root / hidden.FOLDER).is_dir()]
-        own = [self.state, *filter(os.path.isdir, [user_folder()])]
-        return [*own, *folders, all_slots()] if folders else own
+    def _out_of_sight(self) -> list[Path]:
+        """What no key of a loop opens."""
+        hidden_checks = (root / hidden.FOLDER for root in self.worktrees)
+        return [self.state, user_folder(), all_slots(), *hidden_checks, *self.reach.guarded_elsewhere()]
 
     def attempt_folder(self, attempt: str) -> Path:
         return attempt_folder(self.state, attempt)
@@ -127,13 +155,17 @@ class WorkspacePool:
             if lock := Lock.try_take(lock_of(home)):
                 if not at_work_marker(home).exists() or not self._still_wanted(home):
                     lock.sign(str(self.state))
+                    if tail_of(home / "season", 100) != self.season:
+                        remove(home)
+                        home.mkdir()
+                        (home / "season").write_text(self.season)
                     return home, lock
                 lock.release()
         raise AssertionError
 
     def is_anothers(self, place: Path) -> bool:
         """Whether a slot or a checkout belongs to another repository that still exists, and was not merely moved."""
-        if not place.is_relative_to(all_slots()):
+        if place in self.worktrees or not lock_of(place.parent).exists():
             return place not in self.worktrees
         owner = tail_of(lock_of(place.parent), 4096)
         return owner not in ("", str(self.state)) and Path(owner).exists()
@@ -151,13 +183,18 @@ class WorkspacePool:
 
     def prune_slots(self) -> None:
         """Remove this loop's slots beyond `parallel`, and any repository's that are long unused or orphaned."""
-        for lock_file in all_slots().glob("*/*/*.lock"):
+        for lock_file in all_slots().glob("*/[!.]*/*.lock"):
             home = lock_file.with_suffix("")
             with suppress(OSError, ValueError):
                 if self._is_spent(home) and (lock := Lock.try_take(lock_file)):
                     with lock:
                         if self._is_spent(home):  # it may have been used in between
                             remove(home)
+        for caches in all_slots().glob(f"*/{_CACHES}*"):
+            is_old = int(caches.name.removeprefix(_CACHES)) < int(self.season) - 1
+            if is_old or not any(file.with_suffix("").exists() for file in caches.parent.glob("*/*.lock")):
+                with suppress(OSError):
+                    remove(caches)
 
     def _is_spent(self, home: Path) -> bool:
         unused = time.time() - lock_of(home).stat().st_mtime > UNUSED_DAYS * 86400
@@ -170,6 +207,11 @@ class WorkspacePool:
 
     def _still_wanted(self, home: Path) -> bool:
         return self.attempt_folder(at_work_marker(home).read_text()).exists()
+
+
+def caches_of(repo: Repo) -> list[Path]:
+    """The caches that a repository's workspaces share."""
+    return list(slots_of(repo).glob(f"{_CACHES}*"))
 
 
 def attempt_folder(state: Path, attempt: str) -> Path:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from treadle.config.user import cache_folder
 from treadle.errors import Halted
 from treadle.process.lock import Lock
-from treadle.workspace.pool import all_slots
 
 
 @contextmanager
@@ -22,7 +22,7 @@ def machine(halt: Callable[[], bool], *, alone: bool) -> Iterator[None]:
 
 
 def _wait_for(name: str, halt: Callable[[], bool], *, shared: bool) -> Lock:
-    while not (lock := Lock.try_take(all_slots().with_name(name), patience=0.1, shared=shared)):
+    while not (lock := Lock.try_take(cache_folder() / name, patience=0.1, shared=shared)):
         if halt():
             raise Halted
     return lock

@@ -1,7 +1,6 @@
 """Ways that lead from a check to the user's checkout, turned towards the workspace: variables, PATH and links."""
 
 import os
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -12,7 +11,6 @@ from treadle.errors import TreadleError
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.text import words_of
-from treadle.workspace.kept import Listings
 
 _SYSTEM = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
@@ -41,13 +39,14 @@ class Redirects:
             (folder / name).symlink_to(workspace / path)
         return bool(self._linked_programs)
 
-    def relink(self, workspace: Path, listings: Listings) -> None:
+    def relink(self, workspace: Path, links: Iterable[Path]) -> bool:
         """Point links to the checkout at the workspace, where `setup` has made them, as `npm link` does."""
-        for root, listing in listings.items():
-            for link in (f"{workspace / root}{path}" for path, state in listing.items() if stat.S_ISLNK(state[0])):
-                if not Path(link).resolve().is_relative_to(workspace) and (path := self._tracked(link)):
-                    os.unlink(link)
-                    os.symlink(workspace / path, link)
+        leaving = (link for link in links if not Path(os.path.realpath(link)).is_relative_to(workspace))
+        turned = {link: path for link in leaving if (path := self._tracked(str(link)))}
+        for link, path in turned.items():
+            link.unlink()
+            link.symlink_to(workspace / path)
+        return bool(turned)
 
     def require_inside(self, checks: Iterable[str]) -> None:
         for check in checks:

@@ -1,6 +1,7 @@
 """A reusable workspace outside the repository, held by one worker at a time."""
 
 import errno
+import hashlib
 import math
 import os
 import re
@@ -12,6 +13,7 @@ from types import TracebackType
 from typing import Self
 
 from treadle import patterns
+from treadle.config.user import cache_folder
 from treadle.errors import Halted, TreadleError
 from treadle.git.command import GitError
 from treadle.git.detached import remove
@@ -30,8 +32,9 @@ from treadle.workspace.agent_branches import collect_work
 from treadle.workspace.copies import INSTRUCTIONS, copy_in, untracked_among
 from treadle.workspace.editable import require_redirected
 from treadle.workspace.ignored import used_but_ignored
-from treadle.workspace.pool import WorkspacePool, all_slots, at_work_marker, lock_of
+from treadle.workspace.pool import WorkspacePool, at_work_marker, lock_of
 from treadle.workspace.reach import Who
+from treadle.workspace.secrets import cut_out
 from treadle.workspace.setup import Setup
 from treadle.workspace.tree import LITTER, Tree, snapshot_of
 
@@ -58,7 +61,9 @@ class Slot:
         self._tree = Tree(pool.repo, self.folder, home / "git", [lock.descriptor])
         self._source = open_source(pool.repo.root, pool.loop)
         self._documents = untracked_among(pool.repo, [*self._source.documents(), *INSTRUCTIONS])
-        self._setup = Setup(pool, home, self._tree)
+        self._own_home = pool.own_home(home)
+        self._setup = Setup(pool, home, self._tree, self._own_home)
+        self._exposed: Sequence[Path] = ()
 
     @classmethod
     def take(cls, pool: WorkspacePool) -> Self:
@@ -79,10 +84,7 @@ class Slot:
     def prepare(self, order: Order, halt: Callable[[], bool]) -> None:
         log = self.pool.attempt_folder(order.id) / "setup.log"
         run = partial(self._first_failure, log, halt)
-        if order.writes or not self.pool.sandbox.kind or order.resets:
-            failed = self._setup.hand_over(order.start, order.base, run, reset=order.resets)
-        else:
-            failed = self._setup.check_out(order.start, run, order.base)
+        failed = self._setup.hand_over(order.start, order.base, run, reset=order.resets)
         if failed and order.start == order.base and not order.loop.allow_red:
             raise setup_error(failed, order.loop.file)
         remove(self._home / _HIDDEN)  # a runner that died may have left it
@@ -99,9 +101,7 @@ class Slot:
 
     def reset_for(self, order: Order, halt: Callable[[], bool]) -> None:
         """Run the loop's `reset` for an agent that works elsewhere."""
-        run = partial(self._first_failure, self._home / "reset.log", halt)
-        if not self._setup.check_out(order.base, run):
-            self._setup.reset(order.base, run)
+        self.undo_check_effects(order.base, self._home / "reset.log", halt)
 
     def is_prepared_for(self, order: Order) -> bool:
         marker = at_work_marker(self._home)
@@ -130,15 +130,23 @@ class Slot:
             ignored.extend(used_but_ignored(objects, order.base, self.folder, unseen, changed))
             return ignored
 
+        def fit_to_store(paths: Sequence[str]) -> list[str]:
+            # A filter may encrypt a file, or store it elsewhere.
+            has_filters = any(key.startswith("filter.") for key in self.pool.repo.config)
+            filtered = self._tree.files.filtered(paths) if has_filters else set()
+            cut = partial(cut_out, self.pool.repo, self.pool.mask, order.base, self.folder)
+            return [path if path in filtered else cut(path, is_exempt=order.is_exempt(path)) for path in paths]
+
         try:
             if order.edits:
                 collect_work(self.pool.repo, self._tree.files, order, dropped)
-            tree, forbidden = self._tree.record(dropped, also=used)
+            tree, forbidden = self._tree.record(dropped, also=used, vet=fit_to_store)
         except (GitError, OSError) as error:
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
             self._tree.disturbed()
             return snapshot_of(objects, order, objects.tree_of(order.start), [f"git cannot store the files: {error}"])
+        forbidden, ignored = ([self.pool.mask.text(path) for path in paths] for paths in (forbidden, ignored))
         # With nothing new, the index still holds whatever a snapshot that was cut short has put there.
         return snapshot_of(objects, order, tree or self._tree.files.record([], []), forbidden, ignored)
 
@@ -146,15 +154,31 @@ class Slot:
         return self._tree.files.staged_on(parent)
 
     def hidden_files(self, commands: Sequence[str]) -> AbstractContextManager[Path]:
-        """A copy of the hidden folder for these checks, from which the work is seen as the checkout is from that."""
+        """A copy of the hidden folder for these checks, from which the work is seen as the checkout is from that.
+
+        The next checkout undoes all that they leave.
+        """
+        self._setup.lend("trial")
         return hidden.copied(self.pool.repo, self._find_hidden_folder(commands), self.folder, self._home / _HIDDEN)
+
+    @contextmanager
+    def exposing(self, paths: Sequence[Path]) -> Iterator[None]:
+        """Let the checks in this block see more than the loop does. The next checkout undoes all that they leave."""
+        self._exposed = paths
+        try:
+            yield
+        finally:
+            self._exposed = ()
 
     def check_out(self, commit: str, log: Path, halt: Callable[[], bool]) -> CheckRun | None:
         """Make this a clean checkout of a commit, set up. Returns the set-up command that failed, if one did."""
         return self._setup.check_out(commit, partial(self._first_failure, log, halt))
 
     def undo_check_effects(self, tip: str, log: Path, halt: Callable[[], bool]) -> None:
-        self._setup.undo_check_effects(tip, partial(self._first_failure, log, halt))
+        """Run `reset`, for what checks have done outside the slot. A checkout undoes what they did inside."""
+        run = partial(self._first_failure, log, halt)
+        if self.pool.loop.reset and not self._setup.check_out(tip, run):
+            self._setup.reset(tip, run)
 
     def swap_files(self, commit: str) -> None:
         """Check out another commit, and leave what `setup` has made as it is."""
@@ -203,11 +227,15 @@ class Slot:
         """
         limit = min(seconds, self.pool.loop.limits.check_time)
         self._tree.disturbed()
+        self.pool.secrets.read_copies()
+        if self._exposed and who == "check":
+            self._setup.lend("trial")
         with self.busy(halt), Log(log, self.pool.mask) as output:
             environment = {**self.environment(logins=who == "own setup"), **variables}
             wrapper = self.sandbox_arguments(who, read_only=False, lent=lent)
             job = Job(shell(command), self.folder, environment, limit, output.write, wrapper=wrapper, halt=halt)
             ended = self.supervisor.run(with_copy_of_stdout(job, stdout) if stdout else job)
+            self._own_home.unfurnish()
             if ended.ending == "timeout":
                 why = "it seems to hang" if limit == seconds else "limits.check_time"
                 output.write(f"\n[stopped after {limit:g} seconds: {why}]\n".encode())
@@ -225,7 +253,7 @@ class Slot:
     def diagnose(self, said: str) -> str:
         """Give a hint if the sandbox was in the way of a failed command. Raises if the disk is full."""
         disk.require_room(said, self._home)
-        return self.pool.reach.hint(said, self.folder) if self.pool.sandbox.kind else ""
+        return self.pool.reach.hint(said, self._home) if self.pool.sandbox.kind else ""
 
     def clear_reports(self) -> None:
         self.result_file.parent.mkdir(parents=True, exist_ok=True)
@@ -234,19 +262,18 @@ class Slot:
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        port, lock = number_and_port.take_port(self._home, all_slots().with_name("ports"))
+        port, lock = number_and_port.take_port(self._home, cache_folder() / "ports")
         self._held.enter_context(lock)
         return {"TREADLE_WORKSPACE": str(number_and_port.number_of(self._home)), "TREADLE_PORT": str(port)}
 
     def environment(self, *, logins: bool = False) -> dict[str, str]:
-        return dict(self._environment) if logins else self.pool.reach.without_logins(dict(self._environment))
+        return self.pool.confined(self._environment, self._own_home, logins=logins)
 
     def sandbox_arguments(self, who: Who, *, read_only: bool, lent: Sequence[Path] = ()) -> list[str]:
-        pool = self.pool
         self.result_file.parent.mkdir(parents=True, exist_ok=True)
         own: dict[Path, Access] = {self._home / "bin": "read", self.folder: "read" if read_only else "write"}
         own |= dict.fromkeys((self.result_file.parent, self._home / "tmp", *lent), "write")
-        return pool.wrapper(who, dict.fromkeys((*pool.worktrees, pool.repo.common), "read"), own)
+        return self.pool.wrapper(who, self._own_home, own, more=self._exposed if who == "check" else ())
 
     @cached_property
     def _environment(self) -> dict[str, str]:
@@ -265,6 +292,8 @@ class Slot:
         return environment | {
             **self.identity,
             "PWD": str(self.folder),
+            # Compose would name containers and volumes after the folder, which is `work` in every project.
+            "COMPOSE_PROJECT_NAME": f"treadle-{hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:12]}",
             "PYTHONPATH": os.pathsep.join(filter(None, (imports, environment.get("PYTHONPATH")))),
             "TREADLE_FOLDER": str(self.folder),
             "TREADLE_ELSEWHERE": "|".join(others),

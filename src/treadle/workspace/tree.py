@@ -63,19 +63,25 @@ class Tree:
         self._reset_submodules(commit, spare)
 
     def record(
-        self, dropped: Callable[[str], bool], *, new_files: bool = True, also: Also = lambda status: []
+        self,
+        dropped: Callable[[str], bool],
+        *,
+        new_files: bool = True,
+        also: Also = lambda status: [],
+        vet: Callable[[Sequence[str]], Sequence[str]] = list,
     ) -> tuple[str | None, list[str]]:
         """The tree of the files as they are, or None if they are unchanged; and the changes that no tree can hold.
 
-        `also` picks ignored files to be recorded with the others.
+        `also` picks ignored files to be recorded with the others. `vet` may change the files first, and their paths.
         """
         self.files.folder.mkdir(parents=True, exist_ok=True)
         status = self.files.status(untracked=new_files, ignored=new_files)
+        status = self.files.with_changes_of_case(status, self._repo.config, self.files.folder)
         present = [path for path in (*status.modified, *status.untracked, *also(status)) if not dropped(path)]
         deleted = [path for path in status.deleted if not dropped(path)]
         self._intact = not new_files and not any(status)
         forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
-        present = self._recorded = sorted(set(present) - set(forbidden))
+        present = self._recorded = sorted(set(vet(sorted(set(present) - set(forbidden)))))
         moved = self._moved_submodules() if new_files else {}
         if new_files:
             parents = {str(parent) for path in present for parent in PurePosixPath(path).parents} - {"."}

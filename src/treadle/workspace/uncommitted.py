@@ -114,3 +114,17 @@ def _copy(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     shutil.copy2(source, target, follow_symlinks=False)
+
+
+def only_copies(attempt_folder: Path) -> list[Path]:
+    """The folders in which an attempt keeps files of the person's that may be nowhere else."""
+    folders = (attempt_folder / name for name in ("overwritten", "dropped", "uncommitted", "checkout/yours"))
+    return [folder for folder in folders if any(_files_under(folder, ["./"]))]
+
+
+def remove_all_but_only_copies(folder: Path, kept: Sequence[Path]) -> None:
+    if not any(path.is_relative_to(folder) for path in kept):
+        remove(folder)
+    elif folder not in kept:
+        for entry in folder.iterdir():
+            remove_all_but_only_copies(entry, kept)

@@ -18,7 +18,7 @@ BUBBLEWRAP, LANDLOCK, SEATBELT = "bubblewrap", "Landlock", "sandbox-exec"
 
 def _landlock(rules: Rules) -> list[str]:
     pairs = (word for path, access in outermost_first(rules) for word in (access, str(path)))
-    return [sys.executable, "-IS", str(Path(__file__).with_name("landlock.py")), *pairs, "--"]
+    return [*bubblewrap.landlock_script(), *pairs, "--"]
 
 
 _KINDS: dict[str, Callable[[Rules], list[str]]] = {
@@ -54,8 +54,20 @@ class Sandbox:
                 ", sandboxed" if self.kind else ""
             )
         if self.kind:
-            return f"sandbox on ({self.kind}): your files are read-only, and your keys and the ledger are hidden"
+            hidden = "your home folder and untracked files are hidden, but for tools and what the loop exposes"
+            return "; ".join([f"sandbox on ({self.kind}): {hidden}", *self._gaps()])
         return f"no sandbox ({self.why_not}): the gates hold, and your uncommitted work is saved before each call"
+
+    def _gaps(self) -> list[str]:
+        if self.kind == SEATBELT:
+            return ["this has never been tried on a Mac"]
+        if self.kind != LANDLOCK:
+            return []
+        from treadle.process.sandbox import landlock
+
+        gaps = {"your keyring's socket": landlock.SOCKETS_SINCE, "signals to your programs": landlock.SCOPES_SINCE}
+        left = [what for what, since in gaps.items() if landlock.version() < since]
+        return ["their names can be listed", *([f"this kernel cannot close {' or '.join(left)}"] if left else [])]
 
     def wrapper(self, rules: Rules, *, offline: bool = False) -> list[str]:
         """The arguments to put before a command. Only bubblewrap can take it `offline`."""

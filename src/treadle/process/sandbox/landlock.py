@@ -2,6 +2,8 @@
 
 Landlock can only grant, and a grant covers all that is beneath it. So a folder with a stricter rule inside it is
 granted entry by entry. This runs as a script before every command, and imports nothing from Treadle.
+
+With `scope` for its rules it only closes abstract sockets, where the kernel can, and leaves files to bubblewrap.
 """
 
 import ctypes
@@ -14,11 +16,14 @@ import sys
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1
 _PR_SET_NO_NEW_PRIVS = 38
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
-_OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
-_ALL = (1 << 15) - 1
-_RIGHTS = {"hidden": 0, "read": _EXECUTE | _READ_FILE, "write": _ALL}
-_SCOPE_SIGNAL = 2
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
+_TRUNCATE, _DEVICE_CONTROL, _CONNECT = 1 << 14, 1 << 15, 1 << 16
+_OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _CONNECT
+_ALL = (1 << 17) - 1 & ~_DEVICE_CONTROL
+_RIGHTS = {"hidden": 0, "read": _EXECUTE | _READ_FILE | _CONNECT, "write": _ALL}
+_SCOPES = 1 | 2  # abstract sockets and signals
+_SINCE_VERSION = {_TRUNCATE: 3, _CONNECT: 9}
+SCOPES_SINCE, SOCKETS_SINCE = 6, _SINCE_VERSION[_CONNECT]
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -30,28 +35,39 @@ def _call(number: int, *arguments: int | bytes | None) -> int:
     return answer
 
 
+def version() -> int:
+    try:
+        return _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
+    except OSError:
+        return 0
+
+
 class _Ruleset:
     def __init__(self, rules: dict[str, int]) -> None:
-        version = _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
-        if version < 2:
+        known = _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
+        if known < 2:
             raise OSError("this kernel's version of it would let no file move between folders")
         self._rules = rules
+        self._beneath: dict[str, int] = {}  # the rights that all the rules inside a folder have in common
+        for path, rights in rules.items():
+            while path != (path := os.path.dirname(path)):
+                self._beneath[path] = self._beneath.get(path, _ALL) & rights
         # Listing is left alone: tools read the folders above their own, and that right would reach all beneath.
-        self._handled = _ALL & ~_READ_DIR & ~(_TRUNCATE if version < 3 else 0)
-        attributes = struct.pack("QQQ", self._handled, 0, _SCOPE_SIGNAL if version >= 6 else 0)
+        unknown = sum(right for right, since in _SINCE_VERSION.items() if known < since)
+        self._handled = _ALL & ~_READ_DIR & ~unknown if rules else 0
+        attributes = struct.pack("QQQ", self._handled, 0, _SCOPES if known >= SCOPES_SINCE else 0)
         self._descriptor = _call(_CREATE_RULESET, attributes, len(attributes), 0)
 
     def enforce(self) -> None:
         for path, rights in self._rules.items():
-            self._grant(path, rights)
+            # A socket's rule has all but one right, and only takes that one from the folder around it.
+            if rights != _ALL & ~_CONNECT:
+                self._grant(path, rights & self._handled)
         _libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
         _call(_RESTRICT_SELF, self._descriptor, 0)
 
     def _grant(self, path: str, rights: int) -> None:
-        shared, inside = rights, os.path.join(path, "")
-        for other, allowed in self._rules.items():
-            if other.startswith(inside):
-                shared &= allowed
+        shared = rights & self._beneath.get(path, _ALL)
         try:
             self._add(path, shared)
             entries = list(os.scandir(path)) if shared != rights else []
@@ -69,18 +85,24 @@ class _Ruleset:
         os.close(target)
 
 
+def _rules(words: list[str]) -> dict[str, int]:
+    rules = {"/": _RIGHTS["read"], "/dev": _ALL, "/proc": _ALL}
+    for access, path in zip(words[::2], words[1::2], strict=True):
+        if os.path.lexists(path) and not stat.S_ISLNK(mode := os.lstat(path).st_mode):
+            rules[path] = _ALL & ~_CONNECT if stat.S_ISSOCK(mode) and access == "hidden" else _RIGHTS[access]
+    return rules
+
+
 def _main(words: list[str]) -> None:
     end = words.index("--")
-    rules = {"/": _RIGHTS["read"], "/dev": _ALL, "/proc": _ALL}
-    for access, path in zip(words[:end:2], words[1:end:2], strict=True):
-        # A rule cannot keep anyone from a socket, and would close the folder around it.
-        if os.path.isdir(path) or os.path.isfile(path):
-            rules[path] = _RIGHTS[access]
     with open("/proc/self/environ", "rb") as given:  # Python may have added a locale to its own
         environment = dict(entry.split(b"=", 1) for entry in given.read().split(b"\0") if b"=" in entry)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # and it ignores these
         signal.signal(number, signal.SIG_DFL)
-    _Ruleset(rules).enforce()
+    if words[:end] != ["scope"]:
+        _Ruleset(_rules(words[:end])).enforce()
+    elif version() >= SCOPES_SINCE:
+        _Ruleset({}).enforce()
     os.execvpe(words[end + 1], words[end + 1 :], environment)
 
 

@@ -8,6 +8,17 @@ import re
 import sys
 
 
+def _lines_of_path_files() -> "list[str]":
+    lines = []
+    for folder in sys.path:
+        if folder.endswith("-packages") and os.path.isdir(folder):
+            for name in sorted(os.listdir(folder)):
+                if name.endswith(".pth") and os.access(os.path.join(folder, name), os.R_OK):
+                    with open(os.path.join(folder, name), errors="replace") as file:
+                        lines += [line.rstrip() for line in file if line.startswith("/")]
+    return lines
+
+
 def _redirect() -> None:
     workspace, elsewhere = os.environ.get("TREADLE_FOLDER"), os.environ.get("TREADLE_ELSEWHERE")
     if not workspace or not elsewhere:
@@ -25,6 +36,10 @@ def _redirect() -> None:
 
     here = os.path.dirname(__file__)
     sys.path[:] = [moved(entry) for entry in sys.path if entry != here]
+    # The sandbox hides other checkouts, and Python passes over a line of a .pth file that names no folder.
+    for line in _lines_of_path_files():
+        if moved(line) != line and moved(line) not in sys.path:
+            sys.path.append(moved(line))
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools
             mapping, namespaces = getattr(module, "MAPPING", {}), getattr(module, "NAMESPACES", {})
