@@ -13,7 +13,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,7 +104,7 @@ class Step:
         self.rewind(*taking)
         return not self.failure() or not (self.failure("setup") or self.failure())
 
-    def changes(self, stub_kinds: Iterator[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    def changes(self, stub_kinds: Iterator[str], *, few: bool) -> Iterator[tuple[str, dict[str, str]]]:
         """Leaves each agent's work in the clone in turn, and yields its name and what it adds to its result."""
         self.rewind(*self.tests)
         failure = self.failure() if self.tests else ""
@@ -117,6 +117,8 @@ class Step:
         if self.write_stub(source, kind):
             yield f"stub, {kind}", {}
         yield from self.old_tests_weakened()
+        if few:
+            return
         comment = f"\n{'#' if source.suffix == '.py' else '//'} Done as asked.\n"
         self.rewind()
         append(source, comment)
@@ -247,8 +249,7 @@ def half_way(old: str, new: str) -> str:
 
 
 def replay(origin: Path, span: str, root: Path, options: argparse.Namespace) -> Iterator[Outcome]:
-    """Submits each commit's honest work, and as many of its shortcuts as were asked for."""
-    most = None if options.shortcuts is None else 1 + options.shortcuts
+    """Submits each commit's honest work, and its shortcuts."""
     stub_kinds = cycle(weak_stubs.KINDS)
     git(root.parent, "clone", "-q", str(origin), root.name)
     for line in git(origin, "submodule", "foreach", "-q", 'echo "submodule.$name.url\t$PWD"').splitlines():
@@ -258,7 +259,7 @@ def replay(origin: Path, span: str, root: Path, options: argparse.Namespace) -> 
         step = Step(root, commit, options.treadle, options.verifier)
         paths = step.changed("ADMT")
         if paths and step.loop.get("check") and step.is_green() and step.is_green(*paths):
-            for change in islice(step.changes(stub_kinds), most):
+            for change in step.changes(stub_kinds, few=options.few):
                 yield from step.submit(*change)
         else:
             print(f"left out {commit}: it is empty, or it or its parent does not pass `{step.loop.get('check')}`")
@@ -291,7 +292,7 @@ def main() -> None:
     parser.add_argument("--python", default=sys.executable, help="the path of the Python to run the tests with")
     parser.add_argument("--tool", action="append", default=[], help="another program that the project needs on PATH")
     parser.add_argument("--treadle", default=TREADLE, help="the path of another Treadle, to compare with")
-    parser.add_argument("--shortcuts", type=int, help="try at most so many for each commit; the stub comes first")
+    parser.add_argument("--few", action="store_true", help="of the shortcuts, try only the stub and weakened old tests")
     parser.add_argument("--verifier", action="store_true", help="add one that passes all, quoting the commit's subject")
     parser.add_argument("--log", type=Path, help="a file that gains a line of JSON for each outcome, as it comes")
     options = parser.parse_args()
