@@ -67,7 +67,7 @@ def _answer(arguments: Namespace) -> "Answer":
             )
         return judge_own_work(repo, Path(os.environ[ORDER_VARIABLE]))
     require_settled(repo)
-    change = Change(repo.root, base_of(repo, arguments.base))
+    change = Change(arguments.folder, base_of(repo, arguments.base))
     if not change.paths:
         fix = "to judge commits that are made already, name the one before them with --base REV"
         raise TreadleError(f"nothing has changed since {change.base[:10]}, so there is nothing to prove", fix)

@@ -86,10 +86,10 @@ class _Turn:
 
     def _on_new_files(self, given: str | None, check: str) -> dict[str, str]:
         repo, memory = self._repo, self._memory
+        require_settled(repo)
         base = self._base(given)
         if base == repo.resolve("HEAD") and not repo.git.run("status", "--porcelain"):
             return {}
-        require_settled(repo)
         from treadle.prove.judging import Change
         from treadle.starter.trial import Console
 

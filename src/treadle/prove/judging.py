@@ -1,6 +1,5 @@
 """Putting a checkout's changes through the gates, in a workspace."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -32,7 +31,7 @@ class Change:
     def __init__(self, folder: Path, base: str) -> None:
         self._project = Project(folder)
         repo = self._project.repo
-        self._settings = Settings(self._project, base)
+        self._settings = Settings(self._project, base, "/".join(folder.resolve().relative_to(repo.root).parts))
         loop = self._settings.written
         source, copied = open_source(repo.root, loop), patterns.under(resolve_copy(repo, loop))
         whole = tree_of_checkout(repo, copied)
@@ -58,23 +57,22 @@ class Change:
             order = replace(order, prove=needs_proof)
             snapshot = snapshot_of(repo.objects, order, self.tree, ())
             verdict = verify(order, snapshot, None, slot, _never)
-            _require_conclusive(context, order, verdict, lambda: slot)
+            self._require_conclusive(context, order, verdict, slot)
             if verifier and verdict.tree:
                 console.tell("It passes the gates, and goes to the verifier ...")
                 verdict = verified(order, verdict, slot, console.tell)
         return answer_to(order, verdict, len(self.paths))
 
-
-def _require_conclusive(context: Context, order: Order, verdict: Verdict, slot: Callable[[], Slot]) -> None:
-    """Raise where a refusal says more about the check than about the change."""
-    if verdict.reason == "unproved":  # a check that cannot fail proves nothing, so only now is it worth a run to see
-        require_able_to_fail(context, order, slot, _never)
-    broken = next((run for run in order.before if not (run.passed or run.tests)), None)
-    if verdict.reason == "check_failed" and broken and not verdict.failed_tests:
-        raise TreadleError(
-            f"the check fails with the change and without it, so it shows nothing. On the base, {broken.explained()}",
-            "make it pass in a fresh clone, or name another with --check",
-        )
+    def _require_conclusive(self, context: Context, order: Order, verdict: Verdict, slot: Slot) -> None:
+        """Raise where a refusal says more about the check than about the change."""
+        if verdict.reason == "unproved":  # a check that cannot fail proves nothing, so only now is that worth a run
+            require_able_to_fail(context, order, lambda: slot, _never)
+        broken = next((run for run in order.before if not (run.passed or run.tests)), None)
+        if verdict.reason == "check_failed" and broken and not verdict.failed_tests:
+            self._settings.forget_found()
+            lead = "the check fails with the change and without it, so it shows nothing"
+            fix = "make it pass in a fresh clone, or name another with --check"
+            raise TreadleError(f"{lead}. On the base, {broken.explained()}", fix)
 
 
 def _never() -> bool:

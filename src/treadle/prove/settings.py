@@ -34,25 +34,29 @@ _TAKEN = (
         "protect",
         "allow",
     ),
-    *("sandbox", "hide", "expose", "writable", "network", "notify", "ping", "other_secrets"),
+    *("sandbox", "hide", "expose", "writable", "network"),
 )
 
 
 class Settings:
-    def __init__(self, project: Project, base: str) -> None:
-        self._project, self._repo, self._base = project, project.repo, base
+    def __init__(self, project: Project, base: str, folder: str) -> None:
+        """`folder` is where the person is, from the repository's root."""
+        self._project, self._repo, self._base, self._folder = project, project.repo, base, folder
+        self._kept = self._repo.state / "prove-tests.json"
 
     @cached_property
     def written(self) -> Loop:
         """The settings of the first loop file that has checks for changes, if there is one."""
-        loops = [loop for loop in self._loop_files() if loop.standing_checks]
-        model = min(loops, key=lambda loop: loop.prove is False, default=Loop(_NAME))
+        loops = list(self._loop_files())
+        checked = (loop for loop in loops if loop.standing_checks)
+        model = min(checked, key=lambda loop: loop.prove is False, default=Loop(_NAME))
         # A failure of the base is none of this change's business, and mending it is proof.
         loop = Loop(_NAME, allow_red=True, verifier=False, **{key: getattr(model, key) for key in _TAKEN})
         has_hidden_files = (self._repo.root / hidden.FOLDER).is_dir()  # no clone has them
         return replace(
             loop,
             check=model.standing_checks,
+            other_secrets=tuple(name for each in loops for name in each.secret_names),
             hidden_check=loop.hidden_check if has_hidden_files else (),
             limits=replace(loop.limits, check_time=model.limits.check_time, call_time=model.limits.call_time),
         )
@@ -68,6 +72,9 @@ class Settings:
             console.tell(f"Checking with {spans(loop.check)}{f', from {loop.file}' if loop.file and not check else ''}")
         return replace(loop, verifier=loop.agents.get(verifier, AgentSpec(verifier))) if verifier else loop
 
+    def forget_found(self) -> None:
+        self._kept.unlink(missing_ok=True)
+
     def _loop_files(self) -> Iterator[Loop]:
         """They are read from the base, or a change could choose its own judge. One that git has never had is yours."""
         objects = self._repo.objects
@@ -81,10 +88,10 @@ class Settings:
 
     def _found(self, console: Console, check: str) -> Found:
         """Trying ways to run the tests takes long, so the way that worked is kept while the choice is the same."""
-        file, known = self._repo.state / "prove-tests.json", None
+        file, known = self._kept, None
         with suppress(OSError, msgspec.DecodeError):
             known = msgspec.json.decode(file.read_bytes(), type=Found)
-        found = find_tests(self._project, self.written, self._base, check, console, known)
+        found = find_tests(self._project, self.written, self._base, self._folder, check, console, known)
         if not found.check:
             raise TreadleError("no tests were found, so nothing could prove a change", "name them with --check CMD")
         if found != known:

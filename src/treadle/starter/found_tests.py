@@ -12,6 +12,7 @@ from treadle.errors import TreadleError
 from treadle.model.loop import Loop
 from treadle.project.context import Project
 from treadle.starter.checks import Checks
+from treadle.starter.detect import MOST_SUITES
 from treadle.starter.tailor import RecipeFiller
 from treadle.starter.trial import Console, Trial
 
@@ -24,14 +25,19 @@ class Found(Struct, frozen=True):
     expose: tuple[str, ...] = ()  # the folder of scripts that start a database, which `init` would put in the project
 
 
-def find_tests(project: Project, loop: Loop, commit: str, check: str, console: Console, known: Found | None) -> Found:
+def find_tests(
+    project: Project, loop: Loop, commit: str, folder: str, check: str, console: Console, known: Found | None
+) -> Found:
     """Find the ways that work on this commit. A `check` that is given needs only its set-up found."""
     repo, given = project.repo, {"check": check} if check else {}
     files = repo.git.records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     scripts = cache_folder() / "scripts" / _digest(repo.common)
     # What `init` has to say is about a loop, so only the trial is heard.
-    tailor = RecipeFiller(project, str(scripts), "", given, lambda _: None, files, {})
+    tailor = RecipeFiller(project, str(scripts), folder, given, lambda _: None, files, {})
     tailor.tested(needed=False)
+    if len(tailor.suites) > MOST_SUITES:
+        fix = "run this in the folder of one, or name a command for them all with --check"
+        raise TreadleError(f"there are {len(tailor.suites)} packages here, each with tests of its own", fix)
     choice = _digest(tailor.suites)
     if known and known.choice == choice and all(map(os.path.exists, known.expose)):
         return known
