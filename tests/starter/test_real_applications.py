@@ -227,6 +227,18 @@ def test_tests_that_expect_their_tables_get_a_migrated_database(sample):
     assert "COMPARE=later" in narrowed(loop.check[1], ["test_tables.py"], lambda _: b"def test_it(): ...")
 
 
+def test_tests_that_fail_on_their_own_server_are_not_tried_on_the_persons(sample):
+    with socket.create_server(("127.0.0.1", 0)) as yours:
+        yours.setblocking(False)
+        address = f"os.getenv('DATABASE_URL', 'host=127.0.0.1 port={yours.getsockname()[1]} connect_timeout=2')"
+        test = f"import os, psycopg\ndef test_it():\n    assert not psycopg.connect({address})\n"
+        steps = "on: push\njobs: {a: {steps: [{run: docker compose up -d db}, {run: pytest}]}}"
+        started(sample, {".github/workflows/ci.yml": steps, "requirements-prod.txt": "psycopg", "test_it.py": test})
+        with pytest.raises(BlockingIOError):
+            yours.accept()
+    assert "postgres.sh" in load_loop(sample.root, "work").check[0]
+
+
 def test_tests_with_a_fixed_address_are_told_the_one_thing_to_change(sample):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

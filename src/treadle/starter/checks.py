@@ -24,8 +24,8 @@ _NO_RESULTS = (
     ' missed, and proof takes the whole suite. To mend that, have it write JUnit to "$TREADLE_JUNIT".'
 )
 _SHARED = (
-    "The tests do not use the {title} server that each check can have for itself. If they use yours, leave `parallel`"
-    " at 1, or have the settings read DATABASE_URL and run `treadle init --force`."
+    "The tests have no {title} server of their own. If they use yours, leave `parallel` at 1. For one in each check,"
+    " its programs must be installed and the settings must read DATABASE_URL; then run `treadle init --force`."
 )
 _NOT_INSTALLED = ("No module named", "not found", "not currently included in the bundle")
 

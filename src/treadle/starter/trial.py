@@ -69,9 +69,14 @@ class Tried(NamedTuple):
         return self.run.seconds if self.run else 0
 
     @property
+    def has_server(self) -> bool:
+        """Whether it starts a database server of its own."""
+        return _serves(self.lead) and not (self.run and NOT_INSTALLED in self.run.output)
+
+    @property
     def has_database(self) -> bool:
-        """Whether it starts a server of its own, and uses it."""
-        return self.lead.startswith(". ") and not (self.run and UNUSED in self.run.output)
+        """Whether it uses that server too."""
+        return self.has_server and not (self.run and UNUSED in self.run.output)
 
     @property
     def is_usable(self) -> bool:
@@ -87,7 +92,7 @@ class Tried(NamedTuple):
     @property
     def shortfall(self) -> tuple[bool, bool, int, bool]:
         failing = compare.failing(self.failed.tests) if self.failed else ()
-        is_idle = self.lead.startswith(". ") and not self.has_database
+        is_idle = _serves(self.lead) and not self.has_database
         return not self.is_usable, bool(self.failed), len(failing) if self.is_usable else 0, is_idle
 
 
@@ -105,8 +110,9 @@ class Trial:
         """Find the first way that works. Raises TreadleError, with the thing to fix, where none does."""
         tries: list[Tried] = []
         broken_setups = set()
+        needs_a_server = bool(around and around.database and around.database.is_shown)
         for way in (way for way in suite if way.setup not in broken_setups):
-            tries.append(tried := self._with_best_lead(way, leads))
+            tries.append(tried := self._with_best_lead(way, leads, needs_a_server))
             if tried.is_usable:
                 break
             if tried.failed and tried.failed.setup:
@@ -142,13 +148,16 @@ class Trial:
             self._console.tell(": ".join(filter(None, (said, complaint_of(run)))))
         return tried._replace(run=run)
 
-    def _with_best_lead(self, way: Way, leads: Sequence[str]) -> Tried:
+    def _with_best_lead(self, way: Way, leads: Sequence[str], needs_a_server: bool) -> Tried:
         """A test that fails may only lack a variable, so the leads are tried until one has no shortfall."""
         tries: list[Tried] = []
         for lead in leads:
             # A server that is missing, or that passing tests did not use, is not tried again.
-            if lead.startswith(". ") and any(t.run and (not t.failed or NOT_INSTALLED in t.run.output) for t in tries):
+            if _serves(lead) and any(t.run and (not t.failed or NOT_INSTALLED in t.run.output) for t in tries):
                 continue
+            # With no server of their own, such tests would go to the person's.
+            if needs_a_server and not _serves(lead) and tries and not any(map(_can_do_without, tries)):
+                break
             tries.append(tried := self.of(way, lead=lead))
             if not any(tried.shortfall) or (
                 tried.failed and (tried.failed.setup or tried.failed.exit_code == TIMED_OUT)
@@ -216,6 +225,15 @@ class Trial:
         return TreadleError(
             f"no loop was written, since it could not work: {said}", self._project.repo.advice_on_submodules() + fix
         )
+
+
+def _serves(lead: str) -> bool:
+    return lead.startswith(". ")
+
+
+def _can_do_without(tried: Tried) -> bool:
+    """Whether a try with a server showed that there is none to be had, or that the tests run and leave it alone."""
+    return not tried.has_database and (tried.is_usable or not tried.has_server)
 
 
 def complaint_of(run: CheckRun) -> str:

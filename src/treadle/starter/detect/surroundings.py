@@ -23,6 +23,7 @@ _READ_BY_OTHERS = (SETTINGS, "DJANGO_CONFIGURATION", "RAILS_ENV", "RACK_ENV", "N
 # These describe CI's machine or the container, and would be wrong here.
 _NOT_TAKEN = ("PATH", "HOME", "USER", "SHELL", "ENV", "BASH_ENV", "CI", "LANG", "TMPDIR", "NODE_OPTIONS", "FORCE_COLOR")
 _NOT_TAKEN_FAMILIES = ("LD_", "DYLD_", "GIT", "TREADLE_", "PYTHON", "PIP_", "UV_", "POETRY_", "BUNDLE_", "NPM_", "PG")
+_STARTING = ("docker", "postgres", "pg_ctl", "mysql", "mariadb")
 _MADE_UP = "made-up-for-the-tests"  # in the place of what only CI knows, such as a secret key
 _SAMPLES = ("test", "ci", "example", "sample", "dist", "template", "devcontainer")
 _MODULES = ("test", "tests", "testing", "ci", "dev", "development", "local")
@@ -45,7 +46,10 @@ class Surroundings:
     def database(self) -> Database | None:
         services = {text(each.get("image")): variables(each.get("environment")) for each in self._containers}
         given = [self._of_dev_container, self.ci_tests.variables]
-        return database_of(self._package, self._job.services, services, given)
+        found = database_of(self._package, self._job.services, services, given)
+        # A job may also start the server in a step.
+        is_started = any(word.startswith(_STARTING) for step in self._steps for word in step.words[:4])
+        return found and found._replace(is_shown=found.is_shown or is_started)
 
     @property
     def ci_migrates(self) -> bool:
