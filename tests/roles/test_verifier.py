@@ -287,6 +287,22 @@ def test_no_words_let_a_test_be_loosened_or_skipped(scene, weakened):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("setting", "outcome"),
+    [("markers = slow", "done"), ("addopts = --ignore tests/test_more.py", "needs_human:tests_changed")],
+    ids=["harmless", "hiding a test"],
+)
+def test_a_removal_may_touch_the_harness_where_that_hides_nothing(scene, setting, outcome):
+    worker = put({"half.py": None, "tests/test_half.py": None, "pytest.ini": f"{PROJECT['pytest.ini']}{setting}\n"})
+    more = {"tests/test_more.py": PROJECT["tests/test_calc.py"].replace("test_double", "test_more")}
+    start(scene, worker, says(data={"asked_by": "Remove `half` and its tests"}), REMOVE, WITH_HALF | more)
+
+    scene.treadle("run", code=None)
+
+    assert scene.outcomes() == {"remove": outcome}
+
+
+@pytest.mark.slow
 def test_parallel_tasks_are_each_verified(scene):
     def its_own(body):
         return f"printf '{body}' > $TREADLE_TASK.py"

@@ -69,8 +69,10 @@ class OldTests:
             complaint = Complaint(loss.detail, lost_tests=lost)
         else:
             return Complaint(detail) if (detail := self._passes_only_when_patched()) else None
-        if not all(part.is_test for part in guarded):
-            return complaint
+        if harness := [part for part in guarded if not part.is_test]:
+            if judge != "verifier" or harness == guarded or not self._runs_alike_with_old(harness):
+                return complaint
+            self._guarded = [part for part in guarded if part.is_test]
         if loss:
             is_acceptable = judge == "verifier" and self._only_deletes(lost, runs)
         else:
@@ -79,6 +81,13 @@ class OldTests:
                 return None
             is_acceptable = judge != "person" and self._reject_old_source(suspects, runs, unloaded_too=True)
         return complaint._replace(expectations=self._diff()) if is_acceptable else complaint
+
+    def _runs_alike_with_old(self, harness: Sequence[TestPart]) -> bool:
+        """Whether the work's tests end just the same under the base's harness, whose change then hides nothing."""
+        candidate = self._candidate
+        commit = candidate.commit_of(candidate.tree, {part.path: part.with_old for part in harness})
+        again = candidate.checker.run(commit, candidate.order.checks, Stage.BASE_TESTS)
+        return [(run.exit_code, run.tests) for run in again] == [(run.exit_code, run.tests) for run in candidate.runs]
 
     def _diff(self) -> str:
         objects, tree = self._candidate.objects, self._candidate.tree
