@@ -54,6 +54,7 @@ bench: $(UV)
 	$(RUN) --with ralphify python benchmarks/overhead.py
 	$(RUN) python benchmarks/breakdown.py
 	$(RUN) python benchmarks/kept.py
+	$(RUN) python benchmarks/warm.py
 	$(RUN) python benchmarks/scale.py
 	$(RUN) python benchmarks/merging.py
 	$(RUN) python benchmarks/sweep.py

@@ -12,7 +12,7 @@ PROMPT_FILE = "prompt.md"
 
 def prepare(order: Order, place: Place, pool: WorkspacePool, halt: Callable[[], bool]) -> str:
     """Ready the place, and return the prompt."""
-    pool.secrets.read_all()
+    pool.secrets.read_copies()
     prompt, attachments = prompt_for(order, place.result_file)
     folder = pool.attempt_folder(order.id)
     folder.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from treadle import patterns
 from treadle.git.repo import Repo
+from treadle.git.worktree import Worktree
 from treadle.process.secrets import Mask, is_placeholder, secrets_in
 from treadle.text import tail_of
 from treadle.workspace.copies import variables_in
@@ -41,10 +42,13 @@ class CheckoutSecrets:
     def read_all(self) -> None:
         """Read the `.env` files, and the ignored files whose names tell of keys or settings."""
         git, is_litter = self._repo.git, patterns.matcher((*LITTER, "/.treadle/"))
-        records = git.records("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
-        own = [(r[0], r[3:]) for r in records if r[0] in "?!" and not (is_litter(r[3:]) or BUILT.search(r[3:]))]
-        files = ((mark, file) for mark, path in own for file in islice(self._files_at(path, is_litter), _MOST_FILES))
-        self._read([*self._copy, *(file for mark, file in files if _may_hold_secrets(file, is_ignored=mark == "!"))])
+        others = git.records("ls-files", "-z", "--others", "--directory")
+        own = (path for path in others if not (is_litter(path) or BUILT.search(path)))
+        files = (file for path in own for file in islice(self._files_at(path, is_litter), _MOST_FILES))
+        telling = [file for file in files if _may_hold_secrets(file)]
+        # Any other that git does not ignore may be work that is still to be committed.
+        ignored = Worktree(git).ignored([file for file in telling if not _is_env(file)])
+        self._read([*self._copy, *filter(_is_env, telling), *ignored])
 
     def _files_at(self, path: str, is_litter: Callable[[str], bool]) -> Iterator[str]:
         if not path.endswith("/"):
@@ -64,13 +68,14 @@ class CheckoutSecrets:
             self._stamps |= stamps
 
 
-def _may_hold_secrets(path: str, *, is_ignored: bool) -> bool:
-    """A file that git does not ignore may be work that is still to be committed."""
+def _may_hold_secrets(path: str) -> bool:
     name = os.path.basename(path).lower()
-    if any(word in name for word in _EXAMPLES):
-        return False
-    is_env = name.startswith(".env") or name.endswith(".env")
-    return is_env or (is_ignored and (name.endswith("rc") or any(word in path.lower() for word in _TELLING)))
+    is_telling = name.endswith("rc") or any(word in path.lower() for word in _TELLING)
+    return is_telling and not any(word in name for word in _EXAMPLES)
+
+
+def _is_env(path: str) -> bool:
+    return os.path.basename(path).startswith(".env") or path.endswith(".env")
 
 
 def may_hold_keys(path: Path, shown_as: str) -> bool:

@@ -98,15 +98,15 @@ class Setup:
     def lend(self, to: str) -> None:
         """Have the next checkout undo all that happens from now on, also to the leftovers of checks."""
         if not self._state.lent_to:
-            life = self._lives()
-            self._warm.save({path: state for path, state in self._survey().listing.items() if life(path) != Life.NONE})
+            life, listing = self._lives(), self._survey(self._tree.untracked()).listing
+            self._warm.save({path: state for path, state in listing.items() if life(path) != Life.NONE})
             self._remember(lent_to=to)
 
     def swap_files(self, commit: str, head: str | None = None, *, afresh: bool = False) -> None:
         """Check out a commit, with what `setup` has made. `afresh` spares only the leftovers that are always safe."""
         self._tree.reset(commit, [*leftovers.spared(self._named), *map(patterns.exactly, self.made)], head)
         self._home.unfurnish()
-        state, life, found = self._state, self._lives(), self._survey()
+        state, life, found = self._state, self._lives(), self._survey(self._tree.untracked(at_reset=True))
         # The agent may have had good reason, such as code to generate anew. Then `setup` will do the same.
         if state.lent_to == "agent" and state.made and self._has_edited_what_was_made(found, life):
             self._remember(inputs="changed by the agent")
@@ -180,10 +180,10 @@ class Setup:
         paths = (path for path in (*status.untracked, *status.ignored) if path not in known and path.isprintable())
         return tuple(path for path in paths if "__pycache__" not in path and not path.endswith(".pyc"))
 
-    def _survey(self, roots: Sequence[str] | None = None) -> Found:
-        """List the home folder, and these roots of the workspace or else all that git does not track."""
+    def _survey(self, roots: Sequence[str]) -> Found:
+        """List the home folder, and these roots of the workspace."""
         since = self._restored.stat().st_mtime_ns if self._restored.exists() else 0
-        places = [_HOME, *(_WORK + root for root in (self._tree.untracked() if roots is None else roots))]
+        places = [_HOME, *(_WORK + root for root in roots)]
         found = survey(self._slot, places, since)
         copied = {_WORK + path for path in self._pool.copy}
         for path in copied:

@@ -36,6 +36,7 @@ class Tree:
         self._recorded: list[str] = []
         self._current: str | None = None
         self._intact = False
+        self._spared: list[str] = []
 
     def disturbed(self) -> None:
         """Note that something is about to run here, and may change the files."""
@@ -91,10 +92,16 @@ class Tree:
             self.files.git.run("update-index", "--cacheinfo", SUBMODULE, commit, path)
         return (self.files.record(present, deleted) if present or deleted or moved else None), forbidden
 
-    def untracked(self) -> list[str]:
-        """The outermost files and folders that no commit has, ignored or not."""
-        own = self.files.git.records("ls-files", "-z", "--others", "--directory")
-        return [*own, *(f"{path}/{inner}" for path, tree in self._submodules.items() for inner in tree.untracked())]
+    def untracked(self, *, at_reset: bool = False) -> list[str]:
+        """The outermost files and folders that no commit has, ignored or not. `at_reset`: as the last one met them."""
+        inner = ((path, tree.untracked(at_reset=at_reset)) for path, tree in self._submodules.items())
+        return [
+            *(self._spared if at_reset else self._others()),
+            *(f"{path}/{p}" for path, found in inner for p in found),
+        ]
+
+    def _others(self) -> list[str]:
+        return self.files.git.records("ls-files", "-z", "--others", "--directory")
 
     def _set(self, commit: str, spare: Sequence[str], head: str, *, as_it_is: bool = False) -> None:
         # Git may have stored other bytes than these, such as other line ends. Checks must see what a clone would.
@@ -106,7 +113,9 @@ class Tree:
         self.files.set_head(head)
         if commit != head:
             self.files.reset(commit)
-        self.files.clean(spare)
+        if others := self._others():
+            self.files.clean(spare)
+        self._spared = others
 
     def _attributes_changed(self) -> bool:
         now, copy = self.files.conversions, self._control / "attributes"

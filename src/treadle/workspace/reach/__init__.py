@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -56,6 +56,7 @@ class Reach:
         self._worktrees = worktrees
         self._only_grants = only_grants
         self._state_of = cache(lambda agent: clients.state_of(agent, self.home, repo.root))
+        self._way_to_tool = cache(way_to)
         self._needs_of = cache(self._agents_needs)
 
     def prepare(self, who: Who, home: OwnHome, around: Rules, own: Rules, more: Sequence[Path] = ()) -> Rules:
@@ -68,9 +69,10 @@ class Reach:
         rules = self._closed(who, but=[*exposed, *opened]) | dict(around)
         hide = theirs.find(map(str, self._named(loop.hide))) if who != "own setup" else []
         readable, writable = self._granted(who)
-        readable, writable = ([p for p in paths if not is_under(p.resolve(), hide)] for paths in (readable, writable))
+        if hide:
+            readable, writable = ([p for p in each if not is_under(p.resolve(), hide)] for each in (readable, writable))
         downloads = theirs.existing(str(theirs.theirs(one.cache)) for one in caches.BORROWED)
-        _open(rules, [*readable, *downloads], "read")
+        _open(rules, [*readable, *downloads], "read", self._way_to_tool)
         _open(rules, writable, "write")
         rules = _without(rules, hide) | dict.fromkeys(hide, "hidden")
         _open(rules, exposed, "read")
@@ -260,10 +262,12 @@ class Reach:
         return os.path.normpath(self._repo.root / self.home.expand(path))
 
 
-def _open(rules: dict[Path, Access], paths: Iterable[Path], access: Access) -> None:
+def _open(
+    rules: dict[Path, Access], paths: Iterable[Path], access: Access, way: Callable[[Path], list[Path]] = way_to
+) -> None:
     """Give access to these paths, and show the links on the way to them. None loses any."""
     for path in paths:
-        *links, real = way_to(path)
+        *links, real = way(path)
         rules.update((link, "read") for link in links if access_to(link, rules) == "hidden")
         if (access == "write" or access_to(real, rules) == "hidden") and os.path.exists(real):
             rules[real] = access
