@@ -72,6 +72,10 @@ def asked(sample, files):
             | {"web/package.json": '{"scripts": {"lint": "oxlint"}}'},
             ["oxlint"],
         ),
+        (
+            {"scripts/lint.sh": "mypy app", ".pre-commit-config.yaml": "repos: [{hooks: [{id: mypy}, {id: black}]}]"},
+            ["mypy app", "black --check ."],
+        ),
         ({".gitlab-ci.yml": ".a: &a {script: [cargo fmt, cargo publish]}\nb: {<<: *a}\n"}, ["cargo fmt --check"]),
         ({".circleci/config.yml": "jobs: {a: {steps: [checkout, {run: {command: go vet ./...}}]}}"}, ["go vet ./..."]),
         ({CI: "jobs: [", ".gitlab-ci.yml": "- 1", ".circleci/config.yml": "jobs: {a: {docker: x, steps: 3}}"}, []),

@@ -46,11 +46,14 @@ def asked_for(package: Package, jobs: Sequence[Job], taken: Sequence[Way]) -> li
     for job in jobs:
         for command, call in _calls(root, job.scripts):
             found.setdefault((command.folder, call.name, *call.arguments), (job.file, command, call))
-    for folder in dict.fromkeys([package.folder, *(way.folder for way in taken)]):
+    for folder in dict.fromkeys([*(way.folder for way in taken), package.folder]):
         for file, script in _usual(root.at(folder)):
-            known = {key[:2] for key in found}
+            known = {(key[0], key[1]) for key in found}
             for command, call in _calls(root, [script]):
-                if (command.folder, call.name) not in known:
+                is_known = any(
+                    name == call.name and (at == command.folder or call.home == "python") for at, name in known
+                )
+                if not is_known:
                     found.setdefault((command.folder, call.name, *call.arguments), (file, command, call))
     within = posixpath.join(package.folder, "")
     asked = [
@@ -67,6 +70,10 @@ def _usual(package: Package) -> Iterator[tuple[str, Script]]:
     for file, runner, names in (("package.json", "npm run", scripts), ("Makefile", "make", targets)):
         for name in dict.fromkeys(name for usual in _USUAL for name in sorted(fnmatch.filter(names, usual), key=len)):
             yield posixpath.join(package.folder, file), Script(f"{runner} {shlex.quote(name)}", package.folder, {})
+    for path in package.matching(r"(scripts?|bin)/(lint|check)(\.sh)?"):
+        yield posixpath.join(package.folder, path), Script(path, package.folder, {})
+    if not package.folder:
+        yield ".pre-commit-config.yaml", Script("pre-commit run", "", {})
 
 
 def _unknown(root: Package, job: Job, within: str) -> Iterator[Asked]:
