@@ -125,7 +125,10 @@ def test_a_task_has_a_metric_of_its_own_and_must_reach_its_target(sample):
 
 @pytest.mark.slow
 def test_a_field_that_is_only_called_metric_is_never_run(sample):
-    rows = [{"id": "a", "title": "A", "metric": "exit 1"}, {"id": "b", "title": "B", "metric": {"command": BENCH}}]
+    rows = [
+        {"id": "a", "title": "A", "metric": "exit 1"},
+        {"id": "b", "title": "B", "metric": {"command": BENCH, "target": None}},
+    ]
     sample.commit({"tasks.json": json.dumps(rows), **FILES})
     sample.loop(tasks="tasks.json", agent=sample.agent('touch "$TREADLE_TASK"'), check="true", limits=ONCE)
     sample.treadle("run", code=3)
@@ -139,6 +142,7 @@ def test_a_field_that_is_only_called_metric_is_never_run(sample):
         ({"metric": {"command": "x", "target": "nan"}}, "write a number"),
         ({"metric": {"comand": "x"}}, "Did you mean"),
         ({"metric": {"better": "lower"}}, "has no command"),
+        ({"metric": "x\0"}, "a command that prints a number"),
         ({"metric": ["x"]}, "a command that prints a number"),
         ({"ratchet": [{"command": "x", "target": 1}]}, "`ratchet` has no `target`"),
         ({"metric": "x", "edit": False}, "no change to measure"),

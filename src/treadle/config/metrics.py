@@ -17,6 +17,8 @@ def metric_from(given: Any, key: str, file: str, line: int) -> Metric:
         del kinds["target"]
     fields, values = given if isinstance(given, dict) else {"command": given}, {}
     for name, value in fields.items():
+        if value is None:
+            continue
         if name not in kinds:
             fix = f"{nearest(name, list(kinds))}Its keys are {', '.join(kinds)}. Put a command with a comma in quotes"
             raise TreadleError(f"`{key}` has no `{name:.80}`", fix, file=file, line=line)

@@ -10,7 +10,7 @@ Difference = Literal["better", "same", "worse"]  # same: within the noise
 
 
 class Metric(Struct, frozen=True, omit_defaults=True):
-    command: Annotated[str, Meta(pattern=r"\S", description="a command that prints a number")]
+    command: Annotated[str, Meta(pattern=r"^\s*[^\s\x00][^\x00]*$", description="a command that prints a number")]
     better: Annotated[Literal["lower", "higher"], Meta(description="lower or higher")] = "lower"
     target: Annotated[float, Meta(gt=-1e300, lt=1e300, description="a number")] | None = None
 
