@@ -110,8 +110,9 @@ def test_setup_has_the_keys_only_on_the_users_own_commits(confined):
 
 
 def test_what_setup_puts_in_the_home_folder_stays_and_what_the_agent_puts_there_goes(confined):
-    at_home({".cargo/registry/src/pad/lib.rs": "theirs"})
-    setup = "mkdir -p ~/.tool ~/.cargo/registry/src/pad; echo old | tee ~/.tool/x > ~/.cargo/registry/src/pad/lib.rs"
+    at_home({".cargo/registry/src/pad/lib.rs": "theirs", ".nuget/packages/old": "", ".nuget/settings": ""})
+    setup = "set -e; cat ~/.nuget/settings; mkdir -p ~/.tool ~/.cargo/registry/src/pad ~/.nuget/packages/new"
+    setup += "; echo old | tee ~/.tool/x > ~/.cargo/registry/src/pad/lib.rs"
     script = "cat ~/.tool/x > x; echo new | tee ~/.tool/x ~/.cargo/registry/src/pad/lib.rs ~/.mine"
     check = "grep old ~/.tool/x && grep old ~/.cargo/registry/src/pad/lib.rs && test ! -e ~/.mine"
     assert confined.one_try(script, setup=setup, check=check) == "done"

@@ -102,9 +102,10 @@ def test_a_secret_of_the_checkout_that_no_copy_names_is_never_stored(scene, name
     assert (scene.outcomes(), is_stored(scene)) == ({"a": "failed:unfit"}, False)
 
 
-def test_an_example_file_of_the_checkout_holds_no_secret(scene):
-    scene.start_with(["a"], f"cp {scene.root}/.env.example x")
-    scene.write({".env.example": f"A_KEY={KEY}"})
+@pytest.mark.parametrize("name", [".env.example", "vendor/http/auth.py", "drafts/config.json"])
+def test_an_example_a_dependency_or_uncommitted_work_holds_no_secret(scene, name):
+    scene.start_with(["a"], f"cp {scene.root}/{name} x", {".gitignore": "vendor"})
+    scene.write({name: 'HEADER_KEY="Content-Type"'})
     scene.treadle("run")
 
 

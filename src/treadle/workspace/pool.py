@@ -127,7 +127,7 @@ class WorkspacePool:
         if not self.sandbox.kind:
             return []
         if around is None:
-            around = {self.repo.common: "read"} if who == "own setup" else checkouts.view_of(self.repo)
+            around = {self.repo.common: "read"} if who == "own setup" else checkouts.view_of(self.repo, self.loop.keep)
         fixed: dict[Path, Access] = {**dict.fromkeys(self._out_of_sight, "hidden"), **own}
         fixed = {path.resolve(): access for path, access in fixed.items() if path.exists()}
         rules = self.reach.prepare(who, home, around, fixed, more)

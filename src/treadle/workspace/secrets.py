@@ -26,7 +26,21 @@ _PRIVATE_KEY = re.compile(
 )
 _TELLING = (".env", "key", "secret", "credential", "token", "auth", "account", "settings", "config", "local", ".tfvars")
 _EXAMPLES = ("example", "sample", "template", ".dist", "default", "test")
-_MOST_FILES = 2000
+_OF_SETTINGS = (
+    "",
+    ".json",
+    ".yml",
+    ".yaml",
+    ".toml",
+    ".ini",
+    ".cfg",
+    ".conf",
+    ".key",
+    ".properties",
+    ".tfvars",
+    ".txt",
+)
+_MOST_FILES = 200
 
 
 class CheckoutSecrets:
@@ -44,18 +58,23 @@ class CheckoutSecrets:
         git, is_litter = self._repo.git, patterns.matcher((*LITTER, "/.treadle/"))
         others = git.records("ls-files", "-z", "--others", "--directory")
         own = (path for path in others if not (is_litter(path) or BUILT.search(path)))
-        files = (file for path in own for file in islice(self._files_at(path, is_litter), _MOST_FILES))
+        files = (file for path in own for file in self._files_at(path, is_litter))
         telling = [file for file in files if _may_hold_secrets(file)]
         # Any other that git does not ignore may be work that is still to be committed.
         ignored = Worktree(git).ignored([file for file in telling if not _is_env(file)])
         self._read([*self._copy, *filter(_is_env, telling), *ignored])
 
-    def _files_at(self, path: str, is_litter: Callable[[str], bool]) -> Iterator[str]:
+    def _files_at(self, path: str, is_litter: Callable[[str], bool]) -> list[str]:
+        """The file, or a folder's files of settings. A large folder holds data or others' code."""
         if not path.endswith("/"):
-            yield path
-        for place, folders, names in os.walk(self._repo.root / path):
+            return [path]
+        root, found = self._repo.root, list[str]()
+        for place, folders, names in os.walk(root / path):
             folders[:] = [name for name in folders if name != ".git" and not is_litter(f"{name}/")]
-            yield from (os.path.relpath(os.path.join(place, name), self._repo.root) for name in names)
+            found += (os.path.relpath(os.path.join(place, name), root) for name in names)
+            if len(found) > _MOST_FILES:
+                return list(filter(_is_env, found))
+        return [file for file in found if _is_env(file) or os.path.splitext(file)[1] in _OF_SETTINGS]
 
     def _read(self, paths: Iterable[str]) -> None:
         stamps = {}

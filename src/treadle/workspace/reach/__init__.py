@@ -130,7 +130,7 @@ class Reach:
         if not met:
             return []
         named = self._named([*self._exposed(), *self._loop.writable])
-        rules = self._closed("check", but=named) | checkouts.view_of(self._repo)
+        rules = self._closed("check", but=named) | checkouts.view_of(self._repo, self._loop.keep)
         _open(rules, [*self._granted("check")[0], *named], "read")
         rules |= dict.fromkeys(theirs.find(map(str, self._named(self._loop.hide))), "hidden")
         # A folder that has something shown in it, such as the checkout, was not what was missed.
@@ -154,7 +154,7 @@ class Reach:
 
     def writable(self) -> list[Path]:
         """The folders outside the workspace that installs and tests need, where only a client's sandbox is in force."""
-        found = self.home.existing(map(str, map(self.home.theirs, caches.OWN)))
+        found = self.home.existing(map(str, map(self.home.theirs, (".npm", *caches.SHARED, *caches.LASTING))))
         opened = self._named(self._loop.writable, make=True)
         return list(filter(Path.is_dir, [*self.home.find(["$XDG_CACHE_HOME/"]), *found, *opened]))
 

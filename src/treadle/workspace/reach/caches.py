@@ -17,7 +17,7 @@ SHARED = (
     *_cached("ms-playwright", "Cypress", "puppeteer", "huggingface/hub", "torch/hub"),
 )
 # Builds read these in place, so each workspace has its own, and what an agent does to them is undone.
-_LASTING = (
+LASTING = (
     *(
         ".cargo/registry",
         ".cargo/git",
@@ -71,7 +71,7 @@ BORROWED = (
     *(Borrowed(cache, ("[0-9]*",)) for cache in _cached("Cypress", "node-gyp")),
     *(Borrowed(cache, ("*/*",)) for cache in _cached("puppeteer", "torch/hub", "node/corepack/v1")),
 )
-_LASTING_FOLDERS = tuple(f"{path}/" for path in (*_LASTING, MOVED_CACHES))
+_LASTING_FOLDERS = tuple(f"{path}/" for path in (*LASTING, MOVED_CACHES))
 
 
 def life_at_home(path: str) -> Life:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from treadle import patterns
 from treadle.config.user import projects_folder
 from treadle.git.command import Git
 from treadle.git.repo import Repo
@@ -23,9 +24,9 @@ _MOST_RULES = 400
 _LONGEST_SETTINGS = 2**16
 
 
-def view_of(repo: Repo) -> dict[Path, Access]:
-    """Hide the checkout, and show its tracked files, its installed dependencies and git's objects."""
-    rules: dict[Path, Access] = {repo.common: "hidden", **_tracked_view(repo.root, repo.git)}
+def view_of(repo: Repo, keep: Sequence[str] | None) -> dict[Path, Access]:
+    """Hide the checkout, and show its tracked files, its dependencies, what `keep` names, and git's objects."""
+    rules: dict[Path, Access] = {repo.common: "hidden", **_tracked_view(repo.root, repo.git, keep or ())}
     rules |= dict.fromkeys(filter(os.path.exists, (repo.common / name for name in _OF_GIT)), "read")
     return rules | dict.fromkeys(settings_with_logins(repo), "hidden")
 
@@ -56,9 +57,12 @@ def guarded_in(project: Path) -> tuple[Path, ...]:
     return project / ".git/treadle", project / hidden.FOLDER
 
 
-def _tracked_view(root: Path, git: Git) -> dict[Path, Access]:
+def _tracked_view(root: Path, git: Git, keep: Sequence[str] = ()) -> dict[Path, Access]:
     """Name what is shown in each folder that has something untracked, so that what is added later is hidden too."""
-    others = [path.rstrip("/") for path in git.records("ls-files", "-z", "--others", "--directory")]
+    is_kept = patterns.matcher(tuple(keep))
+    others = [
+        path.rstrip("/") for path in git.records("ls-files", "-z", "--others", "--directory") if not is_kept(path)
+    ]
     submodules = list(_submodules(root, git))
     private = {path for path in others if not (os.path.basename(path) in _HARMLESS or is_dependency(path))}
     private |= set(submodules)

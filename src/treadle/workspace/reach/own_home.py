@@ -25,6 +25,7 @@ _LOGINS_AMONG_CACHES = (
 )
 _CACHE_VARIABLES = ("CACHE", "CACHE_DIR", "CACHEDIR", "CACHE_FOLDER", "CONFIG_STORE_DIR", "DENO_DIR", "PRE_COMMIT_HOME")
 _SHARED = tuple(path for path in caches.SHARED if path.startswith("Library/") <= (sys.platform == "darwin"))
+_NEVER_THEIRS = {*caches.OWN, *caches.LASTING}
 _GEMS = ".local/gems"
 
 
@@ -136,8 +137,11 @@ class OwnHome:
             with suppress(OSError):
                 names = [*os.listdir(target), *(inside for inside in MOVED.values() if path == ".")]
                 for inside in (os.path.normpath(f"{path}/{name}") for name in names):
-                    if inside not in caches.OWN and self._theirs.theirs(inside).exists():
-                        self._link(inside, self._theirs.theirs(inside))
+                    if inside in _NEVER_THEIRS or not self._theirs.theirs(inside).exists():
+                        continue
+                    if any(cache.startswith(f"{inside}/") for cache in caches.LASTING):
+                        self._folders.make(inside)
+                    self._link(inside, self._theirs.theirs(inside))
 
 
 class _Folders:
