@@ -190,6 +190,11 @@ def test_the_first_way_to_try_in_each_suite(sample, monkeypatch, files, programs
         assert check in way.check and setup in way.setup
 
 
+def test_the_tests_of_a_package_with_commands_can_call_them(sample):
+    sample.write(files := {"pyproject.toml": "[project.scripts]\nshop = 'shop:main'\n", "test_a.py": ""})
+    assert suites_of(sample.root, list(files), "")[0][0].check.startswith('export PATH="$PWD/.venv/bin:$PATH" && ')
+
+
 def test_all_extras_are_tried_next_and_pdm_names_what_the_tests_need(sample):
     toml = "[project.optional-dependencies]\ntoc = []\nrepr = []\n"
     toml += "[tool.pdm.dev-dependencies]\ndev = ['pytest-cov']\ndoc = ['x']\n"

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from treadle.model.attempt import Order, Verdict
+from treadle.reports.landed import witness_name
 from treadle.reports.wording import flag_words, requirement_words
 from treadle.text import indented, listed
 
 _NEXT = {
-    "unproved": "Add a test that fails without the change and passes with it.",
+    "unproved": "Add a test that fails without the change. If none can, as with a refactoring, a person has to judge.",
     "check_failed": "Make the check pass.",
     "tests_changed": "Restore those tests. If the change is meant to alter what they expect, a person has to agree.",
     "protected": "Those files run with a person's rights, so a person has to agree.",
@@ -19,19 +20,21 @@ _NEXT = {
 
 class Answer(Struct, frozen=True):
     verdict: Verdict
-    base: str
-    files: int
     only_documents: bool = False
 
     @property
     def is_accepted(self) -> bool:
         return self.verdict.kind == "pass"
 
+    @property
+    def _proved_by(self) -> list[str]:
+        return [witness_name(name) for name in self.verdict.witnesses]
+
     def as_json(self) -> dict[str, object]:
         verdict = self.verdict
         return {
             "proof": verdict.proof,
-            "proved_by": verdict.witnesses,
+            "proved_by": self._proved_by,
             "reason": verdict.reason,
             "detail": verdict.detail or ("only documents changed" if self.only_documents else ""),
             "flags": verdict.flags,
@@ -58,7 +61,7 @@ class Answer(Struct, frozen=True):
     def evidence(self) -> Iterator[str]:
         verdict = self.verdict
         if verdict.witnesses:
-            yield f"fails without the change, and passes with it: {listed(verdict.witnesses, 5)}"
+            yield f"fails without the change, and passes with it: {listed(self._proved_by, 5)}"
         yield from (f"! {flag_words(flag.kind)}: {flag.detail}" for flag in verdict.flags)
         yield from map(requirement_words, verdict.requirements)
 
@@ -69,5 +72,5 @@ class Answer(Struct, frozen=True):
             yield f"Next: {self.what_next}"
 
 
-def answer_to(order: Order, verdict: Verdict, files: int) -> Answer:
-    return Answer(verdict, order.base, files, only_documents=not order.prove)
+def answer_to(order: Order, verdict: Verdict) -> Answer:
+    return Answer(verdict, only_documents=not order.prove)

@@ -57,4 +57,4 @@ def judge_own_work(repo: Repo, order_file: Path) -> Answer:
     remove(pool.attempt_folder(""))
     with _InnerSlot.take(pool) as slot:
         verdict = verify(order, snapshot, result, slot, lambda: False)
-    return answer_to(order, verdict, len(objects.changes(order.base, snapshot.tree)))
+    return answer_to(order, verdict)

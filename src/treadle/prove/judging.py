@@ -61,7 +61,7 @@ class Change:
             if verifier and verdict.tree:
                 console.tell("It passes the gates, and goes to the verifier ...")
                 verdict = verified(order, verdict, slot, console.tell)
-        return answer_to(order, verdict, len(self.paths))
+        return answer_to(order, verdict)
 
     def _require_conclusive(self, context: Context, order: Order, verdict: Verdict, slot: Slot) -> None:
         """Raise where a refusal says more about the check than about the change."""

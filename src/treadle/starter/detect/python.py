@@ -98,11 +98,13 @@ class _Project:
         if self._table("project") or self._table("tool", "poetry") or package.has("setup.py"):
             # An editable install follows the Python, but not what is compiled.
             is_compiled = package.matching(r".*\.pyx") or re.search(r"maturin|Extension\(", package.text(*_SETTINGS))
-            rebuild = f"{pip} --no-deps -e . && " if is_compiled else ""
+            first = f"{pip} --no-deps -e . && " if is_compiled else ""
+            has_commands = self._table("project", "scripts") or "console_scripts" in package.text(*_SETTINGS)
+            first += 'export PATH="$PWD/.venv/bin:$PATH" && ' if has_commands else ""  # the tests may call them
             # The tests may cover an optional feature, and so need its extra.
             for chosen in dict.fromkeys((",".join(extras), ",".join(self._extras or extras))):
                 itself = f".[{chosen}]" if chosen else "."
-                yield Way(rebuild + check, f"{make} && {pip} {shlex.join(['-e', itself, *wanted])}")
+                yield Way(first + check, f"{make} && {pip} {shlex.join(['-e', itself, *wanted])}")
         if uv and self._table("project"):  # an application, which need not be installable
             wanted += ["-r", "pyproject.toml", *(word for name in extras for word in ("--extra", name))]
         if "-r" in wanted:
