@@ -1,6 +1,7 @@
 """What `init` takes from a project's CI, dev container and scripts."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -13,6 +14,8 @@ from treadle.starter.detect.migrations import migrations_of
 from treadle.starter.detect.package import Package, Way
 from treadle.starter.detect.surroundings import Surroundings
 from treadle.suites.narrow import only_lints
+from treadle.workspace.reach.home import Home
+from treadle.workspace.reach.programs import Programs
 
 CI = ".github/workflows/ci.yml"
 VENV = Way(".venv/bin/python -m pytest", "make it", python=".venv/bin/python")
@@ -188,3 +191,10 @@ def test_what_passes_is_written_before_the_tests_and_stops_work_and_the_rest_is_
     assert load_loop(sample.root, "backlog").check == ("shellcheck app.sh", "make test")
     sample.treadle("run", "--max-attempts=1", code=3)
     assert sample.outcomes() == {"ugly": "failed:check_failed", "fine": "done"}
+
+
+def test_the_sandbox_shows_a_script_that_a_check_sources_before_it_is_committed(sample):
+    sample.write({"started.sh": "", "read.txt": ""})
+    programs = Programs(Home(os.environ), [sample.root])
+    programs.add_started_by(f'. "{sample.root}/started.sh" && cp . {sample.root}/read.txt')
+    assert {path.name for path in programs.needs} == {"started.sh"}

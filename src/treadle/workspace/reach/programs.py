@@ -36,7 +36,8 @@ _SCRIPT_START = 2**12
 PATH_IN_TEXT = re.compile(r"(?<![\w.+@-])(?:~|\$HOME|\$\{HOME\})?/[\w.+@/-]+")
 # A path where a shell would run it, or the script of an interpreter. A file that is only read is not a program.
 _STARTED = re.compile(
-    r"""(?m)(?:^|[;&|(`!=]|(?<![\w.-])(?:exec|env|then|else|do|command|nice|((?:ba|da|z)?sh|python[\d.]*|node|ruby|bun|tsx|jar))["']?"""
+    r"""(?m)(?:^|[;&|(`!=]|(?<![\w.-])(?:exec|env|then|else|do|command|nice|"""
+    r"""((?:ba|da|z)?sh|python[\d.]*|node|ruby|bun|tsx|jar|source|(?:^|(?<=[;&|] ))\.))["']?"""
     rf"""(?:[ \t]+-[\w-]+)*[ \t])[ \t]*(?:["'](/[^"'$\n]+)["']|["']?({PATH_IN_TEXT.pattern}))"""
 )
 
