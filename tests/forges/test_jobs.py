@@ -1,12 +1,10 @@
 """Each step in a fresh clone, as jobs of CI take them. The forge is the only memory, and no call is paid for twice."""
 
 import os
-import signal
 
 import pytest
 from agents.replays import replay, stand_in
 from support.gitea import MAINTAINER, STRANGER
-from support.sample import wait_for
 from support.team import AGENT, CONTRACT, next_second
 
 from treadle.errors import TreadleError
@@ -92,12 +90,7 @@ def test_a_job_that_is_killed_uses_an_attempt_and_an_edit_starts_the_count_again
     team, sample = on_github, on_github.sample
     team.start("await go\n" + AGENT, limits={"attempts": 1})
     team.forge.file_issue("Write it", CONTRACT)
-    team.fresh_clone()
-    run = sample.spawn("run")
-    wait_for(sample.calls)
-    os.killpg(run.pid, signal.SIGKILL)
-    run.communicate()
-    wait_for(lambda: not sample.survivors())
+    team.killed_job(sample.calls)
     (sample.notes / "go").touch()
     team.job()
     assert (team.states(), sample.calls()) == ({"1": "failed:timeout"}, ["1"])
@@ -107,12 +100,13 @@ def test_a_job_that_is_killed_uses_an_attempt_and_an_edit_starts_the_count_again
     assert team.states() == {"1": "in_review"}
 
 
-def test_work_that_never_reaches_its_reviewer_is_not_paid_for_ever(on_github):
-    on_github.start(reviewer=on_github.sample.agent("exit 1", "reviewer"), limits={"calls": 1, "attempts": 2})
+def test_work_reaches_its_verifier_and_its_reviewer_in_later_jobs(on_github):
+    passes = on_github.sample.agent("""result '{"status": "pass"}'""", "judge")
+    on_github.start(verifier=passes, reviewer=passes, limits={"calls": 1})
     on_github.forge.file_issue("Write it", CONTRACT)
     for _ in range(4):
         on_github.job()
-    assert (on_github.states(), on_github.sample.roles()) == ({"1": "failed:timeout"}, ["worker"] * 2)
+    assert (on_github.states(), on_github.sample.roles()) == ({"1": "in_review"}, ["worker", "verifier", "reviewer"])
 
 
 def test_a_bad_key_uses_no_attempt(on_github):
@@ -142,7 +136,7 @@ def test_a_pull_request_that_is_forbidden_comes_with_no_second_call(on_github, s
     team.job()
     assert (team.states(), team.sample.calls()) == ({"1": "in_review", "2": "pending"}, ["1"])
     assert "Wrote the file." in forge.pulls()[0]["body"]
-    assert not team.sample.git("ls-remote", forge.push_url, "refs/treadle/*")
+    assert not team.sample.git("ls-remote", forge.push_url, "refs/treadle/*/proposals/*")
 
 
 def test_on_gitea_too_work_waits_for_a_token_that_may_propose_it(on_gitea):

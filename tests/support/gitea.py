@@ -186,9 +186,18 @@ class Repository:
     def pulls(self):
         return [
             {"branch": pull["head"]["label"], "state": "merged" if pull["merged"] else pull["state"]}
-            | {key: pull[key] for key in ("number", "title", "body")}
-            for pull in sorted(self._call("GET", "/pulls?state=all"), key=lambda pull: pull["number"])
+            | {key: pull[key] for key in ("number", "title", "body", "draft")}
+            for pull in sorted(self._all("/pulls?state=all"), key=lambda pull: pull["number"])
         ]
+
+    def mark_ready(self, number):
+        title = self._call("GET", f"/pulls/{number}")["title"]
+        self._call("PATCH", f"/pulls/{number}", {"title": title.removeprefix("WIP: ")})
+
+    def own_issues(self):
+        """Those that Treadle has opened."""
+        own = sorted(self._all(f"/issues?state=all&type=issues&created_by={BOT}"), key=lambda issue: issue["number"])
+        return [{key: issue[key] for key in ("number", "title", "body", "state")} for issue in own]
 
     def review(self, number, verdict, body="", remarks=(), by=MAINTAINER):
         event = {"changes": "REQUEST_CHANGES", "comment": "COMMENT", "approved": "APPROVED"}[verdict]
@@ -242,6 +251,10 @@ class Repository:
             runner = send("Register", {"name": "test", "token": token, "labels": ["box"]}, {})["runner"]
             self._runner = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
         return send(procedure, message, self._runner)
+
+    def _all(self, path):
+        pages = (self._call("GET", f"{path}&page={page}") for page in itertools.count(1))
+        return [item for page in itertools.takewhile(bool, pages) for item in page]
 
     def _label_id(self, name):
         if name not in self._labels:

@@ -20,7 +20,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from support.gitea import LABEL, MAINTAINER, STRANGER
 from support.openapi import Operation
-from treadle.forges.github import DEQUEUE, EDITED, ENQUEUE, QUEUE, VIEWER
+from treadle.forges.github import DEQUEUE, DRAFT, EDITED, ENQUEUE, QUEUE, READY, VIEWER
 
 BOT = "github-actions[bot]"
 _REPO = "/repos/{owner}/{repo}"
@@ -133,6 +133,7 @@ class Repository:
         self._runs, self._checks, self._contexts = [], [], []
         self.kind, self.me, self.merge_methods = "job", BOT, []
         self.may_open_pulls, self.may_read_actions, self.squash_keeps_the_text = True, True, True
+        self.has_drafts = True
         self.queue, self.rules = None, {}  # a list, where the base has a merge queue; and by branch
         sample.git("init", "-q", "--bare", "-b", "main", self.push_url)
         sample.git("remote", "add", "origin", f"{self.url}.git")
@@ -215,6 +216,7 @@ class Repository:
         return [
             {"branch": issue["_head"], "state": "merged" if issue.get("_merged") else issue["state"]}
             | {key: issue[key] for key in ("number", "title", "body")}
+            | {"draft": issue.get("draft", False)}
             for issue in self._issues.values()
             if "_head" in issue
         ]
@@ -223,6 +225,14 @@ class Repository:
         number = self.file_issue(title, body, by, ())
         self._change(number, _head=branch, _base=base, _fork=fork, _sha="0" * 40, pull_request={})
         return number
+
+    def mark_ready(self, number):
+        self._change(number, draft=False)
+
+    def own_issues(self):
+        """Those that Treadle has opened."""
+        own = (i for i in self._issues.values() if "_head" not in i and (i["body"] or "").startswith("<!--"))
+        return [{key: issue[key] for key in ("number", "title", "body", "state")} for issue in own]
 
     def review(self, number, verdict, body="", remarks=(), by=MAINTAINER):
         state = {"changes": "CHANGES_REQUESTED", "comment": "COMMENTED", "approved": "APPROVED"}[verdict]
@@ -291,6 +301,9 @@ class Repository:
             assert variables["head"] == self._pull(number)["head"]["sha"]
             self.queue.append(number)
             return {"enqueuePullRequest": {"clientMutationId": None}}
+        if query in (READY, DRAFT):
+            self._change(int(variables["id"].removeprefix("PR_")), draft=query == DRAFT)
+            return {re.search(r"\{ (\w+)", query)[1]: {"clientMutationId": None}}
         assert query == EDITED
         return {"repository": {"issue": {"lastEditedAt": self._issues[variables["number"]]["_edited"]}}}
 
@@ -312,6 +325,7 @@ class Repository:
             "html_url": f"{self.url}/pull/{number}",
             "head": {"ref": issue["_head"], "sha": issue["_sha"], "repo": {"id": 2 if issue["_fork"] else 1}},
             "base": {"ref": issue["_base"], "repo": {"id": 1}},
+            "draft": issue.get("draft", False),
             "merged_at": issue.get("_merged_at"),
             "merge_commit_sha": issue.get("_merged"),
         }
@@ -333,8 +347,9 @@ class Repository:
         return 200, {"permission": "admin" if username == MAINTAINER else "read"}
 
     @_route("GET", _REPO + "/issues")
-    def _list_issues(self, body, state, labels, **_):
-        found = (i for i in reversed(self._issues.values()) if i["state"] == state and {"name": labels} in i["labels"])
+    def _list_issues(self, body, state, labels=None, creator=None, **_):
+        found = (i for i in reversed(self._issues.values()) if i["state"] == state)
+        found = (i for i in found if {"name": labels} in i["labels"] or i["user"]["login"] == creator)
         return 200, [_public(i) | {"issue_dependencies_summary": {"blocked_by": len(i["_blockers"])}} for i in found]
 
     @_route("GET", _REPO + "/issues/{issue_number}/dependencies/blocked_by")
@@ -357,6 +372,10 @@ class Repository:
     def _issue(self, body, issue_number, **_):
         issue = self._issues.get(issue_number)
         return (200, _public(issue)) if issue else (404, {"message": "Not Found"})
+
+    @_route("POST", _REPO + "/issues")
+    def _add_issue(self, body, **_):
+        return 201, _public(self._issues[self.file_issue(body["title"], body["body"], self.me, ())])
 
     @_route("PATCH", _REPO + "/issues/{issue_number}")
     def _edit_issue(self, body, issue_number, **_):
@@ -402,7 +421,11 @@ class Repository:
             return 403, {"message": "GitHub Actions is not permitted to create or approve pull requests."}
         if not self._git("rev-parse", "-q", "--verify", body["head"], check=False):
             return 422, {"message": "Validation Failed"}
-        return 201, self._pull(self.open_pull(body["head"], body["title"], body["body"], self.me, base=body["base"]))
+        if body.get("draft") and not self.has_drafts:
+            return 422, {"message": "Draft pull requests are not supported in this repository."}
+        number = self.open_pull(body["head"], body["title"], body["body"], self.me, base=body["base"])
+        self._change(number, draft=body.get("draft", False))
+        return 201, self._pull(number)
 
     @_route("GET", _REPO + "/pulls/{pull_number}")
     def _get_pull(self, body, pull_number, **_):

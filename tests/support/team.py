@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import signal
+import subprocess
 import time
 
+from support.sample import wait_for
 from treadle.engine.run import Runner
 from treadle.project.context import Project
 
@@ -62,9 +65,9 @@ class Team:
         self.sample.git("fetch", "-q", self.forge.push_url, branch)
         return self.sample.show(path, "FETCH_HEAD")
 
-    def run(self, **options):
+    def run(self, clock=None, **options):
         """In this process, which is quicker. Returns why the run stopped."""
-        return Runner(Project(self.sample.root).open(), **options).run()
+        return Runner(Project(self.sample.root, clock=clock).open(), **options).run()
 
     def ledger(self):
         return Project(self.sample.root).ledger("work")
@@ -78,13 +81,31 @@ class Team:
         settings = (sample.root / ".git/config").read_bytes()
         shutil.rmtree(sample.root)
         shutil.rmtree(os.path.expanduser("~/cache/treadle"), ignore_errors=True)
-        sample.git("clone", "-q", self.forge.push_url, str(sample.root), cwd=sample.folder)
+        shutil.rmtree(os.path.expanduser("~/.local"), ignore_errors=True)
+        sample.git("clone", "-q", "--no-local", self.forge.push_url, str(sample.root), cwd=sample.folder)
         (sample.root / ".git/config").write_bytes(settings)
         os.environ["CI"] = "true"
 
-    def job(self):
+    def job(self, once=True, clock=None):
         self.fresh_clone()
-        return self.run(once=True)
+        return self.run(clock, once=once)
+
+    def killed_job(self, when, *args):
+        """A job whose machine is lost once `when` is true."""
+        self.fresh_clone()
+        run = self.sample.spawn("run", *args)
+        wait_for(when)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.communicate()
+        wait_for(lambda: not self.sample.survivors())
+
+    def all_that_is_pushed(self):
+        """The content of every object that can be fetched from the forge."""
+        mirror = self.sample.folder / "mirror.git"
+        shutil.rmtree(mirror, ignore_errors=True)
+        self.sample.git("clone", "-q", "--mirror", "--no-local", self.forge.push_url, str(mirror))
+        argv = ["git", "-C", mirror, "cat-file", "--batch", "--batch-all-objects"]
+        return subprocess.run(argv, capture_output=True, check=True).stdout.decode(errors="replace")
 
     def lose_ledger(self):
         """As on a fresh CI runner."""

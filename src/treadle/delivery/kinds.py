@@ -58,6 +58,13 @@ class Delivery(ABC):
     def refresh(self) -> None:
         """Look at the world before a task is chosen. Called often: about once a second while a worker is idle."""
 
+    def checkpoint(self, *, before_a_call: bool) -> None:
+        """Save the ledger where it would not outlive this machine. No call may start that could not be noted."""
+
+    def to_draft(self) -> list[TaskRecord]:
+        """The held work that is to be shown to a person as a draft."""
+        return []
+
     def first(self) -> list[str]:
         """The ids of tasks that go before all others, if they can start."""
         return []

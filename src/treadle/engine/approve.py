@@ -63,6 +63,19 @@ def approve(context: Context, task: str, note: str = "") -> None:
         follow_decision(context.ledger, task)
 
 
+def offer_as_draft(context: Context, task: str) -> None:
+    """Take held work the way of an approval, without the decision. Its delivery knows that it is to be a draft."""
+    with landing_lock(context) as queue, ExitStack() as stack:
+        record = context.ledger.tasks[task]
+        if _awaits_review(context, record):
+            history = replace(record.history, phase="review", approved=record.history.work)
+            context.ledger.transitions.requeue(
+                record, "passed", "it goes to the reviewer, and then to a draft", history
+            )
+        else:
+            land_held_work(queue, record, "", Slots(context, stack), as_draft=True)
+
+
 def _awaits_review(context: Context, record: TaskRecord) -> bool:
     """Whether the work was held, or set aside, before the reviewer had its turn."""
     attempts = context.ledger.attempts.of_task(record.task.id)

@@ -13,6 +13,7 @@ from treadle.ledger.facts import Fact
 from treadle.model.attempt import Order, Work
 from treadle.model.task import Task, TaskRecord
 from treadle.project.context import Context
+from treadle.sources.base import is_on_forge
 from treadle.stack.dropped import ask_if_dropped
 from treadle.text import listed
 
@@ -51,6 +52,13 @@ class Chooser:
         for warning in self.lister.refresh(delivery):
             context.ledger.journal.add("warning", warning)
         delivery.tracker.refresh()
+        if (context.loop.deliver == "pr" or is_on_forge(context.source)) and not (
+            delivery.previewing or delivery.here or self._stopping()
+        ):
+            from treadle.engine.on_the_forge import carry_out
+
+            if carry_out(delivery):
+                return Settled()
         candidates = self.ready.candidates(beside, only, delivery.first())
         record = next((record for record in candidates if not delivery.needs_no_agent(record)), None)
         if record and ask_if_dropped(context.ledger, record):

@@ -32,7 +32,7 @@ def finish_as_judged(context: Context, record: TaskRecord, note: str, event: str
         context.ledger.transitions.finish(record, "approved", event, by="person", proof="judged")
 
 
-def land_held_work(queue: Queue, record: TaskRecord, note: str, slots: Slots) -> None:
+def land_held_work(queue: Queue, record: TaskRecord, note: str, slots: Slots, *, as_draft: bool = False) -> None:
     context, (delivery, target) = queue.context, destination(queue, record, slots)
     record = context.ledger.tasks[record.task.id]  # bringing the base in may have set its earlier work aside
     _require_earlier_work(context, record)
@@ -51,12 +51,26 @@ def land_held_work(queue: Queue, record: TaskRecord, note: str, slots: Slots) ->
             f"the work of `{record.task.id}` is no longer wanted: {why}", f"use `treadle reject {record.task.id}`"
         )
     verdict = delivery.land(queue, order, work, None, slots.spare(), note)
-    if verdict.kind == "unchanged":
+    if as_draft and verdict.kind != "pass":
+        _after_a_failed_draft(context, record, verdict)
+    elif verdict.kind == "unchanged":
         finish_as_judged(context, record, note, "its work is on the branch already")
     elif verdict.kind != "pass":
         _send_back(
             context, replace(record, history=replace(record.history, verification=order.verification)), note, verdict
         )
+
+
+def _after_a_failed_draft(context: Context, record: TaskRecord, verdict: Verdict) -> None:
+    """No person has spoken, so the task's failures still count, and this is one more."""
+    transitions, was = context.ledger.transitions, record.history
+    history = replace(was, failures=was.failures + 1, feedback=f"{verdict.reason}: {verdict.detail}", phase="work")
+    if verdict.kind != "fail":
+        transitions.ask(record, verdict.reason or "no_change", verdict.detail)
+    elif history.failures >= context.loop.limits.attempts:
+        transitions.fail(record, verdict.reason, verdict.detail, history)
+    else:
+        transitions.requeue(record, "retry", gist(history.feedback), history, verdict.reason, verdict.detail)
 
 
 def _without_objections(context: Context, order: Order, work: Work) -> tuple[Order, Work]:

@@ -64,9 +64,11 @@ class TaskFlow:
 
         prompt = prepare(order, place, self.context.pool, self.delivery.halt)
         warn = partial(self.context.ledger.journal.add, "warning", task=order.task.id)
+        self.delivery.checkpoint(before_a_call=True)
         work = self.budget.as_halted(run_agent(order, prompt, place, slot, watcher, warn))
         records.save_work(self.context, order, work)
         place.release()
+        self.delivery.checkpoint(before_a_call=False)
         return work
 
     def conclude(self, order: Order, work: Work, slot: "Slot", judged: Outcome | None = None) -> None:

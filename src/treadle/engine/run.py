@@ -42,7 +42,13 @@ class Runner:
             self.protection = Sandbox(None, "herdr's agent runs outside any").describe()
         if (executor := context.loop.executor) and not here:
             self.protection = f"attempts go to the workers of {executor.temporal}, queue {executor.queue}"
-        self.warnings = [*Quota(context).warnings(), *sync(context, to_run=True)]
+        self.warnings = Quota(context).warnings()
+        self._proposes = context.loop.edit and context.loop.deliver == "pr" and not here
+        if self._proposes:
+            from treadle.engine.on_the_forge import take_over_from_the_last_job
+
+            self.warnings += take_over_from_the_last_job(context)
+        self.warnings += sync(context, to_run=True)
         self.context = context
         self.control = StopControl(context.ledger)
         self.run_id = 0
@@ -84,6 +90,14 @@ class Runner:
 
     def run(self, on_pulse: Callable[[], None] = lambda: None) -> str:
         """Work until the run ends, and say why it did. Raises the error that ended it."""
+        if not self._proposes:
+            return self._run(on_pulse)
+        from treadle.engine.on_the_forge import saving_for_the_next_job
+
+        with saving_for_the_next_job(self.context):
+            return self._run(on_pulse)
+
+    def _run(self, on_pulse: Callable[[], None]) -> str:
         context, ledger, control = self.context, self.context.ledger, self.control
         with context.project.lock(context.loop.name, "run"), ExitStack() as stack:
             self._refuse_open_prompt()

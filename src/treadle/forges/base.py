@@ -134,6 +134,9 @@ class Forge(Protocol):
     def issue(self, number: int) -> Issue | None:
         """Read an issue. Also a pull request, since they share their numbers. None if it is deleted or moved."""
 
+    def open_issue(self, title: str, body: str, is_it: Callable[[Issue], bool]) -> Issue:
+        """Open an issue, unless one that we have open `is_it`."""
+
     def close_issue(self, number: int) -> None: ...
 
     def past(self, issue: Issue) -> IssueHistory: ...
@@ -163,8 +166,11 @@ class Forge(Protocol):
 
     def pull(self, number: int) -> Pull: ...
 
-    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
-        """Open a pull request. Never makes two, even if the reply is lost."""
+    def open_pull(self, branch: str, base: str, title: str, body: str, *, draft: bool = False) -> Pull:
+        """Open a pull request. Never makes two, even if the reply is lost. Not every plan has a `draft`."""
+
+    def set_draft(self, pull: Pull, draft: bool) -> str:
+        """Make it a draft, or ready. Returns the forge's reason if it refuses."""
 
     def describe_pull(self, number: int, body: str) -> None: ...
 

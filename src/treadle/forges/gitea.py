@@ -35,6 +35,7 @@ _ENDS: dict[str, End] = {
 # Actions reports a cancelled job as a failure, and older versions a skipped one as a success.
 _UNRUN: dict[str, End] = {"Has been cancelled": "pending", "Has been skipped": "skipped"}
 _JOB = re.compile(r"/actions/runs/(\d+)/jobs/\d+$")
+_DRAFT = "WIP: "  # a title that begins so makes a draft
 _LABEL_ADDED = "1"
 
 
@@ -90,6 +91,7 @@ class _Branch(Struct):
 
 class Gitea(RestForge):
     job_account = "gitea-actions"
+    _by_author = "created_by"
     _dependencies = "dependencies"
     _latest_first = MappingProxyType({"sort": "recentupdate"})
 
@@ -113,6 +115,15 @@ class Gitea(RestForge):
         # The list cannot be narrowed to a branch, and may be very long.
         pulls = {pull.number: pull for pull in chain(self.pulls(branch), self.ended_pulls())}.values()
         return sorted((pull for pull in pulls if pull.branch == branch), key=lambda pull: pull.number)
+
+    def open_pull(self, branch: str, base: str, title: str, body: str, *, draft: bool = False) -> Pull:
+        return self._open_pull(branch, base, _DRAFT + title if draft else title, body)
+
+    def set_draft(self, pull: Pull, draft: bool) -> str:
+        path = f"{self._repo}/pulls/{pull.number}"
+        title = self._api.get(path, wire.Pull).title.removeprefix(_DRAFT)
+        changed = self._api.read(self._api.send("PATCH", path, body={"title": _DRAFT * draft + title}), wire.Pull)
+        return "" if changed.draft == draft else "its title has another mark of a draft than Treadle knows"
 
     def reviews(self, number: int) -> list[Review]:
         path, found = f"{self._repo}/pulls/{number}/reviews", []

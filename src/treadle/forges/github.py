@@ -35,6 +35,8 @@ ENQUEUE = """mutation($id: ID!, $head: GitObjectID!) {
   enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId }
 }"""
 DEQUEUE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
+DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
 
 _ANSWERED = 200  # the status of a GraphQL reply that holds errors
 _UNKNOWN_FIELD = 400  # given to one whose errors say that the server does not know the query
@@ -100,6 +102,7 @@ class _Branch(Struct):
 
 class GitHub(RestForge):
     job_account = "github-actions[bot]"
+    _by_author = "creator"
     _dependencies = "dependencies/blocked_by"
     _latest_first = MappingProxyType({"sort": "updated", "direction": "desc"})
 
@@ -127,6 +130,24 @@ class GitHub(RestForge):
     def pulls_from(self, branch: str) -> list[Pull]:
         pulls = self._own_pulls({"state": "all", "head": f"{self.address.owner}:{branch}"})
         return sorted((pull.plain() for pull in pulls if pull.head.ref == branch), key=lambda pull: pull.number)
+
+    def open_pull(self, branch: str, base: str, title: str, body: str, *, draft: bool = False) -> Pull:
+        try:
+            return self._open_pull(branch, base, title, body, draft=draft)
+        except ForgeError as error:
+            if not (draft and error.status == 422):
+                raise
+        return self._open_pull(branch, base, title, body)  # some plans have no drafts
+
+    def set_draft(self, pull: Pull, draft: bool) -> str:
+        query, name = (DRAFT, "convertPullRequestToDraft") if draft else (READY, "markPullRequestReadyForReview")
+        try:
+            self._query(query, {"id": self._queued(pull).id}, (name,), dict)
+        except ForgeError as error:
+            if error.status not in (_ANSWERED, _UNKNOWN_FIELD):
+                raise
+            return error.message
+        return ""
 
     def reviews(self, number: int) -> list[Review]:
         path = f"{self._repo}/pulls/{number}"

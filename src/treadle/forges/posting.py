@@ -32,23 +32,23 @@ class Quoter:
 
     def plain(self, text: str) -> str:
         """Quote text for a place that is not Markdown, such as a commit message."""
-        return defused(self._masked(text))
+        return defused(self.masked(text))
 
     def line(self, text: str, limit: int = 200) -> str:
-        return defused(one_line(self._masked(text), limit))
+        return defused(one_line(self.masked(text), limit))
 
     def span(self, text: str, limit: int = 200) -> str:
         return code_span(self.line(text, limit) or " ")
 
     def prose(self, text: str, limit: int = 3000) -> str:
         """A quotation whose long lines a browser wraps, as it does not those of a block."""
-        lines = defused(excerpt(self._masked(text), limit)).split("\n")
+        lines = defused(excerpt(self.masked(text), limit)).split("\n")
         return "\n".join(f"> {code_span(line.strip())}" if line.strip() else ">" for line in lines)
 
     def block(self, text: str, limit: int = 6000) -> str:
-        return fenced(defused(excerpt(self._masked(text), limit)))
+        return fenced(defused(excerpt(self.masked(text), limit)))
 
-    def _masked(self, text: str) -> str:
+    def masked(self, text: str) -> str:
         text = printable(text)  # first, since a colour code may split a secret
         for mask in self._masks:
             text = mask.text(text)

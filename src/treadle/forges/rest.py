@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar
@@ -24,6 +24,7 @@ _NO_COMMENT = 2**53 - 1
 class RestForge(ABC):
     _dependencies: str  # the path, under an issue, of those that block it
     _latest_first: Query
+    _by_author: str  # the name of that filter on issues
 
     def __init__(
         self, address: Address, clock: Clock, tokens: list[str], token_fix: str, headers: dict[str, str]
@@ -77,6 +78,15 @@ class RestForge(ABC):
             raise
         return issue if issue.number == number else None
 
+    def open_issue(self, title: str, body: str, is_it: Callable[[Issue], bool]) -> Issue:
+        def made() -> wire.Issue | None:
+            listed = self._all(f"{self._repo}/issues", list[wire.Issue], {"state": "open", self._by_author: self.me()})
+            return next((item for item in listed if wire.login(item.user) == self.me() and is_it(item.plain())), None)
+
+        return (
+            made() or self._api.create(f"{self._repo}/issues", {"title": title, "body": body}, wire.Issue, made)
+        ).plain()
+
     def close_issue(self, number: int) -> None:
         self._api.send("PATCH", f"{self._repo}/issues/{number}", body={"state": "closed"})
 
@@ -117,11 +127,11 @@ class RestForge(ABC):
     def pull(self, number: int) -> Pull:
         return self._api.get(f"{self._repo}/pulls/{number}", wire.Pull).plain()
 
-    def open_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
+    def _open_pull(self, branch: str, base: str, title: str, body: str, **more: object) -> Pull:
         def made() -> wire.Pull | None:
             return next((pull for pull in self._own_pulls({"state": "open"}) if pull.head.ref == branch), None)
 
-        wanted = {"head": branch, "base": base, "title": title, "body": body}
+        wanted = {"head": branch, "base": base, "title": title, "body": body, **more}
         return self._api.create(f"{self._repo}/pulls", wanted, wire.Pull, made).plain()
 
     def describe_pull(self, number: int, body: str) -> None:

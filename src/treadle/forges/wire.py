@@ -93,6 +93,7 @@ class Pull(Struct):
     state: str
     head: Side
     base: Side
+    title: str = ""
     body: str | None = None
     user: User | None = None
     draft: bool = False

@@ -132,6 +132,10 @@ class Objects:
         lines = [f"tree {self.tree_of(tree)}", *above, f"author {who}", f"committer {who}", "", message, ""]
         return self._store.write("commit", "\n".join(lines).encode(errors="replace"))
 
+    def write_commit(self, content: bytes) -> str:
+        """Make a commit again from the bytes that `read` gave for it."""
+        return self._store.write("commit", content)
+
     def merge(self, ours: str, theirs: str) -> Merged:
         merged = self._git.try_run("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
         if merged.exit_code not in (0, 1) or not merged.stdout:

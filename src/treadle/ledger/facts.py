@@ -49,6 +49,10 @@ class Fact(StrEnum):
     OPEN_PULLS = "pulls"
     ENDED_PULL = "pull"  # of a task
     ISSUE_THREAD = "issue"  # of a task
+    STOP_ISSUES = "stop issues"  # by task: those that a job has opened
+    DRAFTING = "drafting"  # by task: held work on its way to a draft
+    APPROVALS = "approvals"  # by task: those given on the forge, and not yet carried out
+    CARRIED = "carried"  # what the remote has of this ledger
     SCHEDULE = "schedule"
     SCHEDULED_LOOP = "unattended"  # the loop as it was, should its file break or vanish
     PAUSE = "pause"

@@ -1,5 +1,6 @@
 """What every part of pull-request delivery works with: the forge, the remote, and the ledger's memory of both."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -12,13 +13,21 @@ from treadle.forges.posting import Quoter, notes_in, remarked
 from treadle.forges.trust import is_ours
 from treadle.git.objects import Merged
 from treadle.ledger.facts import Fact
-from treadle.model.task import Task
+from treadle.model.task import Task, TaskRecord
 from treadle.project.context import Context
 from treadle.pulls.memory import PullMarker, PullRecords
 from treadle.pulls.remote import Remote, branch_of
 from treadle.sources.issues import HELD, REVISION, Issues
 from treadle.sources.ticks import ticked
 from treadle.stack import messages
+from treadle.text import excerpt
+
+_FAILURE = 2500
+
+
+def is_a_job() -> bool:
+    """Whether this is CI, where the ledger ends with the job and nobody can type a command."""
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 class PullContext:
@@ -60,6 +69,25 @@ class PullContext:
         if context.repo.resolve(f"refs/heads/{name}"):
             context.ledger.facts.set(Fact.BASE, name)
         return name
+
+    @property
+    def carrying_ref(self) -> str:
+        return self.context.loop.kept_ref("ledger")
+
+    @property
+    def is_carried(self) -> bool:
+        """Whether this is a job whose ledger and work go on to the next."""
+        return is_a_job() and self.context.ledger.facts.has(Fact.CARRIED)
+
+    def is_approved(self, record: TaskRecord) -> bool:
+        """Whether a maintainer has approved this stop, and that is about to be carried out."""
+        stop = self.memory.stops(Fact.APPROVALS).get(record.task.id)
+        return bool(stop and stop.is_of(record))
+
+    def fit(self, failure: str) -> str:
+        """Mask and trim a failure, for a later run to read."""
+        masked = self.quote.masked(failure)
+        return masked if len(masked) <= _FAILURE + 200 else excerpt(masked, _FAILURE)  # trimmed once, it stays so
 
     def branch(self, task: str) -> str:
         return branch_of(self.context.loop, task)

@@ -10,10 +10,13 @@ from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.project.slots import Slots
+from treadle.pulls import drafts
+from treadle.pulls.carrier import Carrier
 from treadle.pulls.context import PullContext
 from treadle.pulls.publish import Publisher
 from treadle.pulls.reconciler import Reconciler
 from treadle.pulls.remote import digest
+from treadle.pulls.stop_issues import StopIssues
 from treadle.workspace.slot import Slot
 
 
@@ -23,6 +26,7 @@ class PullRequests(Delivery):
         self._pulls = PullContext(context, halt)
         self._reconciler = Reconciler(self._pulls, slots, halt)
         self._publisher = Publisher(self._pulls, halt)
+        self._stop_issues = StopIssues(self._pulls)
         self._resent: set[str] = set()
         self._may_push = False
 
@@ -40,6 +44,23 @@ class PullRequests(Delivery):
         self._reconciler.refresh()
         for record in self.context.ledger.tasks.with_reason("refused"):
             self._resend(record)
+        self._stop_issues.refresh()
+
+    def checkpoint(self, *, before_a_call: bool) -> None:
+        if self._pulls.is_carried:
+            carrier = Carrier(self._pulls)
+            (carrier.save if before_a_call else carrier.try_to_save)()
+
+    def to_draft(self) -> list[TaskRecord]:
+        def wanted() -> list[TaskRecord]:
+            held = self.context.ledger.tasks.in_state("needs_human")
+            return [record for record in held if drafts.is_to_be_drafted(self._pulls, record)]
+
+        if not (self._pulls.is_carried and wanted()):
+            return []
+        self._reconciler.forget()  # a job that was killed may have opened the draft
+        self._reconciler.refresh()
+        return wanted()
 
     def first(self) -> list[str]:
         return list(self._pulls.memory.followed())
@@ -53,7 +74,8 @@ class PullRequests(Delivery):
         if record.task.id in followed:
             return None
         running = (other.task.id for other in tasks.in_state("running"))
-        waiting = len({*followed, *running, *self._publisher.proposals.unopened}) + self._reconciler.unclaimed
+        ready = (task for task, pull in followed.items() if not pull.notes.held)  # held work holds up no other task
+        waiting = len({*ready, *running, *self._publisher.proposals.unopened}) + self._reconciler.unclaimed
         return "open_prs" if waiting >= self.context.loop.limits.open_prs else None
 
     def tip(self) -> str:
@@ -84,6 +106,7 @@ class PullRequests(Delivery):
 
     def close(self) -> bool:
         self._reconciler.refresh()
+        self._stop_issues.refresh()
         return True
 
     def _resend(self, record: TaskRecord) -> bool:

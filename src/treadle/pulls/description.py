@@ -9,10 +9,11 @@ from treadle.i18n import speaking, tr
 from treadle.model.attempt import Finding, Order, Result, Verdict, Work, by_severity
 from treadle.model.loop import as_written
 from treadle.model.task import proof_in_words
+from treadle.pulls.comment import HOW_TO_DECIDE
 from treadle.pulls.context import PullContext
-from treadle.pulls.memory import PullMarker, Rework
+from treadle.pulls.memory import PullMarker, Rework, Stop
 from treadle.reports.landed import PROOFS, last_review, witness_name
-from treadle.reports.wording import flag_words, measurement_words, tests_words, word
+from treadle.reports.wording import flag_words, measurement_words, reason_words, tests_words, word
 from treadle.text import counted, dollars
 
 # Above this line each rework adds its account, and people may edit. No quoted line can be it.
@@ -34,13 +35,16 @@ def describe(
     rework: Rework | None,
     *,
     approved: bool,
+    held: Stop | None,
 ) -> str:
     quote, result, was = pulls.quote, work.result or Result("pass"), pull and notes_in(pull.body, PullMarker)
+    tells_of_proof = verdict.proof == "proved" or verdict.untestable or not (rework or held)
     with speaking(order.loop.language):
         account = [
             "### " + tr("Reworked because {why}", why=quote.span(rework.summary)) if rework else "",
+            *(_held(pulls, held) if held else ()),
             tr("The agent's summary:") + f"\n{quote.prose(result.summary)}" if result.summary.strip() else "",
-            *(_proof(pulls, verdict) if not rework or verdict.proof == "proved" or verdict.untestable else ()),
+            *(_proof(pulls, verdict) if tells_of_proof else ()),
             _flags(pulls, verdict),
             _caveats(pulls, result),
             _verification(pulls, verdict),
@@ -51,6 +55,12 @@ def describe(
         told_already = was and was.checked == notes.checked  # by a run that died just afterwards
         parts = [earlier[: LONGEST // 2], *(() if told_already or len(earlier) > LONGEST // 2 else account), _LINE]
         return marked(notes, [*parts, *_checks(pulls, verdict, notes)])
+
+
+def _held(pulls: PullContext, stop: Stop) -> Iterator[str]:
+    yield tr("**This work was held for your decision**: {why}.", why=f"{reason_words(stop.reason)} (`{stop.reason}`)")
+    yield pulls.quote.block(stop.detail, _OUTPUT)
+    yield tr(HOW_TO_DECIDE)
 
 
 def _checks(pulls: PullContext, verdict: Verdict, notes: PullMarker) -> Iterator[str]:

@@ -9,7 +9,7 @@ from treadle.gates.checks import Checker, check_commit
 from treadle.model.attempt import Stage
 from treadle.model.task import Reason, Task, TaskRecord
 from treadle.project.slots import Slots
-from treadle.pulls import carried_attempts
+from treadle.pulls import carried_attempts, drafts
 from treadle.pulls.context import PullContext
 from treadle.pulls.faults import ci_text, review_text, standing_reviews
 from treadle.pulls.memory import OpenPull, Rework
@@ -39,8 +39,16 @@ class FollowUp:
         if not head or pulls.why_unusable(task) or pulls.is_withdrawn(task):
             self._leave_queue(followed, pull, queue)
             return False
-        reviews = standing_reviews(pulls.forge, pulls.forge.reviews(pull.number))
+        replies: list[Review] = []
+        if followed.notes.held:
+            followed, replies = drafts.follow(pulls, task, followed, pull)
+            pull = replace(pulls.forge.pull(pull.number), head=head)
+        reviews = standing_reviews(pulls.forge, [*pulls.forge.reviews(pull.number), *replies])
         unanswered = [review for review in reviews if review.id not in followed.notes.answered]
+        if followed.notes.held:  # no call is paid for CI or a conflict before a person wants the work
+            if rework := self._rework_for(task, followed, unanswered, [], [], base, head):
+                self._send_back(record, followed, pull, rework, unanswered)
+            return False
         statuses = pulls.forge.statuses(head)
         merged, reticked = pulls.combined(task, head, base)
         rework = self._rework_for(task, followed, unanswered, statuses, merged.conflicts, base, head)

@@ -1,16 +1,47 @@
 """What the ledger knows of each task's pull request and comment."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct, field
 
 from treadle.ledger import Ledger
 from treadle.ledger.facts import Fact
-from treadle.model.task import History, Proof, Reason, State
+from treadle.model.task import History, Proof, Reason, State, TaskRecord
 
 
 class Spent(Struct, frozen=True, omit_defaults=True):
     calls: int = 0
     priced: int = 0  # calls whose cost is known
     cost_usd: float = 0.0
+
+
+class Hold(Struct, frozen=True, omit_defaults=True):
+    """Why a pull request's work is not approved yet."""
+
+    reason: Reason
+    is_draft: bool = False  # it has been seen as one, so that it is not one any more is a decision
+    heard: tuple[int, ...] = ()  # the reviews and comments from before this work was shown
+
+
+class Stop(Struct, frozen=True, omit_defaults=True):
+    """One stop of a task, so that what is meant for it is applied to no later one."""
+
+    reason: Reason | None
+    work: str | None
+    detail: str = ""
+    is_given_up: bool = False  # its work could not be made a draft
+
+    def is_of(self, record: TaskRecord) -> bool:
+        return (record.state, record.reason, record.history.work) == ("needs_human", self.reason, self.work)
+
+
+class StopIssue(Struct, frozen=True, omit_defaults=True):
+    """Where a task that is no issue is decided."""
+
+    number: int
+    shown: str  # a digest of the last stop that it was told of
+    seen: int = 0  # the last comment that is no reply to that
+    reason: Reason | None = None
 
 
 class PullMarker(Struct, frozen=True, omit_defaults=True):
@@ -23,6 +54,7 @@ class PullMarker(Struct, frozen=True, omit_defaults=True):
     proof: Proof | None = None
     untestable: str = ""  # the agent's reason, where the work needed proof
     flags: tuple[str, ...] = ()  # the kinds that keep it from being merged unasked
+    held: Hold | None = None
     answered: tuple[int, ...] = ()  # reviews
     excused: str = ""  # the head whose failing CI a person has let stand
     queued: str = ""  # the head that Treadle put in the merge queue
@@ -109,6 +141,22 @@ class PullRecords:
                 Fact.OPEN_PULLS, {other: pull for other, pull in self.followed().items() if other != task}
             )
             self._ledger.facts.set(Fact.ENDED_PULL.of(task), ended)
+
+    def stops(self, kind: Fact) -> dict[str, Stop]:
+        """Those that are `DRAFTING`, or have `APPROVALS`, by task."""
+        return self._ledger.facts.get(kind, dict[str, Stop]) or {}
+
+    def note_stop(self, kind: Fact, task: str, stop: Stop | None) -> None:
+        self._set(kind, self.stops(kind), task, stop)
+
+    def stop_issues(self) -> dict[str, StopIssue]:
+        return self._ledger.facts.get(Fact.STOP_ISSUES, dict[str, StopIssue]) or {}
+
+    def note_stop_issue(self, task: str, issue: StopIssue | None) -> None:
+        self._set(Fact.STOP_ISSUES, self.stop_issues(), task, issue)
+
+    def _set(self, kind: Fact, known: Mapping[str, object], task: str, value: object) -> None:
+        self._ledger.facts.set(kind, {key: one for key, one in {**known, task: value}.items() if one} or None)
 
     def thread(self, task: str) -> Thread | None:
         return self._ledger.facts.get(Fact.ISSUE_THREAD.of(task), Thread)

@@ -39,6 +39,7 @@ class Proposals:
         try:
             if not pushed and (proposal.pull is None or pulls.forge.pull(proposal.pull).state == "open"):
                 self._require_own(branch, proposal)
+                self._make_a_draft(proposal)
                 pulls.remote.push(commit, branch, proposal.replaces)
             pushed = True
             pull = self._describe(task, proposal)
@@ -80,9 +81,16 @@ class Proposals:
         pulls = self._pulls
         if not proposal.pull:
             title = pulls.quote.line(self._repo.log("-1", proposal.notes.checked)[0].message.partition("\n")[0])
-            return pulls.forge.open_pull(pulls.branch(task.id), pulls.base, title, proposal.body)
+            branch, draft = pulls.branch(task.id), bool(proposal.notes.held)
+            return pulls.forge.open_pull(branch, pulls.base, title, proposal.body, draft=draft)
         pulls.forge.describe_pull(proposal.pull, proposal.body)
         return pulls.forge.pull(proposal.pull)
+
+    def _make_a_draft(self, proposal: Proposal) -> None:
+        """Do that before held work is added to an open pull request. Where the forge will not, the notes hold it."""
+        hold, forge = proposal.notes.held, self._pulls.forge
+        if hold and not hold.is_draft and proposal.pull and not (pull := forge.pull(proposal.pull)).draft:
+            forge.set_draft(pull, True)
 
     def _require_own(self, branch: str, proposal: Proposal) -> None:
         """Refuse a branch that is somebody else's.

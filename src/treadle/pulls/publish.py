@@ -12,15 +12,18 @@ from treadle.delivery.harvest import harvest
 from treadle.delivery.queue import close_attempt
 from treadle.delivery.recheck import recheck
 from treadle.forges.base import Pull, Refused
+from treadle.ledger.facts import Fact
 from treadle.ledger.journal import EventKind
 from treadle.model.attempt import Order, Verdict, Work
 from treadle.model.task import History, Task, TaskRecord, proof_in_words
+from treadle.pulls import drafts
 from treadle.pulls.context import PullContext
 from treadle.pulls.description import describe
-from treadle.pulls.memory import OpenPull, PullMarker
+from treadle.pulls.memory import Hold, OpenPull, PullMarker, Stop
 from treadle.pulls.proposals import Proposal, Proposals
 from treadle.pulls.remote import digest
 from treadle.stack import messages
+from treadle.text import listed
 from treadle.workspace.slot import Slot
 
 
@@ -50,6 +53,7 @@ class Publisher:
         branch, followed = pulls.branch(task.id), pulls.memory.followed().get(task.id)
         earlier, head = pulls.forge.pulls_from(branch), pulls.tips(task.id)[1]
         pull = self._pull_among(earlier, order, followed)
+        held = self._hold_on(order, approval)
         pushed = pull.head if pull and pull.state != "open" else head
         if not (verdict and pushed and self._is_from(order, pushed, verdict.tree)):
             if pull and (pull.state != "open" or not followed):
@@ -60,17 +64,26 @@ class Publisher:
                 verdict = recheck(self._ledger, base, order, work, slot, self._halt, approved=approval is not None)
                 if verdict.kind != "pass":
                     return verdict
+            if (approval is None or held) and (paths := drafts.would_run_unread(pulls, verdict.base, verdict.tree)):
+                detail = (
+                    f"it passes, but a push would run its changes to CI before anyone has read them: {listed(paths)}"
+                )
+                return replace(verdict, kind="hold", reason="protected", detail=detail)
             message = message_for(pulls.context, order, work, verdict, approved=approval is not None)
             if isinstance(message, Verdict):
                 return message
             pushed = self._commit(message, verdict, head if pull else None)
         notes = self._notes(order, verdict, pushed, followed)
         rework = followed.rework if followed else None
-        body = describe(pulls, order, work, verdict, notes, pull, rework, approved=approval is not None)
+        hold = Hold(held.reason or "approval") if held else followed and followed.notes.held
+        if hold:
+            notes = replace(notes, held=drafts.renewed(pulls, task, hold, pull))
+        approval = None if held else approval
+        body = describe(pulls, order, work, verdict, notes, pull, rework, approved=approval is not None, held=held)
         try:
             pull = self.proposals.send(task, Proposal(body, head, pull.number if pull else None))
         except Refused as refusal:
-            if approval is not None:
+            if self._ledger.tasks[task.id].state != "running":  # it is being approved, and stays as it is
                 raise
             return replace(verdict, kind="hold", reason="refused", detail=refusal.message)
         with self._ledger.transaction():
@@ -94,6 +107,11 @@ class Publisher:
         else:
             self._record(record, pull, proposal.notes, record.history.work)
         return True
+
+    def _hold_on(self, order: Order, approval: str | None) -> Stop | None:
+        """The stop that this work is proposed in spite of, where no person has approved it and it is to be a draft."""
+        stop = self._pulls.memory.stops(Fact.DRAFTING).get(order.task.id)
+        return stop if stop and approval is not None and not stop.is_given_up else None
 
     def _pull_among(self, pulls: list[Pull], order: Order, followed: OpenPull | None) -> Pull | None:
         """The open one; else one that has ended unnoticed, during this attempt or since a crash."""
@@ -140,12 +158,15 @@ class Publisher:
 
     def _record(self, record: TaskRecord, pull: Pull, notes: PullMarker, work: str | None) -> None:
         memory, task = self._pulls.memory, record.task.id
+        if notes.held and pull.draft and not notes.held.is_draft:
+            self._pulls.renote(pull, notes := replace(notes, held=replace(notes.held, is_draft=True)))
         with self._ledger.transaction():
             harvest(self._pulls.context, work)
             was = memory.followed().get(task)
+            memory.note_stop(Fact.DRAFTING, task, None)
             memory.follow(task, OpenPull(pull.number, pull.url, notes, inherited=was.inherited if was else None))
             event: EventKind = "mended" if was else "proposed"
-            text = f"{pull.url} ({proof_in_words(notes.proof)})"
+            text = f"{pull.url} ({'a draft, for you to decide' if notes.held else proof_in_words(notes.proof)})"
             self._ledger.transitions.deliver(
                 record, event, text, url=pull.url, proof=notes.proof, commit=notes.checked, history=History(work=work)
             )

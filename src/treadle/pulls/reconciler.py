@@ -13,6 +13,7 @@ from treadle.pulls.context import PullContext
 from treadle.pulls.follow_up import FollowUp
 from treadle.pulls.memory import EndedPull, OpenPull, PullMarker, Spent
 from treadle.pulls.remote import digest, prefix_of
+from treadle.stack import messages
 
 _FRESH_FOR = 30  # seconds
 
@@ -90,9 +91,16 @@ class Reconciler:
                 None if self._ledger.attempts.of_task(task) else Spent(notes.calls, notes.priced, notes.cost_usd)
             )
             self._memory.follow(task, OpenPull(pull.number, pull.url, notes, inherited=inherited))
-            if record.state == "pending":
+            # A job may have died just after it had proposed held work.
+            if record.state == "pending" or (record.state == "needs_human" and self._has_pushed_its_work(record)):
                 text = f"it has a pull request already: {pull.url}"
                 self._ledger.transitions.deliver(record, "found", text, url=pull.url, proof=notes.proof)
+
+    def _has_pushed_its_work(self, record: TaskRecord) -> bool:
+        work, head = record.history.work, self._pulls.tips(record.task.id)[1]
+        return bool(
+            work and head and messages.trailer(self._pulls.context.repo.log("-1", head)[0], messages.ATTEMPT) == work
+        )
 
     def _end(self, record: TaskRecord, pull: Pull, notes: PullMarker) -> None:
         pulls, ledger, task = self._pulls, self._ledger, record.task

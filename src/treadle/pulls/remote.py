@@ -59,10 +59,12 @@ class Remote:
         """Forges keep it after the branch is deleted."""
         return self.fetch(f"refs/pull/{pull}/head", self._loop.kept_ref(f"closed/{pull}"))
 
-    def fetch(self, ref: str, kept: str) -> str | None:
+    def fetch(self, ref: str, kept: str, *, or_delete: bool = False) -> str | None:
         with self._lock:
             if self._git("ls-remote", REMOTE, ref):
                 self._fetch(f"+{ref}:{kept}")
+            elif or_delete and self._repo.resolve(kept):
+                self._repo.set_refs({kept: None})
         return self._repo.resolve(kept)
 
     def push(self, commit: str, branch: str, expected: str | None) -> None:
@@ -70,10 +72,12 @@ class Remote:
 
         Only if the branch is still at `expected`, or still missing. Raises Refused for the forge's own no.
         """
-        ref = f"refs/heads/{branch}"
+        self.replace(f"refs/heads/{branch}", commit, expected, self._kept(branch))
+
+    def replace(self, ref: str, commit: str, expected: str | None, kept: str | None = None) -> None:
         with self._lock:
             self._git(*_PUSH, f"--force-with-lease={ref}:{expected or ''}", REMOTE, f"{commit}:{ref}")
-            self._repo.set_refs({self._kept(branch): commit})
+            self._repo.set_refs({kept or ref: commit})
 
     def share(self, ref: str, commit: str | None) -> None:
         """Set or delete a ref of Treadle's own there, if the forge allows it."""

@@ -1,6 +1,5 @@
 """Each issue's one comment, and what maintainers do in answer to it."""
 
-import os
 import threading
 from collections.abc import Callable
 
@@ -15,9 +14,10 @@ from treadle.model.attempt import Order
 from treadle.model.task import STUCK, History, TaskRecord
 from treadle.project.budget import Budget
 from treadle.project.context import Context
-from treadle.pulls import carried_attempts
+from treadle.pulls import carried_attempts, drafts
+from treadle.pulls.approvals import take_as_approval
 from treadle.pulls.comment import comment_on, dropped
-from treadle.pulls.context import PullContext
+from treadle.pulls.context import PullContext, is_a_job
 from treadle.pulls.memory import CommentMarker, EndedPull, Thread
 from treadle.pulls.remote import digest
 from treadle.text import excerpt, one_line
@@ -51,7 +51,7 @@ class IssueThreads(Tracker):
         A job of CI may be killed at any moment, and its ledger with it, so the attempt is noted first.
         """
         number, thread = self._pulls.issue_of(record.task), self._memory.thread(record.task.id)
-        if number and thread and os.environ.get("CI", "") not in ("", "0", "false"):
+        if number and thread and is_a_job():
             with self._lock:
                 self._tell(replace(record, state="running"), number, thread, thread.told.vouched, None)
 
@@ -84,6 +84,8 @@ class IssueThreads(Tracker):
             thread = self._take_answers(self._ledger.tasks[task.id], issue, thread)
         thread = self._take_reopening(self._ledger.tasks[task.id], issue, thread)
         record, was = self._ledger.tasks[task.id], thread.told
+        if drafts.is_to_be_drafted(pulls, record) or pulls.is_approved(record):
+            return  # it is about to move on
         if record.detail == thread.recalled and record.state == was.state:
             return  # the comment has the evidence, and the ledger has not
         needs_voucher = issue and not pulls.why_unusable(task) and not pulls.forge.can_write(issue.author)
@@ -130,6 +132,10 @@ class IssueThreads(Tracker):
         answers = replies(self._pulls.forge, [c for c in self._pulls.forge.comments(issue.number) if c.id > told.seen])
         thread = replace(thread, read=read)
         with ledger.transaction():
+            if not edited and take_as_approval(self._pulls, record, told.reason, answers):
+                thread = replace(thread, told=replace(told, state="pending", reason=None))
+                self._memory.keep(task, thread)
+                return thread
             if edited:
                 ledger.journal.decide(task, "retry", record.detail, "The issue has been edited.")
             self._note(record, answers)

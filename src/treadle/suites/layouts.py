@@ -65,12 +65,15 @@ NOT_INSTALLED = (
     r"No module named|Cannot find (module|package)|Failed to resolve import|cannot load such file|Could not find gem"
 )
 
+ACTIONS = ("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/")
+OTHER_CI = (
+    *("/.circleci/", "/.gitlab-ci.yml", "/.gitlab/ci/", "/.travis.yml", "Jenkinsfile", "/azure-pipelines.yml"),
+    *("/.buildkite/", "/bitbucket-pipelines.yml", "/.drone.yml", "/.woodpecker*", "/.ci/"),
+)
 SETTINGS = (
     *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
     *(".cursor/", ".aider.conf.yml", ".agents/", ".kiro/hooks/", ".kiro/settings/"),
-    *("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/", "/.circleci/"),
-    *("/.gitlab-ci.yml", "/.gitlab/ci/", "/.travis.yml", "Jenkinsfile", "/azure-pipelines.yml", "/.buildkite/"),
-    *("/bitbucket-pipelines.yml", "/.drone.yml", "/.woodpecker*", "/.ci/", "CODEOWNERS"),
+    *(*ACTIONS, *OTHER_CI, "CODEOWNERS"),
     *(".pre-commit-config.y*ml", ".husky/", ".githooks/", "lefthook.y*ml", ".lefthook*", ".overcommit.yml"),
     *(".lintstagedrc*", "/.gitmodules"),
 )
