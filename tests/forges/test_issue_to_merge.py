@@ -218,6 +218,7 @@ def test_init_issues_writes_a_loop_that_runs(on_github):
     sample.commit()
     sample.treadle("init", "issues", "--agent", sample.agent(AGENT))
     assert (sample.root / ".github/ISSUE_TEMPLATE/treadle.yml").exists()
+    assert 'loop: "issues"' in (sample.root / ".github/workflows/treadle.yml").read_text()
     on_github.push()
     forge.file_issue("Write it", CONTRACT)
     sample.treadle("run", "--once")

@@ -50,13 +50,18 @@ class RecipeFiller:
         self.tested()
 
     def issues(self) -> None:
+        from treadle.forges.address import of_origin
         from treadle.starter.issues import issue_recipe
+        from treadle.starter.workflow import workflow_for
 
         keys, files = issue_recipe(self.project)
         if "tasks" in self.given:
             keys["tasks"]["label"] = self.given["tasks"]
         self.keys |= keys
-        self.files |= files
+        name, agent = PurePosixPath(self.home).name, str(self.keys["agent"])
+        path, workflow, to_do = workflow_for(of_origin(self.project.repo), name, agent)
+        self.files |= files | {path: workflow}
+        self.tell(f"To run it in Actions, commit {path}, and:" + "".join(f"\n  - {step}" for step in to_do))
         self.tested()
 
     def design_review(self) -> None:
