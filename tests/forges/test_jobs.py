@@ -12,7 +12,7 @@ from treadle.errors import TreadleError
 pytestmark = pytest.mark.outside
 BRANCH = "treadle/work--1"
 # It fails, in a new way each time, until somebody says ADD.
-STUBBORN = f"""grep -q ADD "$PROMPT" || echo "$PROMPT" > broken\n{AGENT}"""
+STUBBORN = f"""rm -f broken; grep -q ADD "$PROMPT" || echo "$PROMPT" > broken\n{AGENT}"""
 WORKFLOW = "name: ci\non: pull_request\njobs:\n  test:\n    runs-on: box\n    steps:\n      - run: make\n"
 WRITES_A_WORKFLOW = f"""
     test "$TREADLE_TASK" = 1 && ! grep -q without-it "$PROMPT" && echo 'on: push' > .github/workflows/new.yml

@@ -117,9 +117,9 @@ class Delivery(ABC):
         """Finish a run that has ended in good order. False if a person is needed."""
         return True
 
-    def require_earned_level(self, base: str) -> None:
+    def require_earned_level(self, base: str, *, by_ledger: bool = True) -> None:
         repo, loop, ledger = self.context.repo, self.context.loop, self.context.ledger
-        if loop.level == 3 and not ledger.tasks.any_landed():
+        if loop.level == 3 and not (by_ledger and ledger.tasks.any_landed()):
             commits = repo.log("--fixed-strings", f"--grep={messages.LOOP}: {loop.name}", base)
             if not any(loop.name in commit.trailers(messages.LOOP) for commit in commits):
                 then = "merge a pull request of its yourself" if loop.deliver == "pr" else "read what it lands"

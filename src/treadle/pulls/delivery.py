@@ -34,8 +34,8 @@ class PullRequests(Delivery):
         context, (base, _) = self.context, self._pulls.tips()
         require_whole(context.repo, base)
         try:
-            if to_work:
-                self.require_earned_level(base)
+            if to_work:  # in a job, only what has been merged counts
+                self.require_earned_level(base, by_ledger=not self._pulls.is_carried)
         except TreadleError:
             if not self._reconciler.has_merged_any():
                 raise
