@@ -94,7 +94,8 @@ class Team:
         """A job whose machine is lost once `when` is true."""
         self.fresh_clone()
         run = self.sample.spawn("run", *args)
-        wait_for(when)
+        wait_for(lambda: when() or run.poll() is not None, 600)
+        assert when(), run.communicate()
         os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
         wait_for(lambda: not self.sample.survivors())
