@@ -202,7 +202,7 @@ def test_a_squash_with_no_trailer_earns_level_3(on_github):
     forge.merge(2)
     forge.file_issue("Two", CONTRACT)
     team.job()
-    assert team.states() == {"3": "in_review"}
+    assert team.states() == {"1": "done", "3": "in_review"}
 
 
 @pytest.mark.parametrize("step", ["run", "job"])
