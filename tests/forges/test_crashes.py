@@ -23,14 +23,14 @@ def no_pauses(monkeypatch):
 def die_after(patch, owner, name):
     real = getattr(owner, name)
 
-    def dying(*args):
-        real(*args)
+    def dying(*args, **options):
+        real(*args, **options)
         raise RuntimeError("crash")
 
     patch.setattr(owner, name, dying)
 
 
-@pytest.mark.parametrize("step", ["push", "open_pull", "add_comment"])
+@pytest.mark.parametrize("step", ["push", "_open_pull", "add_comment"])
 def test_a_crash_after_each_step(team, step):
     team.start()
     team.forge.file_issue("Write it", CONTRACT)
@@ -47,7 +47,7 @@ def test_a_crash_after_each_step(team, step):
 def test_a_pull_request_that_is_merged_between_a_crash_and_the_next_run(on_github):
     on_github.start(tasks="TODO.md", files={"TODO.md": "- [ ] 1\n"})
     with pytest.MonkeyPatch.context() as patch, pytest.raises(RuntimeError, match="crash"):
-        die_after(patch, RestForge, "open_pull")
+        die_after(patch, RestForge, "_open_pull")
         on_github.run()
     on_github.forge.merge(1)
     assert on_github.run() == "done"

@@ -98,7 +98,8 @@ class Team:
         assert when(), run.communicate()
         os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
-        wait_for(lambda: not self.sample.survivors())
+        # Earlier jobs ran in this process, whose git helpers live until they are collected.
+        wait_for(lambda: all(os.path.basename(argv[0]) == "git" for argv in self.sample.survivors() if argv))
 
     def all_that_is_pushed(self):
         """The content of every object that can be fetched from the forge."""
