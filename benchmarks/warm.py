@@ -37,6 +37,7 @@ def gradle() -> Build:
     for name in (f"m{number}" for number in range(MODULES)):
         files[f"{name}/build.gradle"] = "plugins { id 'java' }\n"
         files[f"{name}/src/main/java/A.java"] = f"class A {{\n{body}}}\n"
+    files[f"{LAST}/src/main/java/told.java"] = "class told {}\n"
     agent = f'cd {LAST}/src/main/java; rm -f t*.java; echo "class $TREADLE_TASK {{}}" > $TREADLE_TASK.java'
     command = "gradle --offline --no-daemon --console=plain classes"
     return Build(files, command, lambda line: line.endswith(":compileJava"), agent)

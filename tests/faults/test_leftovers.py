@@ -57,6 +57,7 @@ def test_cargos_build_stays_warm_though_a_file_is_gone_and_the_agent_has_cleaned
         ("target/tmp/x", Life.NONE),
         ("app/target/classes/rates.txt", Life.NONE),
         ("app/build/classes/java/A.class", Life.LASTING),
+        ("app/build/generated/sources/headers/java/main", Life.LASTING),
         ("app/build/resources/main/rates.txt", Life.NONE),
         ("build/classes/A.class", Life.NONE),
         (".venv/lib/a/__pycache__/a.pyc", Life.LASTING),

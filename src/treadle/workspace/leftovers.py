@@ -18,7 +18,7 @@ _DEPENDENCIES = ("/node_modules/", "/.venv/", "/venv/", "/vendor/bundle/")
 _SELF_CHECKING = ("/.mypy_cache/", "/.ruff_cache/", "/.tox/", "/.nox/", "/.gradle/")
 _TOOLS_CACHES = ("/.cache/", "/.vite")
 _CARGO = re.compile(r"\.rustc_info\.json/|(?:[^/]+/){1,2}(?:deps/|\.fingerprint/|incremental/|build/([^/]+)-\w+/)")
-_GRADLE = ("classes/", "kotlin/", "tmp/compile")
+_GRADLE = ("classes/", "kotlin/", "tmp/compile", "generated/sources/annotationProcessor/", "generated/sources/headers/")
 _GRADLE_GENERATES = ("generated/", "intermediates/")
 
 
