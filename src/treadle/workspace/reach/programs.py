@@ -87,7 +87,10 @@ class Programs:
         at = 0
         while found := _STARTED.search(script, at):
             interpreter, path = found[1], self._home.expand(found[2] or found[3])
-            if os.path.isfile(path) and (interpreter or os.access(path, os.X_OK)):
+            # People keep their keys in the files that their scripts source, so only a project's script counts.
+            is_the_projects = path.endswith(".sh") and any(map(Path(path).is_relative_to, self._checkouts))
+            is_started = is_the_projects if interpreter in (".", "source") else interpreter or os.access(path, os.X_OK)
+            if is_started and os.path.isfile(path):
                 self._follow(os.path.normpath(path))
             at = found.start(2 if found[2] else 3) + 1  # it may be an interpreter itself
 
