@@ -1,5 +1,6 @@
 """Reading what runners write. The files in captured/ are real runs on small projects, with their paths shortened."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -247,3 +248,14 @@ def test_failures_tasks_come_from_output_too(tmp_path):
     scene.commit({"lib.py": "a = 0\n", "test_a.py": test})
     scene.treadle("run")
     assert scene.landed() == ["test_a.py"]
+
+
+@pytest.mark.parametrize("shown", ['#<User name: "{}">', '"{}"'])
+def test_an_example_that_rspec_names_after_made_up_data_keeps_its_name(tmp_path, shown):
+    def names(value):
+        said = f"is expected to eq {shown.format(value)}"
+        example = {"id": "./a_spec.rb[1:1]", "description": said, "full_description": f"A {said}", "status": "passed"}
+        (tmp_path / "report").write_text(json.dumps({"examples": [example], "summary": {"example_count": 1}}))
+        return read_tests(tmp_path / "report", tmp_path / "log", ROOT)
+
+    assert names("Ann") == names("Bob") == {"a_spec.rb > A::is expected to eq": "passed"}

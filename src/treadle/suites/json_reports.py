@@ -53,8 +53,11 @@ def _rspec(report: dict[str, Any]) -> Iterator[Case]:
         context = example["full_description"].removesuffix(name).strip().replace("::", ".")
         status = _STATUSES[example["status"]]
         detail = example.get("exception", {}).get("message", "").strip()
-        # RSpec words an example that has no description from its line or its last matcher, which may show an address.
+        # RSpec words an example that has no description from its line or its last matcher, which may show an address,
+        # or a record or a text that a factory has just made up.
         name = re.sub(r"(?<=^example) at .*|:0x[\da-f]+", "", name)
+        if name.startswith("is expected "):
+            name = name.partition(" #<")[0].partition(' "')[0]
         yield Case(f"{file} > {context}", name, status, file, detail)
     if report["summary"].get("errors_outside_of_examples_count"):
         told = COLOUR.sub("", "\n".join(report.get("messages", ()))).strip()
