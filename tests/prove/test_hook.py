@@ -73,6 +73,7 @@ def test_no_reason_excuses_a_failing_test(project):
     project.write({"calc.py": "def double(n):\n    return n\n"})
 
     assert hook(project, last_assistant_message="Untestable: it is fine")["decision"] == "block"
+    assert "still refused" in hook(project, last_assistant_message="Untestable: it is fine")["systemMessage"]
 
 
 @pytest.mark.slow

@@ -91,6 +91,24 @@ def test_a_change_cannot_choose_its_own_check(project):
 
 
 @pytest.mark.slow
+def test_a_person_decides_on_a_commit_that_changes_a_loop(project):
+    project.git("checkout", "-qb", "feature")
+    project.loop(check="true")
+    project.commit(CODE | ITS_TEST)
+
+    assert prove(project, code=1)["reason"] == "protected"
+
+
+@pytest.mark.slow
+def test_a_clone_that_lacks_a_copied_file_is_judged_without_it(project):
+    project.loop(check=JUNIT, copy=".env")
+    project.commit()
+    project.write(CODE | ITS_TEST)
+
+    assert prove(project)["proof"] == "proved"
+
+
+@pytest.mark.slow
 def test_a_loop_that_is_not_committed_yet_is_used_and_is_no_part_of_the_change(scene):
     scene.commit({"app.txt": "good\n", "tests/a.sh": "grep -q good app.txt\n"})
     scene.loop(check="for t in tests/*.sh; do sh $t || exit; done")
@@ -192,6 +210,7 @@ def test_the_verifiers_objection_is_kept_outside_the_checkout(project):
     answer = prove(project, "--verifier", verifier, "--task", "Keep a number between 0 and 9", code=1)
 
     assert answer["reason"] == "objection"
+    prove(project)  # as a hook would, before anybody has copied the test
     with open(answer["detail"].rpartition(" is in ")[2]) as kept:
         assert kept.read() == test
     assert everything_of_the_persons(project) == before
@@ -216,6 +235,7 @@ def test_a_worker_can_try_its_work_inside_the_sandbox(sample):
     script = "\n".join([put(CODE), tries, put(ITS_TEST), tries, 'cat "$TREADLE_ORDER" >> "$NOTES/said"'])
     hidden = "! grep -q the-hidden-words calc.py"
     sample.start_with(["clamp"], script, PROJECT, check=JUNIT, hidden_check=hidden, sandbox="require")
+    sample.write({".claude/settings.local.json": "{}"})  # which the workspace gets a copy of
 
     sample.treadle("run")
 
@@ -234,3 +254,15 @@ def test_inside_a_call_it_knows_the_tasks_scope(scene):
     scene.treadle("run", code=3)
 
     assert json.loads(scene.note("said"))["reason"] == "out_of_scope"
+
+
+@pytest.mark.slow
+def test_inside_a_call_imports_never_lead_to_the_checkout(scene):
+    script = put({"src/calc.py": CODE["calc.py"], **ITS_TEST}) + '\ntreadle prove --json > "$NOTES/said"'
+    files = {"src/calc.py": PROJECT["calc.py"], "tests/test_calc.py": PROJECT["tests/test_calc.py"]}
+    as_installed = f"import sys\nsys.path.append({str(scene.root / 'src')!r})\n"  # as an editable install does
+    scene.start_with(["clamp"], script, files | {"conftest.py": as_installed}, check=JUNIT)
+
+    scene.treadle("run")
+
+    assert json.loads(scene.note("said"))["proof"] == "proved"

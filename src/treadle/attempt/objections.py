@@ -29,12 +29,11 @@ def with_paths_in_repository(result: Result, folder: Path) -> Result:
 def take_tests(objects: Objects, order: Order, result: Result | None, folder: Path) -> Snapshot:
     """Record the work with the objections' tests. Whatever else the verifier has done in its copy is thrown away."""
     files: dict[str, Item | None] = {}
-    for objection in result.objections[:MOST_OBJECTIONS] if result else ():
-        file = folder / objection.test
-        if not fault_of_path(objects, order, objection.test) and _is_small_plain_file(file, folder):
-            files[objection.test] = objects.write(
-                file.read_bytes(), "100755" if file.stat().st_mode & 0o100 else "100644"
-            )
+    paths = dict.fromkeys(objection.test for objection in result.objections) if result else {}
+    for path in list(paths)[:MOST_OBJECTIONS]:
+        file = folder / path
+        if not fault_of_path(objects, order, path) and _is_small_plain_file(file, folder):
+            files[path] = objects.write(file.read_bytes(), "100755" if file.stat().st_mode & 0o100 else "100644")
     return snapshot_of(objects, order, objects.edit(order.start, files), ())
 
 

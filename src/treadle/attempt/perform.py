@@ -54,7 +54,7 @@ def _call(order: Order, prompt: str, place: Place, slot: Slot, watcher: Watcher)
         "TREADLE_JUNIT": str(place.result_file.with_name("junit.xml")),  # so that it can run the checks as written
     }
     environment = dict(slot.pool.environment) if order.agent.herdr else place.environment()
-    variables |= offer_proof(order, place.result_file.parent, environment.get("PATH", ""))
+    variables |= offer_proof(order, slot.given, place.result_file.parent, environment.get("PATH", ""))
     request = Request(
         prompt=prompt,
         folder=place.folder,

@@ -20,8 +20,11 @@ from treadle.cli import main
 sys.exit(main())"""
 
 
-def offer_proof(order: Order, folder: Path, path: str) -> dict[str, str]:
-    """Write what `treadle prove` needs into a folder that the agent can use. Returns the variables that lead there."""
+def offer_proof(order: Order, given: list[str], folder: Path, path: str) -> dict[str, str]:
+    """Write what `treadle prove` needs into a folder that the agent can use. Returns the variables that lead there.
+
+    `given` are the paths in the workspace that are no work of the agent's.
+    """
     if not order.may_try_proof:
         return {}
     visible = replace(
@@ -33,7 +36,7 @@ def offer_proof(order: Order, folder: Path, path: str) -> dict[str, str]:
     own = folder / "treadle"
     remove(own)  # the last agent may have left a link in its place
     own.mkdir()
-    (own / "order.json").write_bytes(msgspec.json.encode(visible))
+    (own / "order.json").write_bytes(msgspec.json.encode((visible, given)))
     start = shlex.join([sys.executable, "-EPc", _START, str(Path(__file__).parents[2])])
     (own / "treadle").write_text(f'#!/bin/sh\nexec {start} "$@"\n', encoding="utf-8")
     (own / "treadle").chmod(0o755)

@@ -16,7 +16,7 @@ from treadle.errors import TreadleError
 from treadle.git.repo import Repo
 from treadle.prove.base import base_of, require_settled
 from treadle.prove.files import stamp_of
-from treadle.text import excerpt, one_line
+from treadle.text import excerpt, gist, one_line
 
 _EXCUSE = "Untestable:"
 _MOST_BLOCKS = 3  # in one turn
@@ -42,6 +42,8 @@ class _Memory(msgspec.Struct):
     head: str = ""  # when the turn began
     blocks: int = 0  # in a row. The clients' own `stop_hook_active` is not always set
     judged: list[str] = []  # trees
+    is_unproved: bool = False  # the agent was last sent back for want of a test
+    refusal: str = ""  # or else for this
     error: str = ""  # the last that the person was shown
 
 
@@ -82,7 +84,10 @@ class _Turn:
         return reply
 
     def _on_the_same_files(self) -> dict[str, str]:
-        return self._excused() if self._memory.blocks and self._excuse else {}
+        memory = self._memory
+        if not (memory.blocks and self._excuse):
+            return {}
+        return self._excused() if memory.is_unproved else _shown(f"{memory.refusal}\nThe agent says: {self._excuse}")
 
     def _on_new_files(self, given: str | None, check: str) -> dict[str, str]:
         repo, memory = self._repo, self._memory
@@ -98,13 +103,14 @@ class _Turn:
             return self._on_the_same_files()
         answer = change.judge(Console(lambda _: None), check)
         memory.judged = [*memory.judged, change.tree][-_MOST_REMEMBERED:]
-        memory.error = ""
+        memory.error, memory.is_unproved = "", answer.verdict.reason == "unproved"
+        memory.refusal = f"the change is still refused: {gist(answer.verdict.detail)}"
         if answer.is_accepted:
             return _shown("\n".join(answer.lines())) if answer.verdict.flags else {}
-        if answer.verdict.reason == "unproved" and self._excuse:
+        if memory.is_unproved and self._excuse:
             return self._excused()
         if memory.blocks >= _MOST_BLOCKS:
-            return _shown(f"the change is still not proved: {one_line(answer.verdict.detail, 400)}")
+            return _shown(memory.refusal)
         return {"decision": "block", "reason": "\n".join(["Treadle has judged your change.", *answer.lines(), _ADVICE])}
 
     def _base(self, given: str | None) -> str:

@@ -41,14 +41,20 @@ class _InnerSlot(Slot):
         """It shares the call's port and database, since any other may be a neighbour's."""
         return {name: os.environ.get(name, "") for name in ("TREADLE_WORKSPACE", "TREADLE_PORT")}
 
+    def environment(self, *, logins: bool = False) -> dict[str, str]:
+        """Imports that would lead to the person's checkout must be turned to this workspace too."""
+        variables = super().environment(logins=logins)
+        elsewhere = (variables["TREADLE_ELSEWHERE"], os.environ.get("TREADLE_ELSEWHERE"))
+        return variables | {"TREADLE_ELSEWHERE": "|".join(filter(None, elsewhere))}
+
 
 def judge_own_work(repo: Repo, order_file: Path) -> Answer:
-    order = msgspec.json.decode(order_file.read_bytes(), type=Order)
+    order, given = msgspec.json.decode(order_file.read_bytes(), type=tuple[Order, list[str]])
     # The call's sandbox is around all of this already.
     order = replace(order, loop=replace(order.loop, sandbox="off", network="host", parallel=1))
     repo.state = order_file.parent.with_name("prove")
     pool, objects = _InnerPool.of(repo, order.loop), repo.objects
-    tree, source = tree_of_checkout(repo, patterns.under(pool.copy)), open_source(repo.root, order.loop)
+    tree, source = tree_of_checkout(repo, patterns.under(given)), open_source(repo.root, order.loop)
     tree = objects.edit(tree, {path: old for path, old, _ in objects.changes(order.base, tree) if source.owns(path)})
     snapshot = with_standing_tests(objects, order, snapshot_of(objects, order, tree, ()))
     if not snapshot.changed:
@@ -56,5 +62,8 @@ def judge_own_work(repo: Repo, order_file: Path) -> Answer:
     result, _ = find_result(Path(os.environ.get("TREADLE_RESULT", os.devnull)), "", pool.mask)
     remove(pool.attempt_folder(""))
     with _InnerSlot.take(pool) as slot:
+        if order.loop.setup and slot.check_out(order.base, pool.attempt_folder(order.id) / "setup.log", lambda: False):
+            fix = "run the checks yourself, and end. Treadle judges your work afterwards, with all that `setup` needs"
+            raise TreadleError("`setup` cannot run again inside your call, which is no fault of your work", fix)
         verdict = verify(order, snapshot, result, slot, lambda: False)
     return answer_to(order, verdict)

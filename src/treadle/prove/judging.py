@@ -8,6 +8,7 @@ from treadle import patterns
 from treadle.delivery.measuring import measure
 from treadle.engine.able_to_fail import require_able_to_fail
 from treadle.errors import TreadleError
+from treadle.gates import remembered
 from treadle.gates.verify import verify
 from treadle.git.detached import remove, require_whole
 from treadle.model.attempt import Order, Verdict
@@ -19,7 +20,7 @@ from treadle.prove.settings import Settings
 from treadle.prove.verifying import verified
 from treadle.sources import open_source
 from treadle.starter.trial import Console
-from treadle.text import counted
+from treadle.text import counted, listed
 from treadle.workspace.copies import resolve_copy
 from treadle.workspace.slot import Slot
 from treadle.workspace.tree import snapshot_of
@@ -39,6 +40,8 @@ class Change:
         # A person's loops and task list are not the work.
         others = {path: old for path, old, _ in changes if path.startswith(".treadle/") or source.owns(path)}
         self.base, self.tree = base, repo.objects.edit(whole, others)
+        committed = repo.objects.changes(base, "HEAD")
+        self._loop_files = [change.path for change in committed if change.path.startswith(".treadle/")]
         self.paths = [change.path for change in changes if change.path not in others]
 
     def judge(self, console: Console, check: str = "", task: str = "", verifier: str = "") -> Answer:
@@ -49,6 +52,7 @@ class Change:
         context = Context(self._project, loop)
         title, _, body = task.strip().partition("\n")
         with Slot.take(context.pool) as slot:
+            slot.is_awaited = True
             # Each workspace keeps the logs of its last use.
             name = f"prove-{slot.identity['TREADLE_WORKSPACE']}"
             remove(context.pool.attempt_folder(name))
@@ -61,6 +65,11 @@ class Change:
             if verifier and verdict.tree:
                 console.tell("It passes the gates, and goes to the verifier ...")
                 verdict = verified(order, verdict, slot, console.tell)
+        context.pool.prune_slots()
+        remembered.forget_old(context.pool)
+        if verdict.kind == "pass" and self._loop_files:
+            detail = f"it passes, but its commits change how Treadle judges work: {listed(self._loop_files)}"
+            verdict = replace(verdict, kind="hold", reason="protected", detail=detail)
         return answer_to(order, verdict)
 
     def _require_conclusive(self, context: Context, order: Order, verdict: Verdict, slot: Slot) -> None:

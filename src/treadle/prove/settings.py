@@ -16,6 +16,7 @@ from treadle.starter.found_tests import Found, find_tests
 from treadle.starter.trial import Console
 from treadle.text import decode, spans
 from treadle.workspace import hidden
+from treadle.workspace.copies import resolve_copy
 
 _NAME = "prove"
 # What says how checks run, and what they guard. The other keys are about tasks and agents.
@@ -56,6 +57,7 @@ class Settings:
         return replace(
             loop,
             check=model.standing_checks,
+            copy=tuple(filter(self._is_here, model.copy)),
             other_secrets=tuple(name for each in loops for name in each.secret_names),
             hidden_check=loop.hidden_check if has_hidden_files else (),
             limits=replace(loop.limits, check_time=model.limits.check_time, call_time=model.limits.call_time),
@@ -71,6 +73,13 @@ class Settings:
         if loop.check:
             console.tell(f"Checking with {spans(loop.check)}{f', from {loop.file}' if loop.file and not check else ''}")
         return replace(loop, verifier=loop.agents.get(verifier, AgentSpec(verifier))) if verifier else loop
+
+    def _is_here(self, pattern: str) -> bool:
+        """Whether a file that `copy` names is in this checkout. A fresh clone, as in CI, has none."""
+        with suppress(TreadleError):
+            resolve_copy(self._repo, Loop(_NAME, copy=(pattern,)))
+            return True
+        return False
 
     def forget_found(self) -> None:
         self._kept.unlink(missing_ok=True)

@@ -28,7 +28,7 @@ def verified(worked: Order, verdict: Verdict, slot: Slot, warn: Callable[[str], 
     if not (seen := step.history.verification):
         raise TreadleError(step.detail, "run it again, or without --verifier")
     verdict = with_verifiers_word(repo, replace(worked, verification=seen), verdict, approved=False)
-    faults = [_kept(order, objection, slot) for objection in seen.objections]
+    faults = [_kept(objection, slot) for objection in seen.objections]
     if faults or seen.complaint:
         detail = "\n".join(faults) or f"the verifier fails it, and gives no test: {seen.complaint}"
         return replace(verdict, kind="fail", reason="objection", detail=detail)
@@ -49,9 +49,9 @@ def _call(order: Order, slot: Slot, warn: Callable[[str], None]) -> Outcome:
     raise TreadleError(f"the verifier cannot be called: {trouble.message}", trouble.fix)
 
 
-def _kept(order: Order, objection: TriedObjection, slot: Slot) -> str:
-    """Put an objection's test beside the logs, since the checkout stays as it is."""
-    file = slot.pool.attempt_folder(order.id) / "objections" / objection.test
+def _kept(objection: TriedObjection, slot: Slot) -> str:
+    """Put an objection's test where it lasts, since the checkout stays as it is."""
+    file = slot.pool.state / "objections" / objection.blob[:10] / objection.test
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(slot.pool.repo.objects.read(Item(objection.mode, objection.blob)))
     return f"the verifier objects: {objection.message}\nIts test, {objection.test}, is in {file}"

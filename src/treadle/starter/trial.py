@@ -136,6 +136,7 @@ class Trial:
         head = self._project.repo.resolve(self._commit)
         assert head
         with Slot.take(Context(self._project, loop).pool) as slot:
+            slot.is_awaited = True
             checker: Checker = Checker.outside_an_attempt(slot, "base", lambda: self._show(checker))
             run = next(iter(checker.run(head, checks, Stage.BASE)), CheckRun("", 0))
             checker.remember(self._project.repo.objects.tree_of(head))

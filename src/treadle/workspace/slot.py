@@ -55,6 +55,7 @@ class Slot:
         self.junit_file = home / "io/junit.xml"
         self.supervisor = Supervisor(holding=[lock.descriptor])
         self._home = home
+        self.is_awaited = False  # by a person, so it does not queue behind a measurement that has yet to begin
         self._is_alone = False
         self._held = ExitStack()
         self._held.enter_context(lock)
@@ -102,6 +103,11 @@ class Slot:
     def reset_for(self, order: Order, halt: Callable[[], bool]) -> None:
         """Run the loop's `reset` for an agent that works elsewhere."""
         self.undo_check_effects(order.base, self._home / "reset.log", halt)
+
+    @property
+    def given(self) -> list[str]:
+        """The paths that Treadle and `setup` have put here, which are no work of the agent's."""
+        return [*self.pool.copy, *self._documents, *self._setup.made]
 
     def is_prepared_for(self, order: Order) -> bool:
         marker = at_work_marker(self._home)
@@ -197,7 +203,7 @@ class Slot:
 
     def busy(self, halt: Callable[[], bool]) -> AbstractContextManager[None]:
         """Wait until no other workspace measures, and keep any from starting to."""
-        return nullcontext() if self._is_alone else quiet.machine(halt, alone=False)
+        return nullcontext() if self._is_alone else quiet.machine(halt, alone=False, queues=not self.is_awaited)
 
     @contextmanager
     def alone(self, halt: Callable[[], bool]) -> Iterator[None]:
