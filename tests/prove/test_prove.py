@@ -1,6 +1,7 @@
 """`treadle prove` in a person's checkout."""
 
 import json
+import venv
 
 import pytest
 from support.calc import CODE, ITS_TEST, PROJECT, UNTESTED
@@ -258,10 +259,13 @@ def test_inside_a_call_it_knows_the_tasks_scope(scene):
 
 @pytest.mark.slow
 def test_inside_a_call_imports_never_lead_to_the_checkout(scene):
-    script = put({"src/calc.py": CODE["calc.py"], **ITS_TEST}) + '\ntreadle prove --json > "$NOTES/said"'
-    files = {"src/calc.py": PROJECT["calc.py"], "tests/test_calc.py": PROJECT["tests/test_calc.py"]}
-    as_installed = f"import sys\nsys.path.append({str(scene.root / 'src')!r})\n"  # as an editable install does
-    scene.start_with(["clamp"], script, files | {"conftest.py": as_installed}, check=JUNIT)
+    venv.create(scene.folder / "venv")
+    (packages,) = scene.folder.glob("venv/lib/*/site-packages")
+    (packages / "calc.pth").write_text(f"{scene.root / 'src'}\n")  # as an editable install has it
+    work = {"src/calc.py": CODE["calc.py"], "tests/high.py": "import calc\n\nassert calc.clamp(12) == 9\n"}
+    files = {"src/calc.py": PROJECT["calc.py"], "tests/double.py": "import calc\n\nassert calc.double(2) == 4\n"}
+    check = f"for test in tests/*.py; do {scene.folder}/venv/bin/python -B $test || exit; done"
+    scene.start_with(["clamp"], put(work) + '\ntreadle prove --json > "$NOTES/said"', files, check=check)
 
     scene.treadle("run")
 

@@ -69,6 +69,7 @@ ACTIONS = ("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.
 OTHER_CI = (
     *("/.circleci/", "/.gitlab-ci.yml", "/.gitlab/ci/", "/.travis.yml", "Jenkinsfile", "/azure-pipelines.yml"),
     *("/.buildkite/", "/bitbucket-pipelines.yml", "/.drone.yml", "/.woodpecker*", "/.ci/"),
+    *("/.builds/", "/.build.yml", "/.cirrus.yml", "/appveyor.yml", "/.appveyor.yml", "/.semaphore/"),
 )
 SETTINGS = (
     *(".claude/", ".mcp.json", ".codex/", ".gemini/", ".geminiignore", ".opencode/", "opencode.json*"),
