@@ -57,6 +57,7 @@ bench: $(UV)
 	$(RUN) python benchmarks/warm.py
 	$(RUN) python benchmarks/scale.py
 	$(RUN) python benchmarks/merging.py
+	$(RUN) python benchmarks/prove.py
 	$(RUN) python benchmarks/sweep.py
 	$(RUN) python benchmarks/parallel.py
 	$(RUN) python benchmarks/coordinator.py
