@@ -84,6 +84,9 @@ def gist(detail: str, limit: int = 300) -> str:
         or [line for line in output if _CAUSE.search(line)]
         or [line for line in output if _FAILURE.search(line)]
     )
+    if telling and telling[0].rstrip().endswith(":"):  # as `Error:` does, above the line that explains
+        below = output[next(at for at, line in enumerate(output) if line.endswith(telling[0])) + 1 :]
+        telling[0] += " " + next((line for line in below if any(map(str.isalpha, line))), "")
     telling = telling or [line for line in reversed(output) if any(map(str.isalpha, line))]
     return one_line(f"{first}: {telling[0]}" if telling else first, limit)
 

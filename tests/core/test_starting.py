@@ -9,6 +9,7 @@ import pytest
 from treadle.cli import main
 from treadle.cli.parser import COMMANDS
 from treadle.config import load_loop
+from treadle.text import gist
 
 TEST = "from calc import double\n\ndef test_double():\n    assert double(2) == 4\n"
 
@@ -97,3 +98,22 @@ def test_every_command_has_help_with_an_example(capsys, name):
     with suppress(SystemExit):
         main([name, "--help"])
     assert f"treadle {name}" in capsys.readouterr().out.partition("example:")[2]
+
+
+def test_help_is_short_and_says_how_to_list_the_rest(sample):
+    short, whole = sample.treadle("--help").stdout, sample.treadle("help", "all").stdout
+
+    assert "treadle help all" in short
+    assert "\n  merge " in short and "\n  worker " not in short
+    assert all(f"\n  {name} " in whole for entries in COMMANDS.values() for name, _, _ in entries)
+
+
+def test_with_no_command_it_says_how_the_project_stands(sample):
+    assert "usage:" in sample.treadle(cwd=sample.notes, code=2).stderr
+    assert "treadle init" in sample.treadle().stdout
+    sample.start_with(["a"])
+    assert sample.treadle().stdout.endswith("Next: treadle run\n")
+
+
+def test_a_reason_in_one_line_goes_on_to_the_line_that_explains():
+    assert gist("`make` exited 1\nError:\n\n  no such table: users\n").endswith("Error: no such table: users")

@@ -1,4 +1,9 @@
+import shutil
+
 import pytest
+from support.environment import INSTALLER
+
+_OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 SCRIPT = """case $TREADLE_TASK in
     ask) if grep -q "タブ & <b>" "$PROMPT"; then touch answered
@@ -28,3 +33,16 @@ def morning(sample):
 def serve(sample):
     """Starts the dashboard, and returns the address that it prints."""
     return lambda *args: sample.spawn("serve", "--port", "0", *args).stdout.readline().split()[-1]
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = shutil.which("chromium", path=INSTALLER["PATH"])
+    assert chromium, "install Chromium: apt install chromium"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE)
+        expect.set_options(timeout=60_000)
+        yield browser.new_page()
+        browser.close()

@@ -1,26 +1,12 @@
 """The dashboard in a real browser."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support.environment import INSTALLER
+from playwright.sync_api import expect
 from support.sample import wait_for
 
 pytestmark = pytest.mark.outside
-_OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium", path=INSTALLER["PATH"])
-    assert chromium, "install Chromium: apt install chromium"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE)
-        expect.set_options(timeout=60_000)
-        yield browser.new_page()
-        browser.close()
 
 
 def test_a_person_answers_and_approves_and_the_next_run_lands_it(morning, serve, page):

@@ -218,3 +218,31 @@ def test_merge_takes_what_the_page_showed_and_is_refused_once_that_has_changed(s
     assert visitor.decide(outdated, "merge").status_code == 409
     visitor.decide(merge_form(), "merge")
     assert sample.landed("main") == ["c"] and "mine" in sample.files("main")
+
+
+@pytest.mark.slow
+def test_an_undo_that_breaks_the_checks_stays_on_show(sample, serve):
+    sample.start_with(["a", "b"], check="test -e a.txt || test ! -e b.txt")
+    sample.treadle("run")
+    sample.treadle("undo", "a", code=None)
+
+    assert "since a was undone" in read(Visitor(serve()), "")
+    assert "since `a` was undone" in sample.treadle("summary").stdout
+
+
+@pytest.mark.slow
+def test_a_project_whose_loops_are_gone_is_named(morning, serve):
+    morning.git("rm", "-rq", ".treadle")
+
+    assert "with 3 tasks waiting for you" in read(Visitor(serve("--all")), "")
+    assert "Is another branch checked out?" in morning.treadle("inbox", "--all").stdout
+
+
+@pytest.mark.slow
+def test_what_waits_can_be_found_and_read(morning, serve):
+    visitor = Visitor(serve())
+
+    assert "Tabs?" in read(visitor, "inbox", page=2)
+    assert re.search(r"Tasks\s+1 pending, 3 waiting", read(visitor, ""))
+    found = read(visitor, "search", q="l")
+    assert found.index("held") < found.index("later")

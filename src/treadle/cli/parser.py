@@ -1,7 +1,6 @@
 """The commands. Only the one that is called has its module imported."""
 
 import argparse
-import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -9,19 +8,25 @@ from typing import Any, NamedTuple, NoReturn
 
 from treadle.errors import TreadleError, nearest
 
+_DAILY = "every day"
 # For each heading: the command, its module and what it does.
 COMMANDS = {
-    "your first day": (
-        ("demo", "init", "try Treadle on a sample repository"),
+    _DAILY: (
         ("prove", "prove", "judge this checkout's changes: does a test fail without them? It needs no loop"),
         ("init", "init", "write a loop from what the repository has"),
+        ("plan", "lint", "have an agent turn a goal or a document into tasks"),
         ("run", "run", "work until done or stopped; running it again resumes"),
         ("summary", "summary", "what has landed, how far it is proved, what waits, and what to type"),
         ("inbox", "status", "what waits for a person"),
+        ("show", "show", "one task, with its attempts and evidence"),
+        ("answer", "verbs", "reply to a waiting task, which goes on from its files"),
+        ("approve", "verbs", "check held work on the current tip, and land it"),
+        ("redo", "verbs", "send landed work back, to be reworked before it is merged"),
         ("merge", "merge", "take the loop's work into your branch, or some of it"),
+        ("serve", "serve", "the dashboard"),
     ),
     "prepare": (
-        ("plan", "lint", "have an agent turn a goal or a document into tasks"),
+        ("demo", "init", "try Treadle on a sample repository"),
         ("add", "verbs", "queue a task in a loop, without editing its task file"),
         ("lint", "lint", "find contracts that cannot be met, with no model call"),
         ("draft", "lint", "have an agent propose a task's scope and checks"),
@@ -36,22 +41,18 @@ COMMANDS = {
     "look": (
         ("status", "status", "counts and cost of a loop in brief; `summary` says more"),
         ("tasks", "status", "list the tasks"),
-        ("show", "show", "one task, with its attempts and evidence"),
         ("log", "status", "what has happened"),
         ("findings", "report", "what reading tasks have found"),
         ("report", "report", "coverage, findings and figures, as Markdown, JSON, SARIF or HTML"),
         ("verify", "merge", "rerun a done task's checks on its commit"),
     ),
     "decide": (
-        ("approve", "verbs", "check held work on the current tip, and land it"),
         ("open", "verbs", "make a branch of held or failed work, to finish it by hand"),
         ("dismiss", "report", "close a finding, with a reason"),
     ),
     "steer a task": (
-        ("answer", "verbs", "reply to a waiting task, which goes on from its files"),
         ("tell", "verbs", "say something for a task's next prompt, and change no state"),
         ("retry", "verbs", "start a task again from clean files, with its attempts reset"),
-        ("redo", "verbs", "send landed work back, to be reworked before it is merged"),
     ),
     "drop a task": (
         ("skip", "verbs", "leave any task undone; those after it go on"),
@@ -64,7 +65,6 @@ COMMANDS = {
         ("decisions", "policy", "what people have decided, as a Markdown table"),
     ),
     "unattended": (
-        ("serve", "serve", "the dashboard"),
         ("projects", "projects", "list, add or remove the repositories that `--all` covers"),
         ("tick", "tick", "run the loops that are due, once; for cron"),
         ("watch", "tick", "keep running the loops that are due; for a service"),
@@ -127,11 +127,19 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     while words and words[0].startswith("-C"):
         before += [words.pop(0) for _ in range(min(len(words), 2 if words[0] == "-C" else 1))]
     name = words[0] if words else ""
+    if name in ("help", "-h", "--help") and words[1:] in (["all"], ["--all"]):
+        print(overview(whole=True))
+        raise SystemExit(0)
     if name == "help" and len(words) > 1:
         return parse([words[1], "--help"])
-    if name in ("", "-h", "--help", "help", "--version"):
-        print(_version() if name == "--version" else overview(), file=sys.stdout if name else sys.stderr)
-        raise SystemExit(0 if name else 2)
+    if name in ("-h", "--help", "help", "--version"):
+        print(_version() if name == "--version" else overview())
+        raise SystemExit(0)
+    if not name:
+        parser: argparse.ArgumentParser = _Parser(prog="treadle")
+        _add_folder(parser)
+        parser.set_defaults(handler=import_module("treadle.cli.bare").say_how_it_stands)
+        return parser.parse_args(before)
     parser, rest = parser_for(name), [*before, *words[1:]]
     # Bytes that are not UTF-8 arrive as surrogates, which nothing can store.
     if any("\udc80" <= character <= "\udcff" for word in rest for character in word):
@@ -158,17 +166,22 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     )
     for names, settings in options:
         parser.add_argument(*names, **settings)
-    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="act as if started in DIR")
+    _add_folder(parser)
     parser.set_defaults(handler=handler)
     return parser
 
 
-def overview() -> str:
+def _add_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path(), help="act as if started in DIR")
+
+
+def overview(*, whole: bool = False) -> str:
     lines = ["usage: treadle [-C DIR] COMMAND ...", "", "Keeps coding agents working with nobody watching."]
     lines += ["", "example:", "  treadle init && treadle run"]
-    for heading, entries in COMMANDS.items():
-        lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, _, summary in entries)]
-    return "\n".join([*lines, "", "See `treadle COMMAND --help`."])
+    for heading in COMMANDS if whole else [_DAILY]:
+        lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, _, summary in COMMANDS[heading])]
+    more = "" if whole else f"`treadle help all` lists all {len(_KNOWN)} commands, and `treadle demo` shows a night.\n"
+    return "\n".join([*lines, "", f"{more}See `treadle COMMAND --help`."])
 
 
 def _version() -> str:

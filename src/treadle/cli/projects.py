@@ -11,7 +11,7 @@ from treadle.cli.output import aside, say, say_json, warn
 from treadle.cli.parser import JSON, command, option
 from treadle.errors import TreadleError
 from treadle.git.repo import Repo
-from treadle.inbox.lookup import readable_loops
+from treadle.inbox.lookup import loops_of, readable_loops
 from treadle.project import registry
 from treadle.project.across import ProjectFault, across
 from treadle.project.context import Context, Project
@@ -78,7 +78,7 @@ def _every_loop(arguments: Namespace, ask: Callable[[Context], T]) -> list[tuple
     """The answer of each loop of each project, once the troubles have been named."""
 
     def ask_each(project: Project) -> tuple[list[T], list[str]]:
-        contexts, problems = readable_loops(project, None) if project.loop_names() else ([], [])
+        contexts, problems = loops_of(project)
         return list(map(ask, contexts)), problems
 
     if not (roots := all_roots(arguments)):

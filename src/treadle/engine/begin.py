@@ -138,6 +138,7 @@ def begin(context: Context, record: TaskRecord, order: Order, run: int, place: s
     notes = [
         *([order.role] if order.role != "worker" else []),
         *([f"attempt {order.number}"] if order.number > 1 else []),
+        *(["to resolve a conflict"] if order.briefing.conflicts else []),
     ]
     again = f" ({', '.join(notes)})" if notes else ""
     with ledger.transaction():

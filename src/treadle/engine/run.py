@@ -99,13 +99,18 @@ class Runner:
 
     def _run(self, on_pulse: Callable[[], None]) -> str:
         context, ledger, control = self.context, self.context.ledger, self.control
+
+        def pulse() -> None:
+            context.project.note_pulse(context.loop.name)
+            on_pulse()
+
         with context.project.lock(context.loop.name, "run"), ExitStack() as stack:
             self._refuse_open_prompt()
             self.run_id = open_run(context, "run").id
             alerts.run_started(context)
             for warning in self.warnings:
                 ledger.journal.add("warning", warning)
-            with alerts.ping.renewing(context), control.watching(self.run_id, on_pulse):
+            with alerts.ping.renewing(context), control.watching(self.run_id, pulse):
                 try:
                     control.stop(self._work(stack))
                 except Halted:

@@ -7,12 +7,15 @@ from treadle.backlog import reporting
 from treadle.backlog.sync import sync
 from treadle.errors import TreadleError, nearest
 from treadle.forges.base import ForgeError
+from treadle.i18n import later, speaking, tr
+from treadle.ledger import loops_with_tasks
 from treadle.ledger.transitions import Overtaken
 from treadle.model.task import TaskRecord
 from treadle.model.ways_on import WAYS_ON, require_state
 from treadle.process.lock import Lock
 from treadle.project.context import Context, Project
-from treadle.text import listed
+from treadle.reports.waiting import waiting_count
+from treadle.text import counted, listed, spans
 
 
 def refresh(context: Context) -> list[str]:
@@ -36,6 +39,22 @@ def readable_loops(project: Project, given: str | None) -> tuple[list[Context], 
             troubles.append(str(error))
         contexts.append(context or project.as_remembered(name))
     return contexts, troubles
+
+
+def loops_of(project: Project) -> tuple[list[Context], list[str]]:
+    """As `readable_loops`, for one project among many, which must not vanish with its loops' files."""
+    return readable_loops(project, None) if project.loop_names() else ([], missing_loops(project))
+
+
+def missing_loops(project: Project) -> list[str]:
+    """The trouble of a checkout that has no loop, although its ledger has tasks."""
+    names = [] if project.loop_names() else loops_with_tasks(project.database)
+    if not names:
+        return []
+    waiting = counted(sum(waiting_count(project.ledger(name)) for name in names), "task")
+    with speaking(project.as_remembered(names[0]).loop.language):
+        words = later("The files of {loops} are gone, with {tasks} waiting for you. Is another branch checked out?")
+        return [tr(words, loops=spans(names), tasks=waiting)]
 
 
 def find_task(project: Project, reference: str, *, here: bool | None = None) -> tuple[Context, TaskRecord]:

@@ -6,8 +6,10 @@ from treadle.delivery.merging import Merge, Selection, merge_to_base
 from treadle.delivery.queue import landing_lock
 from treadle.errors import TreadleError, nearest
 from treadle.process.tool import never
+from treadle.project.base import find_base
 from treadle.project.context import Context
-from treadle.stack.plan import Hold, Plan, Stack
+from treadle.stack.following import looking
+from treadle.stack.plan import Hold, Plan, Stack, plan
 from treadle.stack.reading import Reading
 from treadle.text import listed
 from treadle.workspace.slot import Slot
@@ -26,16 +28,31 @@ def merge(
         raise TreadleError(f"`{loop.name}` has no branch of its own to merge")
 
     def choice(reading: Reading, whole: Plan) -> Selection:
-        confirm(whole)
-        stack = reading.stack
-        needed = _meant(context, stack, only)
-        wanted = set(needed) if only else set(stack.units) - set(_meant(context, stack, except_for))
-        return Selection(
-            {name: Hold("left", "you have left it out") for name in stack.units if name not in wanted}, needed
-        )
+        selection = _selection(context, reading.stack, only, except_for)
+        confirm(_plan_for(reading, whole, selection))
+        return selection
 
     with landing_lock(context) as queue, Slot.take(context.pool) as slot:
         return merge_to_base(queue, slot, never, choice)
+
+
+def foreseen(context: Context, except_for: Sequence[str]) -> Plan:
+    """What `merge` would do without this work. Nothing changes, and a name that has no work is passed over."""
+    with looking(context, find_base(context)) as (seen, reading):
+        selection = _selection(seen, reading.stack, (), [name for name in except_for if name in reading.stack.units])
+        return _plan_for(reading, plan(reading.stack, reading.replay, to_merge=True), selection)
+
+
+def _selection(context: Context, stack: Stack, only: Sequence[str], except_for: Sequence[str]) -> Selection:
+    needed = _meant(context, stack, only)
+    wanted = set(needed) if only else set(stack.units) - set(_meant(context, stack, except_for))
+    return Selection({name: Hold("left", "you have left it out") for name in stack.units if name not in wanted}, needed)
+
+
+def _plan_for(reading: Reading, whole: Plan, selection: Selection) -> Plan:
+    if not selection.left_out:
+        return whole
+    return plan(reading.stack, reading.replay, to_merge=True, left_out={**selection.left_out, **whole.withheld})
 
 
 def _meant(context: Context, stack: Stack, references: Sequence[str]) -> list[str]:

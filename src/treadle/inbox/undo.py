@@ -11,6 +11,7 @@ from treadle.delivery.queue import Intent, landing_lock
 from treadle.engine.held_work import destination
 from treadle.errors import TreadleError
 from treadle.gates.checks import first_fault
+from treadle.ledger.facts import Fact
 from treadle.model.task import Aside, TaskRecord
 from treadle.model.ways_on import require_state
 from treadle.process.tool import never
@@ -20,7 +21,7 @@ from treadle.sources.ticks import unticked
 from treadle.stack import messages
 from treadle.stack.earlier_work import own_commit
 from treadle.stack.reverts import Reverts
-from treadle.text import listed
+from treadle.text import gist, listed
 
 
 class Undone(NamedTuple):
@@ -61,6 +62,8 @@ def undo(context: Context, task: str, note: str = "") -> Undone:
         undone = None if earlier else Aside(tuple(commits), tuple(range(len(commits))), "it was undone")
         queue.move(branch, Intent(target, tip, task, note=note, undone=undone))
     fault = first_fault(runs, before, tolerant=context.loop.allow_red)
+    trouble = f"the checks fail on {name} since `{task}` was undone: {gist(fault)}"
+    ledger.facts.set(Fact.BROKEN_BY_UNDO, (target, tip, trouble) if fault else None)
     return Undone(tip, name, ledger.tasks.dependents(task), fault, earlier)
 
 

@@ -71,6 +71,10 @@ def all_decisions(database: Database) -> list[Decision]:
     return [Decision(*row) for row in database.rows("SELECT * FROM decisions ORDER BY id")]
 
 
+def loops_with_tasks(database: Database) -> list[str]:
+    return [loop for (loop,) in database.rows("SELECT DISTINCT loop FROM tasks ORDER BY loop")]
+
+
 def loops_at_work(database: Database) -> list[str]:
     return [loop for (loop,) in database.rows("SELECT DISTINCT loop FROM attempts WHERE ended IS NULL ORDER BY loop")]
 

@@ -22,6 +22,7 @@ class Fact(StrEnum):
     HISTORY = "history"  # how far git's has been read, and the landings in it that no task has claimed
     LANDING = "landing"  # a move of a branch, from before it is made until it is recorded
     MISFITS = "misfits"  # the trees whose checks failed in a merge into the base as it stands
+    BROKEN_BY_UNDO = "broken by undo"  # the branch, its commit, and how the checks fail there
     CHECKOUT_EDITS = "edits in checkout"  # the attempt that made them
     HANDED_OUT = "handed out"  # the prompt that `next` printed
     OVERRULED = "overruled"  # the words of each point of a review that a person set aside

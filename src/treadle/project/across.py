@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from treadle.errors import TreadleError
+from treadle.i18n import later
 from treadle.project.context import Project
 
 T = TypeVar("T")
 PATIENCE = 10.0
+MOVED = later(
+    "it has been moved or deleted. `treadle projects remove DIR` forgets it, and `add DIR` adds its new place"
+)
 _AT_ONCE = 4
 _TURN = 0.5  # after which a slow project no longer keeps the next one waiting
 
@@ -54,6 +58,5 @@ def across(
 
 def open_project(root: Path, *, writes: bool) -> Project:
     if not (root / ".git").exists():
-        fix = "`treadle projects remove DIR` forgets it, and `treadle projects add DIR` adds its new place"
-        raise TreadleError("it has been moved or deleted", fix)
+        raise TreadleError(MOVED)
     return Project(root) if writes else Project.to_look_at(root)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -121,6 +121,14 @@ class Project:
         if lock := self.try_lock(loop):
             lock.release()
         return lock is None
+
+    def note_pulse(self, loop: str) -> None:
+        with suppress(OSError):
+            os.utime(self._lock_file(loop))
+
+    def last_pulse(self, loop: str) -> float:
+        """When the command that has the loop's lock last showed that it is alive."""
+        return self._lock_file(loop).stat().st_mtime
 
     def lock(self, loop: str, command: str) -> Lock:
         """Take the loop's lock. Only one command drives a loop at a time."""

@@ -98,6 +98,12 @@ def held_of(context: Context, record: TaskRecord) -> Landed | None:
     return with_sizes(context, [row])[0]
 
 
+def untested_in(context: Context, record: TaskRecord) -> Sequence[tuple[str, int, str]]:
+    """The file, the line and the name of each function of the task's latest work that no test notices."""
+    attempt = context.ledger.attempts.get(record.history.work)
+    return attempt.verdict.untested if attempt and attempt.verdict else ()
+
+
 def with_sizes(context: Context, rows: Sequence[Landed]) -> list[Landed]:
     """The rows with how much each changes, apart from its tick."""
     repo = context.repo

@@ -5,6 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from treadle.backlog.tries import tries_at
+from treadle.ledger.facts import Fact
 from treadle.ledger.findings import SEVERITIES
 from treadle.ledger.runs import Run
 from treadle.model import stops
@@ -36,7 +37,7 @@ class Summary(Struct, frozen=True):
     unpriced_calls: int
     cost_usd: float | None
     cost_is_estimate: bool
-    error: str | None  # that ended the last run
+    error: str | None  # that ended the last run, or that an undo has left
     commands: list[str]
     status: Status
     tries: list[Try] = []  # the latest at the loop's metric
@@ -53,7 +54,7 @@ class Summary(Struct, frozen=True):
         waits = bool(self.waiting_count or self.status.counts["in_review"])
         doubted = any(any(commit.doubt) for commit in commits)
         news = bool(commits or self.withheld or self.open_findings) or self.status.running or stopped == "limit"
-        return self.status.crashed or stopped == "failure", waits, doubted, news
+        return self.status.crashed or bool(self.error) or stopped == "failure", waits, doubted, news
 
 
 def summary_of(context: Context, most_waiting: int = -1) -> Summary:
@@ -79,7 +80,7 @@ def summary_of(context: Context, most_waiting: int = -1) -> Summary:
         unpriced_calls=sum(run.calls - run.priced for run in runs),
         cost_usd=round(sum(costs), 8) if costs else None,
         cost_is_estimate=any(run.estimated for run in runs),
-        error=last_error(context) if status.stopped == "error" else None,
+        error=last_error(context) if status.stopped == "error" else _broken_by_undo(context),
         commands=_next_commands(context, status, unmerged, findings=bool(severities)),
         status=status,
         tries=tries_at(context, loop.metric, MOST_TRIES),
@@ -89,6 +90,11 @@ def summary_of(context: Context, most_waiting: int = -1) -> Summary:
 def last_error(context: Context) -> str | None:
     said = [event.text for event in context.ledger.journal.latest(100) if event.kind == "stopped"]
     return excerpt(said[-1].removeprefix("error: "), 1000) if said else None
+
+
+def _broken_by_undo(context: Context) -> str | None:
+    ref, commit, trouble = context.ledger.facts.get(Fact.BROKEN_BY_UNDO, tuple[str, str, str]) or ("", "", None)
+    return trouble if trouble and context.repo.resolve(ref) == commit else None
 
 
 def _next_commands(context: Context, status: Status, unmerged: Unmerged, *, findings: bool) -> list[str]:

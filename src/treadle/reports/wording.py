@@ -248,7 +248,7 @@ def next_lines(commands: Sequence[str]) -> list[str]:
     return columns([("" if number else tr("Next:"), command) for number, command in enumerate(commands)], gap=" ")
 
 
-def from_afar(command: str, root: Path | None) -> str:
+def from_afar(command: str, root: Path | str | None) -> str:
     """Make a command of Treadle or git work from any folder, if a root is given."""
     program, _, rest = command.partition(" ")
     return f"{program} -C {shlex.quote(str(root))} {rest}" if root else command

@@ -13,10 +13,9 @@ from treadle.project.context import Context, Project
 from treadle.project.pause import pause_of
 from treadle.schedule import due, symptoms
 from treadle.schedule.plan import ScheduledLoop, plan, vanished
-from treadle.schedule.symptoms import Kind, Symptom
+from treadle.schedule.symptoms import PULSE_PATIENCE, Kind, Symptom
 from treadle.schedule.watcher import dead_watcher
 
-PULSE_PATIENCE = 15.0  # a runner notes its time every second
 DEATHS: tuple[Kind, ...] = ("broken", "gone", "dead")
 _TITLES: dict[Kind, str] = {
     "broken": later("the loop cannot run"),

@@ -19,6 +19,7 @@ from treadle.schedule.watcher import dead_watcher
 from treadle.text import one_line
 
 Kind = Literal["broken", "gone", "dead", "hung", "overdue", "failing", "unheard"]
+PULSE_PATIENCE = 15.0  # a runner notes its time every second
 GRACE = 15 * 60.0
 _LEAST_GRACE = 10.0
 
@@ -75,7 +76,7 @@ def hung(context: Context, patience: float) -> list[Symptom]:
         why = later("The runner has waited for {time}. {fix}") if silence > loop.limits.wait + GRACE else ""
     elif min(silence, run.seconds) > longest + GRACE:
         why = later("The runner has done nothing for {time}, longer than its limits allow. {fix}")
-    elif patience and not _has_pulse(context, run, patience):
+    elif not (_has_pulse(context, run, patience) if patience else _had_pulse(context, run)):
         why = later("The runner is alive, but has stopped keeping time. {fix}")
     with speaking(context.loop.language):
         fix = tr("End its process; `treadle run {loop}` then resumes.", loop=name)
@@ -86,6 +87,12 @@ def _since_last_start(context: Context) -> list[Event]:
     events = context.ledger.journal.latest(50)
     starts = [index for index, event in enumerate(events) if event.kind in ("started", "stopped")]
     return events[max(starts, default=0) :]
+
+
+def _had_pulse(context: Context, run: Run) -> bool:
+    """For a page, which cannot wait for the next beat. A run whose pulse has not begun is given the benefit."""
+    last = context.project.last_pulse(context.loop.name) if context.project.is_running(context.loop.name) else 0
+    return last <= run.started or time.time() - last < PULSE_PATIENCE
 
 
 def _has_pulse(context: Context, run: Run, patience: float) -> bool:

@@ -8,6 +8,7 @@ from treadle.web.visit import Visit
 
 _CELLS = 2000
 _MOST_ROWS = 200
+_FINDINGS = 50
 
 
 def page(visit: Visit) -> Page:
@@ -15,6 +16,7 @@ def page(visit: Visit) -> Page:
     coverage, findings = coverage_of(context), context.ledger.findings.all("open")
     grid, size = coverage.grid(), max(1, min(_MOST_ROWS, _CELLS // max(1, len(coverage.columns))))
     rows = coverage.rows[(number - 1) * size : number * size]
+    of_findings = number_in(visit.query, "findings") or 1
     values = {
         "at": visit.place(context),
         "coverage": coverage,
@@ -22,7 +24,10 @@ def page(visit: Visit) -> Page:
         "gaps": [cell for cell in coverage.cells if cell.coverage != "done"],
         "number": number,
         "more": len(coverage.rows) > number * size,
-        "findings": findings,
+        "findings": findings[(of_findings - 1) * _FINDINGS : of_findings * _FINDINGS],
+        "findings_page": of_findings,
+        "more_findings": len(findings) > of_findings * _FINDINGS,
+        "grave": list({finding.task for finding in findings if finding.severity == "high"}),
         "severities": dict(Counter(finding.severity for finding in findings)),
         "dismissed": context.ledger.findings.all("dismissed"),
         "most": _MOST_ROWS,

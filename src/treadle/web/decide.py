@@ -1,5 +1,7 @@
 """What the buttons do. Each calls what the command of its name calls."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -16,9 +18,9 @@ from treadle.model.task import TaskRecord
 from treadle.project.context import Context
 from treadle.reports.unmerged import version_of
 from treadle.stack.plan import Plan
-from treadle.text import excerpt
+from treadle.text import excerpt, gist
 from treadle.web import inbox
-from treadle.web.render import Missing, Query
+from treadle.web.render import Missing, Place, Query, names_in
 from treadle.web.visit import Visit
 
 _OUTCOMES = {
@@ -39,6 +41,7 @@ class Notice(Struct, frozen=True):
     problem: str = ""
     also: str = ""  # what follows for other tasks
     card: dict[str, Any] | None = None  # for taking the decision back
+    answered: Place | None = None  # the loop of a task whose answer can still be corrected
 
 
 def form_in(body: bytes) -> Query:
@@ -52,7 +55,7 @@ def decide(visit: Visit) -> Notice:
         raise Missing("there is no such decision")
     context = visit.loop(to_decide=True)
     if verb == "merge":
-        return _merge(context, form.get("seen", ""))
+        return _merge(context, form.get("seen", ""), names_in(form, "left"))
     if verb == "dismiss":
         return Notice(later("{id} is dismissed."), {"id": dismiss.dismiss(context, form.get("id", ""), text).id})
     if verb == "restore":
@@ -73,7 +76,7 @@ def _verb(visit: Visit, context: Context, verb: str, record: TaskRecord, text: s
         return Notice(later("{task} did not land, and goes back to the agent."), values, excerpt(after.detail, 1500))
     can_return = after.state == "skipped" and record.reason != "proposed"
     card = inbox.card(context, visit.place(context), after) if can_return else None
-    return Notice(_outcome(verb, after), values, card=card)
+    return Notice(_outcome(verb, after), values, card=card, answered=visit.place(context) if verb == "answer" else None)
 
 
 def _outdated(context: Context, name: str) -> TreadleError:
@@ -98,15 +101,19 @@ def _undo(context: Context, record: TaskRecord, note: str) -> Notice:
     return Notice(later("{task} is reverted by {commit}, and skipped."), values)
 
 
-def _merge(context: Context, seen: str) -> Notice:
+def _merge(context: Context, seen: str, left: Sequence[str]) -> Notice:
     def confirm(plan: Plan) -> None:
         if version_of(patch.commit for patch in plan.patches) != seen:
-            raise _outdated(context, context.loop.branch)
+            holds = (
+                f"\n`{name}`: {gist(hold.detail)}" for name, hold in plan.withheld.items() if hold.reason != "left"
+            )
+            raise TreadleError(_outdated(context, context.loop.branch).message + "".join(islice(holds, 10)))
 
-    merged = merge(context, confirm=confirm)
+    merged = merge(context, except_for=left, confirm=confirm)
     if not merged.taken:
         return Notice(later("There is nothing to merge."))
-    return Notice(later("{base} now has the work of {branch}."), {"base": merged.base, "branch": context.loop.branch})
+    some, whole = later("{base} now has some of the work of {branch}."), later("{base} now has the work of {branch}.")
+    return Notice(some if merged.not_taken else whole, {"base": merged.base, "branch": context.loop.branch})
 
 
 def _side_effects(context: Context, task: str, since: int) -> str:

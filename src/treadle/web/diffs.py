@@ -1,6 +1,7 @@
 """A diff as data for a template: files, their lines, and each line's coloured pieces."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -26,22 +27,28 @@ class File(Struct, frozen=True):
     lines: list[tuple[str, Pieces]]  # each with its kind
 
 
-def files_in(diff: str) -> list[File]:
+def files_in(diff: str, untested: Sequence[tuple[str, int, str]] = ()) -> list[File]:
     """Split a diff into files. Nothing in it is hidden, since a person approves what they see here."""
-    return [_file(part) for part in re.split(r"(?m)^(?=diff --git )", visible(diff)) if part]
+    return [_file(part, untested) for part in re.split(r"(?m)^(?=diff --git )", visible(diff)) if part]
 
 
-def _file(text: str) -> File:
+def _file(text: str, untested: Sequence[tuple[str, int, str]]) -> File:
     header, *hunks = re.split(r"(?m)^(?=@@)", text)
     named = re.findall(r'(?m)^(?:--- "?a/|\+\+\+ "?b/|rename to )(.*?)"?\t?$', header)
     path = named[-1] if named else header.partition("\n")[0].rpartition(" b/")[2]
     lexer = _lexer_for(path.rpartition("/")[2]) if len(text) < _MOST_COLOURED else None
     lines = [("hunk", [("", line)]) for line in header.split("\n") if line and not line.startswith(_USUAL_HEADER)]
+    marks = sorted((line, name) for file, line, name in untested if file == path)
     for hunk in hunks:
         heading, *body = hunk.removesuffix("\n").split("\n")
         lines.append(("hunk", [("", heading)]))
-        coloured = _coloured([line[1:] for line in body], lexer)
-        lines += [(_KINDS.get(line[:1], ""), [("", line[:1]), *own]) for line, own in zip(body, coloured, strict=True)]
+        number = int(heading.partition("+")[2].split()[0].partition(",")[0]) if heading.count("@@") > 1 else 0
+        for line, own in zip(body, _coloured([line[1:] for line in body], lexer), strict=True):
+            # Where a function begins above the hunk, its mark goes to the first line of it that is shown.
+            while marks and marks[0][0] <= number:
+                lines.append(("untested", [("", marks.pop(0)[1])]))
+            lines.append((_KINDS.get(line[:1], ""), [("", line[:1]), *own]))
+            number += not line.startswith(("-", "\\"))
     return File(path, patterns.matcher(TESTS)(path), lines)
 
 

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from treadle.i18n import speaking, tr
 from treadle.process.lock import Lock
 from treadle.text import tail_of
 
@@ -88,10 +89,16 @@ class Guard:
             entry.set_cookie(_COOKIE, token, _COOKIE_SECONDS, path=prefix, httponly=True, samesite="lax")
             return entry
         if not _matches(request.cookies.get(_COOKIE), token):
-            return PlainTextResponse("The token is missing. Open the address that `treadle serve` printed.\n", 401)
+            return PlainTextResponse(_no_token(request), 401)
         if request.method not in ("GET", "HEAD") and not own_origin:
             return PlainTextResponse("A request that does not say where it comes from is refused.\n", 403)
         return None
+
+
+def _no_token(request: Request) -> str:
+    """No loop may be read yet, so the browser says which language to speak."""
+    with speaking("ja" if request.headers.get("accept-language", "").startswith("ja") else "en"):
+        return tr("The token is missing. Open the address that `treadle serve` printed.") + "\n"
 
 
 def _matches(given: str | None, token: str) -> bool:

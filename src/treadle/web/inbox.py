@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 import msgspec
@@ -32,6 +32,7 @@ class Stack(NamedTuple):
 def page(visit: Visit) -> Page:
     number = number_in(visit.query, "page") or 1
     values = dealt(visit.every_loop(lambda one: stack(one, visit.place(one), number * _PAGE)), number * _PAGE)
+    number = min(number, 1 + max(0, len(values["cards"]) - 1) // _PAGE)  # its last card may just have been decided
     cards, more = values["cards"][(number - 1) * _PAGE :], values["total"] > number * _PAGE
     return Page("inbox", {**values, "cards": cards, "number": number, "more": more})
 
@@ -44,8 +45,9 @@ def stack(context: Context, at: Place, most: int) -> Stack:
 
 
 def dealt(stacks: Sequence[Stack], most: int) -> dict[str, Any]:
-    """Put the loops' cards in one list. Each kind comes before the next, whichever loop it is in."""
-    cards = (one for kind in zip(*(each.kinds for each in stacks), strict=True) for own in kind for one in own)
+    """Put the loops' cards in one list: each kind before the next, and the loops in turn, so that none is buried."""
+    kinds = zip(*(each.kinds for each in stacks), strict=True)
+    cards = (one for kind in kinds for turn in zip_longest(*kind) for one in turn if one)
     return {"cards": list(islice(cards, most)), "total": sum(each.total for each in stacks)}
 
 
@@ -59,6 +61,7 @@ def card(context: Context, at: Place, record: TaskRecord) -> dict[str, Any]:
         "title": one_line(task.title, 300),
         "state": record.state,
         "reason": record.reason,
+        "attempts": record.attempts,
         "detail": record.detail if waits else "",
         "work": held_of(context, record),
         "holds_up": held_up,
@@ -82,4 +85,5 @@ def _verbs(context: Context, record: TaskRecord) -> list[str]:
     if record.state == "done" and record.commit:
         offered = ["approve", "redo"] if record.untestable else ["redo"]
         return offered if context.loop.deliver == "pr" else [*offered, "undo"]
-    return []
+    decisions = context.ledger.journal.decisions(record.task.id) if record.state == "pending" else []
+    return ["answer", "skip"] if decisions and decisions[-1].kind == "answer" else []

@@ -8,6 +8,8 @@ from typing import Any
 
 from treadle.process.output import latest_of
 from treadle.project.context import Context, Project
+from treadle.reports.summary import last_error
+from treadle.schedule import symptoms
 from treadle.text import printable
 from treadle.web.render import Page
 from treadle.web.visit import Visit
@@ -16,7 +18,7 @@ from treadle.workspace.pool import attempt_folder
 _LINES = 40
 _WIDTH = 400
 _EVENTS = 30
-_AGENTS_LOGS = ("output.log", "stderr.log")
+AGENTS_LOGS = ("output.log", "stderr.log")
 # What a person wants from a client's JSON events, whichever client it is.
 _TELLING = ("text", "command", "file_path", "filePath", "pattern", "message", "content", "title")
 
@@ -25,7 +27,12 @@ def page(visit: Visit) -> Page:
     def look(project: Project) -> list[dict[str, Any]]:
         contexts = map(project.as_remembered, project.loop_names(at_work=True))
         return [
-            {"at": visit.place(one), "work": _work(one), "events": one.ledger.journal.latest(_EVENTS)}
+            {
+                "at": visit.place(one),
+                "troubles": (troubles := _troubles(one)),
+                "work": _work(one, is_alive=not troubles),
+                "events": one.ledger.journal.latest(_EVENTS),
+            }
             for one in contexts
         ]
 
@@ -33,12 +40,20 @@ def page(visit: Visit) -> Page:
     events = [(loop["at"], event) for loop in loops for event in loop["events"]]
     events.sort(key=lambda pair: (pair[1].at, pair[1].id), reverse=True)
     work = [(loop["at"], one) for loop in loops for one in loop["work"]]
-    return Page("live", {"work": work, "events": events[:_EVENTS]})
+    return Page("live", {"work": work, "events": events[:_EVENTS], "loops": loops})
 
 
-def _work(context: Context) -> list[dict[str, Any]]:
+def _troubles(context: Context) -> list[str]:
+    """Why a run that seems to be at work is not, or why the last one ended badly."""
+    latest = context.ledger.runs.latest()
+    if latest and latest.stopped == "error":
+        return list(filter(None, [last_error(context)]))
+    return [one.message for one in (*symptoms.dead(context), *symptoms.hung(context, 0))]
+
+
+def _work(context: Context, *, is_alive: bool) -> list[dict[str, Any]]:
     project, name = context.project, context.loop.name
-    running, attempts = project.is_running(name), context.ledger.attempts.open()
+    running, attempts = project.is_running(name) and is_alive, context.ledger.attempts.open()
     if running and not attempts:  # `setup` and the checks run on the base first
         return [{"attempt": None, "output": _output(project.state / "base" / name)}]
     return [
@@ -59,11 +74,13 @@ def _output(folder: Path) -> str:
         newest = max(files, key=lambda file: file.stat().st_mtime).with_suffix(".log")
     except (OSError, ValueError):
         return ""
-    if newest.name not in _AGENTS_LOGS:
+    if newest.name not in AGENTS_LOGS:
         return "\n".join(line[:_WIDTH] for line in _lines(newest)[-_LINES:])
-    out, err = (_lines(folder / name) for name in _AGENTS_LOGS)
+    out, err = (_lines(folder / name) for name in AGENTS_LOGS)
     said = _readable(out[-_LINES * 25 :]) or out[-1:]
-    return "\n".join(line[:_WIDTH] for line in [*said[-_LINES:], *err[-_LINES // 4 :]])
+    streams = [said[-_LINES:], err[-_LINES // 4 :]]
+    older, newer = streams if newest.name == "stderr.log" else reversed(streams)
+    return "\n".join(line[:_WIDTH] for line in [*older, *newer])
 
 
 def _lines(log: Path) -> list[str]:

@@ -36,6 +36,7 @@ def standing(visit: Visit, each: ScheduledLoop) -> dict[str, Any]:
         "summary": summary,
         "health": found,
         "problems": list(dict.fromkeys(filter(None, problems))),
+        "tally": counts | {"needs_human": summary.waiting_count, "failed": 0},  # as the inbox counts them
         "shares": shares,
         "total": total,
         "sweeps": bool(total) and (not loop.edit or loop.source_traits.is_file_by_file),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import minijinja
+import msgspec
 from msgspec import Struct
 
 from treadle.config.values import duration_text
@@ -81,6 +82,7 @@ class Renderer:
             globals={
                 "link": link,
                 "key": _key,
+                "from_afar": lambda command, at: wording.from_afar(command, at.project),
                 "tr": tr,
                 "counted": counted,
                 "holds_up": lambda n: plural("holds up {n} task", "holds up {n} tasks", n),
@@ -101,6 +103,13 @@ def number_in(query: Query, key: str) -> int | None:
     if text and not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
         raise Missing(f"`{key}` must be a whole number, 1 or more")
     return int(text) if text else None
+
+
+def names_in(query: Query, key: str) -> list[str]:
+    try:
+        return msgspec.json.decode(query.get(key) or "[]", type=list[str])
+    except msgspec.DecodeError:
+        raise Missing(f"`{key}` must be a JSON list of ids") from None
 
 
 def _key(at: Place, *names: str) -> str:

@@ -112,6 +112,8 @@ class _Pages:
         self._notices[str(self._decided)] = notice
         self._notices.pop(str(self._decided - _NOTICES_KEPT), None)
         path, _, query = form.get("back", "").partition("?")
+        if form["verb"] == "merge":  # the ticks were for that merge
+            query = urlencode([pair for pair in parse_qsl(query) if pair[0] != "left"])
         if path not in _VIEWS or (path == "/task" and notice.card is None and form["verb"] in ("reject", "skip")):
             path, query = "/", ""  # a follow-up that is dropped has no page any more
         return RedirectResponse(f"{self._prefix}{path}?{urlencode([*parse_qsl(query), ('after', self._decided)])}", 303)

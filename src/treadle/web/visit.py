@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from treadle.errors import TreadleError
-from treadle.i18n import commonest
-from treadle.inbox.lookup import readable_loops, refresh, task_or_follow_up
+from treadle.i18n import commonest, speaking, tr
+from treadle.inbox.lookup import missing_loops, readable_loops, refresh, task_or_follow_up
 from treadle.model.task import TaskRecord
 from treadle.project import registry
-from treadle.project.across import PATIENCE, across, open_project
+from treadle.project.across import MOVED, PATIENCE, across, open_project
 from treadle.project.context import Context, Project
 from treadle.web.render import Missing, Place, Query
 
@@ -63,12 +63,14 @@ class Visit(ExitStack):
         """The answers of all the projects that give one."""
 
         def with_languages(project: Project) -> tuple[list[T], list[str]]:
+            self.troubles += [(self._names[project.repo.root], trouble) for trouble in missing_loops(project)]
             return ask(project), [_language_of(project, name) for name in project.file_loops()]
 
         patience = PATIENCE if self.is_of_all else 3600  # alone, it holds up no other
         found, troubles = across(list(self._names), with_languages, writes=True, patience=patience)
-        self.troubles += [(self._names[root], message) for root, message in troubles]
         self.language = commonest(language for _, languages in found.values() for language in languages)
+        with speaking(self.language):
+            self.troubles += [(str(root), tr(MOVED) if message == MOVED else message) for root, message in troubles]
         return [answer for answers, _ in found.values() for answer in answers]
 
     def every_loop(self, ask: Callable[[Context], T]) -> list[T]:
