@@ -44,6 +44,8 @@ ELSEWHERE = {
     "parts": "plans/test_splits",
     "flaky": "faults/test_chance",
     "objections": "roles/test_verifier",
+    "metric": "metrics/test_gates",
+    "ratchet": "metrics/test_gates",
     "flags": "faults/test_flags",
     "untested": "faults/test_stubs",
 }

@@ -116,8 +116,8 @@ def test_long_lists_are_paged_without_a_gap(sample, serve):
     sample.commit()
     visitor = Visitor(serve())
     assert "See all 120" in visitor.get("").text
-    pages = "".join(visitor.get(f"inbox?page={number}").text for number in (1, 2, 3, 4))
-    assert re.findall(r'name="id" value="(\w+)"', pages) == [f"{name}{n}" for name in "ab" for n in range(60)]
+    pages = "".join(visitor.get(f"inbox?page={number}").text for number in (1, 2, 3))
+    assert re.findall(r'name="id" value="(\w+)"', pages) == [f"{name}{n}" for n in range(60) for name in "ab"]
 
 
 def test_the_coverage_grid_has_a_cell_for_each_file_and_rule(sample, serve):
