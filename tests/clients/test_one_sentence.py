@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from support.clients import Stage
+from support.scripted_model import NO_OBJECTION
 
 pytestmark = pytest.mark.outside
 
@@ -26,6 +27,7 @@ def work(name, body, assertion, **result):
 
 
 SCRIPT = [
+    NO_OBJECTION,
     {"when": "Turn a goal into tasks", "steps": [answer(data={"tasks": PLAN})]},
     {
         "when": "# Task add-totals-with-tax-part-1",
@@ -68,7 +70,7 @@ def test_one_sentence_becomes_commits(sample):
     assert subjects == ["Work out the tax on a price", "Add totals with tax", "Print prices in yen"]
     assert "food is overtaxed" in sample.git("log", "-1", "--format=%b", "treadle/work^")
     assert {(task["state"], task["proof"]) for task in sample.tasks().values()} == {("done", "proved")}
-    last = stage.requests("claude")[-1]
+    last = [request for request in stage.requests("claude") if NO_OBJECTION["when"] not in request["prompt"]][-1]
     assert last["model"] == "claude-opus-4-5" and "Prices are whole yen" in last["prompt"]
     assert [(item["title"], item["reason"]) for item in sample.json("inbox")] == [
         ("Support the reduced rate for food", "proposed")

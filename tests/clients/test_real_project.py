@@ -9,7 +9,7 @@ import tarfile
 import pytest
 from support.clients import Stage, cached, run_installer
 from support.sample import BRANCH
-from support.scripted_model import TOKENS
+from support.scripted_model import NO_OBJECTION, TOKENS
 
 pytestmark = pytest.mark.outside
 
@@ -73,6 +73,7 @@ def stage(sample, project):
     return Stage(
         sample,
         claude=[
+            NO_OBJECTION,
             # Only a prompt that quotes the failure gets the second half of the fix.
             mend(["# Task mend-ordinal", "test_ordinal[13-13th]", "The previous attempt"], HALF_RIGHT, right),
             mend("# Task mend-ordinal", wrong, HALF_RIGHT),
@@ -91,7 +92,7 @@ def assert_mended(sample, branch):
     assert sample.survivors() == []
 
 
-def test_run_mends_three_functions_in_four_calls(sample, stage):
+def test_run_mends_three_functions_in_four_calls_and_verifies_each(sample, stage):
     before = sample.checkout_state()
 
     assert "sandbox on" in stage.treadle("run").stdout
@@ -99,8 +100,8 @@ def test_run_mends_three_functions_in_four_calls(sample, stage):
     assert_mended(sample, BRANCH)
     assert sample.git("rev-list", "--count", f"main..{BRANCH}") == "3"
     status, replies = sample.json("status"), len(stage.requests("claude"))
-    assert (status["calls"], replies, status["tokens"]) == (4, 12, 12 * TOKENS)
-    assert status["cost_usd"] == pytest.approx(12 * REPLY_COST)
+    assert (status["calls"], replies, status["tokens"]) == (4 + 3, 15, 15 * TOKENS)
+    assert status["cost_usd"] == pytest.approx(15 * REPLY_COST)
     assert not status["cost_is_estimate"]
     assert sample.checkout_state() == before
 
@@ -131,6 +132,7 @@ def test_a_task_in_plain_words_comes_back_unproved_and_then_lands_proved(sample,
     stage = Stage(
         sample,
         claude=[
+            NO_OBJECTION,
             {"when": "no test was added", "steps": editing("test_inflection.py", anchor, test + anchor)},
             {"when": "## Proof", "steps": editing(SOURCE, line, line + ".replace(' ', '-')")},
         ],

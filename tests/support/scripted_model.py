@@ -33,6 +33,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 FRESH, CACHED, OUTPUT = 1000, 200, 50
 TOKENS = FRESH + CACHED + OUTPUT
+NO_OBJECTION = {"when": "# Verify the work", "steps": [{"text": '{"status": "pass"}'}]}  # a verifier's conversation
 _ERRORS = {  # the kind as Anthropic, OpenAI and Google name it, and the message
     400: ("invalid_request_error", "invalid_request_error", "INVALID_ARGUMENT", "Bad request"),
     401: ("authentication_error", "invalid_api_key", "UNAUTHENTICATED", "Invalid API key"),
