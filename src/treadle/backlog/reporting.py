@@ -10,7 +10,6 @@ from treadle.ledger.facts import Fact
 from treadle.ledger.state_changes import StateChange
 from treadle.process.lock import Lock
 from treadle.project.context import Context
-from treadle.sources.sweeps.kinds import Command
 from treadle.text import excerpt, one_line, tail_of
 
 _RETRY_AFTER = 60.0
@@ -54,6 +53,10 @@ def report_changes(context: Context, *, insist: bool = True) -> None:
 
 
 def _command_of(context: Context) -> str:
+    if "report" not in context.loop.source_keys:
+        return ""
+    from treadle.sources.sweeps.kinds import Command
+
     return context.source.report if isinstance(context.source, Command) else ""
 
 

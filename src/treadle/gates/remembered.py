@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -18,7 +19,9 @@ from treadle.model.attempt import CheckRun
 from treadle.suites import compare
 from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.setup import installation_in
-from treadle.workspace.slot import Slot
+
+if TYPE_CHECKING:  # `next` recalls a verdict without a slot
+    from treadle.workspace.slot import Slot
 
 LIFE = 24 * 3600  # for all that no file shows: a program, a service, the date
 
@@ -30,7 +33,7 @@ class _Record(msgspec.Struct, frozen=True):
     installation: str  # what `setup` had made there
 
 
-def remember(slot: Slot, tree: str, runs: Mapping[str, CheckRun]) -> None:
+def remember(slot: "Slot", tree: str, runs: Mapping[str, CheckRun]) -> None:
     """Keep the runs that this slot has just made on a tree."""
     pool = slot.pool
     pool.checked_trees.add(tree)

@@ -18,7 +18,7 @@ def judge_answer(order: Order, checker: Checker, more_before: MoreBefore) -> Ver
 
 
 def judge_no_change(order: Order, checker: Checker, more_before: MoreBefore) -> Verdict:
-    checker.recall_standing_checks(order.base)
+    # The checks run again, though the base has passed them: the agent may have given up because a service went down.
     problem = _fault_on_base(order, checker, Stage.UNCHANGED, more_before)
     if problem and checker.runs[-1].command in order.loop.standing_checks:
         before = {run.command: run for run in order.before}

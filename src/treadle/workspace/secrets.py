@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -55,22 +55,23 @@ class CheckoutSecrets:
 
     def read_all(self) -> None:
         """Read the `.env` files, and the ignored files whose names tell of keys or settings."""
-        git, is_litter = self._repo.git, patterns.matcher((*LITTER, "/.treadle/"))
-        others = git.records("ls-files", "-z", "--others", "--directory")
-        own = (path for path in others if not (is_litter(path) or BUILT.search(path)))
-        files = (file for path in own for file in self._files_at(path, is_litter))
+        git = self._repo.git
+        others = git.records("ls-files", "-z", "--others", "--directory", "--", ":!.treadle")
+        likely = (path for path in others if path.endswith("/") or _may_hold_secrets(path))
+        own = (path for path in likely if not (BUILT.search(path) or _is_litter(path)))
+        files = (file for path in own for file in self._files_at(path))
         telling = [file for file in files if _may_hold_secrets(file)]
         # Any other that git does not ignore may be work that is still to be committed.
         ignored = Worktree(git).ignored([file for file in telling if not _is_env(file)])
         self._read([*self._copy, *filter(_is_env, telling), *ignored])
 
-    def _files_at(self, path: str, is_litter: Callable[[str], bool]) -> list[str]:
+    def _files_at(self, path: str) -> list[str]:
         """The file, or a folder's files of settings. A large folder holds data or others' code."""
         if not path.endswith("/"):
             return [path]
         root, found = self._repo.root, list[str]()
         for place, folders, names in os.walk(root / path):
-            folders[:] = [name for name in folders if name != ".git" and not is_litter(f"{name}/")]
+            folders[:] = [name for name in folders if name != ".git" and not _is_litter(f"{name}/")]
             found += (os.path.relpath(os.path.join(place, name), root) for name in names)
             if len(found) > _MOST_FILES:
                 return list(filter(_is_env, found))
@@ -85,6 +86,10 @@ class CheckoutSecrets:
         if changed := [path for path, stamp in stamps.items() if self._stamps.get(path) != stamp]:
             self._mask.learn(list(variables_in(self._repo.root, changed)))
             self._stamps |= stamps
+
+
+def _is_litter(path: str) -> bool:
+    return patterns.matcher(LITTER)(path)
 
 
 def _may_hold_secrets(path: str) -> bool:
