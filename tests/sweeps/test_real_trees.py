@@ -132,7 +132,7 @@ def test_each_file_that_jest_cannot_load_is_a_task_of_its_own(sample):
         files[f"{name}.test.js"] = f"const {{ n }} = require('./{name}'); test('{name}', () => expect(n).toBe(1))"
     command = f'JEST_JUNIT_OUTPUT_FILE="$TREADLE_JUNIT" {modules}/.bin/jest -i --reporters={modules}/jest-junit'
     agent = sample.agent('echo "exports.n = 1" > "${TREADLE_TASK%.test.js}.js"')
-    sample.loop(tasks={"failures": command}, agent=agent)
+    sample.loop(tasks={"failures": command}, agent=agent, expose=[str(modules)])
     sample.commit(files)
     sample.treadle("run")
     assert sample.landed() == sample.calls() == ["broken.test.js", "torn.test.js", "wrong.test.js"]

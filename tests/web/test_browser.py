@@ -96,7 +96,7 @@ def test_drafts_stay_with_their_tasks_and_the_keys_decide_in_place(sample, serve
 
 def test_a_night_is_reviewed_undone_redone_and_merged(sample, serve, page):
     script = """mkdir -p tests; echo "def f(): return '<b>'" > $TREADLE_TASK.py
-        echo "test -e $TREADLE_TASK.py" > tests/$TREADLE_TASK.sh
+        echo "python3 -Bc 'import $TREADLE_TASK; assert $TREADLE_TASK.f()'" > tests/$TREADLE_TASK.sh
         [ $TREADLE_TASK != c ] || result '{"status": "pass", "follow_ups": [{"title": "Tidy <up>"}]}'"""
     sample.start_with(
         ["a", "b", "c"], script, check="for t in tests/*.sh; do sh $t || exit; done", files={"tests/0.sh": ""}
@@ -117,7 +117,7 @@ def test_a_night_is_reviewed_undone_redone_and_merged(sample, serve, page):
     b.get_by_role("button", name="Redo").click()
     expect(page.get_by_role("status")).to_contain_text("b will be reworked")
     page.get_by_role("button", name="Merge into main").click()
-    expect(page.get_by_role("status")).to_contain_text("main now has the work")
+    expect(page.get_by_role("status")).to_contain_text("main now has some of the work")
     assert sample.files("main") & {"a.py", "c.py"} == {"c.py"}
 
 
