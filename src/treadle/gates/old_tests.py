@@ -63,8 +63,9 @@ class OldTests:
         if failed:
             paths, (first, problem) = listed([part.path for part in guarded]), failed[0]
             detail = f"it passes only with its own version of {paths}. With the base's, {first.explained(problem)}"
-            kept_files = [] if lost else [part.path for part in guarded if part.change.new]
-            complaint = Complaint(detail, self._rejecting(runs, lost) or kept_files, lost)
+            kept_files = [part.path for part in guarded if part.change.new]
+            unnamed = kept_files if not lost or self._also_changes(runs, lost) else []
+            complaint = Complaint(detail, self._rejecting(runs, lost) or unnamed, lost)
         elif loss:
             complaint = Complaint(loss.detail, lost_tests=lost)
         else:
@@ -99,13 +100,21 @@ class OldTests:
         is_skipped = any(name in (run.tests or ()) for run in self._candidate.runs for name in lost)
         if is_skipped or self._edits.silenced({part.path for part in self._guarded}):
             return False
-        changes_others = any(test.name in self._edits.old_names for _, test in self._edits.fresh)
+        if not self._also_changes(failed, lost):
+            return True
+        return self._reject_old_source(self._guarded, failed, unloaded_too=True, lost=lost)
+
+    def _also_changes(self, failed: Sequence[CheckRun], lost: Sequence[str]) -> bool:
+        """Whether the work changes an old test that stays.
+
+        A deleted test that no longer loads can keep all the others from running. Then their text has to say.
+        """
         is_named = all(
             run.tests and not any(map(compare.stands_for_a_file, compare.failing(run.tests))) for run in failed
         )
-        if not (self._rejecting(failed, lost) if is_named else changes_others):
-            return True
-        return self._reject_old_source(self._guarded, failed, unloaded_too=True, lost=lost)
+        if is_named:
+            return bool(self._rejecting(failed, lost))
+        return any(test.name in self._edits.old_names for _, test in self._edits.fresh)
 
     def _rejecting(self, failed: Sequence[CheckRun], lost: Sequence[str]) -> list[str]:
         """The old tests that these runs name as failing, and that the work still has."""
