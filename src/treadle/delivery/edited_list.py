@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from treadle.errors import TreadleError
-from treadle.git.command import Git
+from treadle.git.command import Git, literally
 from treadle.git.objects import Change, Item
 from treadle.git.repo import Branch
 from treadle.git.worktree import Worktree
@@ -46,7 +46,7 @@ def edited_lists(context: Context, branch: Branch, commit: str, tasks: Collectio
             if old and new and _changes_only_ticks(context, changes[path]):
                 yours = (branch.worktree / path).read_bytes()
                 ticked = _with_ticks(context, branch.commit, commit, path, yours, tasks)
-                entry = git.records("ls-files", "-z", "--stage", "--", f":(literal){path}")[0]
+                entry = git.records("ls-files", "-z", "--stage", "--", *literally([path]))[0]
                 lists.append(EditedList(str(branch.worktree), path, old, entry, new, objects.write(yours), ticked))
     return lists
 
@@ -68,7 +68,7 @@ def take_back(context: Context, lists: Sequence[EditedList]) -> None:
         git = Git.at(Path(one.checkout))
         if context.repo.objects.item(git.text("rev-parse", "HEAD"), one.path) != one.committed:
             continue
-        if one.entry_after.oid in git.text("ls-files", "--stage", "--", f":(literal){one.path}"):
+        if one.entry_after.oid in git.text("ls-files", "--stage", "--", *literally([one.path])):
             git.run("update-index", "-z", "--index-info", stdin=os.fsencode(f"{one.entry_before}\0"))
         _replace(context, one, one.file_after, one.file_before)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from treadle import patterns
+from treadle.git.command import literally
 from treadle.ledger.facts import Fact
 from treadle.model.attempt import CheckRun, Order
 from treadle.model.task import Prove, TaskRecord
@@ -73,7 +74,7 @@ def _test_file_among(paths: Iterable[str]) -> str:
 
 def _inline_tests_among(context: Context, base: str, paths: Sequence[str]) -> str:
     for suffix, mark in _INLINE.items():
-        if files := [f":(literal){path}" for path in paths if path.endswith(suffix)]:
+        if files := literally(path for path in paths if path.endswith(suffix)):
             where = files if len(files) <= _MOST_PATHS else [f"*{suffix}"]
             if found := context.repo.git.maybe("grep", "-lzE", mark, base, "--", *where):
                 return found.partition("\0")[0].removeprefix(f"{base}:")

@@ -79,6 +79,11 @@ def failure(command: str, finished: Finished) -> GitError:
     return GitError(f"git {command} failed: {one_line(finished.stderr.decode(errors='replace'), 600)}")
 
 
+def literally(paths: Iterable[str]) -> list[str]:
+    """Name paths to git so that nothing in them is a wildcard."""
+    return [f":(literal){path}" for path in paths]
+
+
 def nul_separated(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 

@@ -16,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from treadle.errors import TreadleError
-from treadle.git.command import Git
+from treadle.git.command import Git, literally
 from treadle.git.repo import Repo
 from treadle.git.worktree import Worktree
 from treadle.process.tool import run_tool
@@ -58,6 +58,25 @@ class Detached(Worktree):
         refs = repo.refs("refs/heads", "refs/remotes", "refs/tags")
         self._refs = "".join(f"{oid} {ref}\n" for ref, oid in refs.items() if not _OUR_BRANCH.match(ref))
         self._write_git_directory(control, self._filters())
+        self._indexed = (b"", "")  # the checksum of the index, and the tree that it held then
+
+    def indexed_tree(self) -> str:
+        """The tree that our index holds."""
+        return self._indexed[1] if self._indexed[0] == self._checksum() else self.record([], [])
+
+    def record(self, present: Sequence[str], deleted: Sequence[str]) -> str:
+        tree = super().record(present, deleted)
+        self._indexed = self._checksum(), tree
+        return tree
+
+    def reset(self, commit: str, *, files: bool = True) -> None:
+        super().reset(commit, files=files)
+        self._indexed = self._checksum(), self._repo.objects.tree_of(commit)
+
+    def restore(self, commit: str, paths: Sequence[str]) -> None:
+        """Do as `reset` does, where only these paths differ from the commit, in the index or on the disk."""
+        self.git.run("restore", "--quiet", "--staged", "--worktree", f"--source={commit}", "--", *literally(paths))
+        self._indexed = self._checksum(), self._repo.objects.tree_of(commit)
 
     @property
     def conversions(self) -> bytes:
@@ -102,6 +121,11 @@ class Detached(Worktree):
             yield
         finally:
             branch.unlink(missing_ok=True)
+
+    def _checksum(self) -> bytes:
+        with open(self._control / "index", "rb") as index:
+            index.seek(-20, os.SEEK_END)
+            return index.read()
 
     def _write_git_directory(self, folder: Path, settings: str) -> None:
         for name in ("objects", "refs", "info"):

@@ -69,6 +69,10 @@ class Objects:
             found = self._inside(found).get(name)
         return found
 
+    def folder(self, tree: str, path: str) -> Mapping[str, Item]:
+        """What a folder holds, by name. The top one has an empty path."""
+        return self._inside(self.item(tree, path) if path else Item(FOLDER, self.tree_of(tree)))
+
     def read(self, item: Item | None) -> bytes:
         return self._store.read(item.oid) if item else b""
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -11,9 +12,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treadle.errors import TreadleError
-from treadle.git.command import Git, failure
+from treadle.git.command import Git, failure, literally
 from treadle.git.objects import SUBMODULE, Objects
 from treadle.git.store import asking
+from treadle.git.untracked import Stamp, Untracked, ask_git, stamp_of
 from treadle.process.conversation import Conversation
 from treadle.text import listed, tail_of
 
@@ -51,6 +53,8 @@ class Repo:
         self.object_format = object_format
         self.git = Git.at(root)
         self.objects = Objects(self.git)
+        self._untracked, self._listing = Untracked(self.git, self.objects), threading.Lock()
+        self._index_matched: tuple[str, Stamp] | None = None  # a tree, and the index when it had that one's paths
 
     @classmethod
     def find(cls, folder: Path) -> "Repo":
@@ -142,6 +146,19 @@ class Repo:
         notes = (folder / name for folder in folders for name in _NOTES_OF_A_BRANCH)
         return any(tail_of(note, 1000).strip() in (ref, ref.removeprefix("refs/heads/")) for note in notes)
 
+    def untracked(self) -> list[str]:
+        """The outermost files and folders of the checkout that git does not track, ignored or not."""
+        with self._listing:
+            tree, stamp = self.objects.resolve("HEAD^{tree}"), stamp_of(self.index)
+            if not (tree and stamp):
+                return ask_git(self.git)
+            if (tree, stamp) != self._index_matched:
+                self._untracked = Untracked(self.git, self.objects)
+                if self.git.try_run("diff-index", "--cached", "--quiet", "--diff-filter=AD", tree, "--").exit_code:
+                    return ask_git(self.git)
+                self._index_matched = tree, stamp
+            return self._untracked.find(tree)
+
     def worktrees(self) -> list[Path]:
         records = self.git.records("worktree", "list", "--porcelain", "-z")
         return [Path(record.removeprefix("worktree ")) for record in records if record.startswith("worktree ")]
@@ -199,7 +216,7 @@ class Repo:
 
     def log(self, *selection: str, path: str | None = None) -> list[Logged]:
         """The selected commits, oldest first."""
-        paths = [f":(literal){path}"] if path else []
+        paths = literally([path] if path else [])
         return self._logged("--reverse", *selection, "--", *paths)
 
     def read_commits(self, commits: Sequence[str]) -> list[Logged]:

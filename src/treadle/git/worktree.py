@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from treadle.git.command import Git, nul_separated
+from treadle.git.command import Git, literally, nul_separated
 
 
 class Status(NamedTuple):
@@ -32,7 +32,7 @@ class Worktree:
             f"--ignored={'matching' if ignored else 'no'}",
             f"--ignore-submodules={'none' if submodules else 'all'}",
             "--",
-            *(f":(literal){path}" for path in paths),
+            *literally(paths),
         )
         status = Status([], [], [], [], [])
         by_mark = {"?": status.untracked, "!": status.ignored, "D": status.deleted, " ": []}
@@ -94,9 +94,14 @@ class Worktree:
         self.git.try_run("update-index", "-q", "--refresh")
         self.git.run("read-tree", "-m", "-u", old, new)
 
-    def clean(self, spare: Iterable[str]) -> None:
+    def touched(self) -> list[str] | None:
+        """The tracked files that may not be as git wrote or read them, or None if it could not look at them all."""
+        found = self.git.try_run("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+        return None if found.exit_code or found.stderr else os.fsdecode(found.stdout).split("\0")[:-1]
+
+    def clean(self, spare: Iterable[str], *paths: str) -> None:
         """Remove everything that the index does not name, ignored or not, except what these patterns match."""
-        self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spare))
+        self.git.run("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spare), "--", *literally(paths))
 
     def ignored(self, paths: Sequence[str]) -> list[str]:
         """Those that a rule ignores, whether or not the index has them."""

@@ -8,7 +8,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -19,8 +18,10 @@ from typing import NamedTuple
 from treadle.errors import TreadleError
 from treadle.model.attempt import Ending
 from treadle.process import warden
+from treadle.process.ahead import PATIENCE, WaitingSandbox
 from treadle.process.clock import Stopwatch
 from treadle.process.sandbox.bubblewrap import stays_as_parent
+from treadle.process.streams import Streams
 from treadle.process.tool import never
 
 Sink = Callable[[bytes], None]
@@ -29,6 +30,7 @@ Sink = Callable[[bytes], None]
 _ESCALATION = ((signal.SIGINT, 3.0), (signal.SIGTERM, 1.5), (signal.SIGKILL, 10.0))
 _LINGER = 3.0
 _POLL = 0.1
+_MOST_REMEMBERED = 20
 CANNOT_START = 127
 
 
@@ -72,14 +74,18 @@ class Supervisor:
         self._holding = holding
         self._marker = os.urandom(8).hex()
         self._warden: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._waiting: WaitingSandbox | None = None
+        self._last: tuple[str, ...] = ()
+        self._came_after: dict[tuple[str, ...], tuple[str, ...]] = {}  # by a job's sandbox, that of the next job
 
     def run(self, job: Job) -> Ended:
         stopwatch = Stopwatch()
         try:
             with ExitStack() as stack:
-                selector = stack.enter_context(selectors.DefaultSelector())
-                channel = self._start(job, selector, stack)
-                exit_code, ending = _Watch(job, channel, selector, stopwatch).until_ended()
+                streams = self._start_in_waiting_sandbox(job, stack) or self._start(job, stack)
+                exit_code, ending = self._watch(job, streams, stopwatch)
+            ended = Ended(exit_code, ending, stopwatch.read(), stopwatch.has_slept)
+            self._get_ready_after(tuple(job.wrapper))
         except ConnectionError:
             self.close()
             warden.signal_marked(self._marker, signal.SIGKILL)
@@ -87,9 +93,12 @@ class Supervisor:
         except BaseException:
             self.close()
             raise
-        return Ended(exit_code, ending, stopwatch.read(), stopwatch.has_slept)
+        return ended
 
     def close(self) -> None:
+        if self._waiting:
+            self._waiting.close()
+            self._waiting = None
         if self._warden:
             process, channel = self._warden
             self._warden = None
@@ -97,27 +106,57 @@ class Supervisor:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
 
-    def _start(self, job: Job, selector: selectors.BaseSelector, stack: ExitStack) -> socket.socket:
-        channel = self._channel()
+    def _start(self, job: Job, stack: ExitStack) -> Streams:
+        streams = Streams(stack)
+        if isinstance(job.stdin, bytes):
+            streams.give(job.stdin)
+        else:
+            streams.theirs[0] = job.stdin
+        if not job.stderr:
+            streams.theirs[2] = streams.theirs[1]
         argv = [*job.wrapper, *job.argv]
         argv[0] = shutil.which(argv[0], path=job.env.get("PATH")) or argv[0]
-        request = {"argv": argv, "cwd": str(job.cwd), "env": dict(job.env), "wrapped": stays_as_parent(job.wrapper)}
-        # A file, not a pipe: the job may read all of it or none, and nobody blocks.
-        with tempfile.TemporaryFile() as stdin, ExitStack() as write_ends:
-            stdin.write(job.stdin if isinstance(job.stdin, bytes) else b"")
-            stdin.seek(0)
-            streams = [job.stdin if isinstance(job.stdin, int) else stdin.fileno()]
-            for sink in filter(None, (job.stdout, job.stderr)):
-                read_end, write_end = os.pipe()
-                stack.callback(os.close, read_end)
-                write_ends.callback(os.close, write_end)
-                selector.register(read_end, selectors.EVENT_READ, sink)
-                streams.append(write_end)
-            socket.send_fds(channel, [b"\0"], streams if job.stderr else [*streams, streams[1]])
-        body = json.dumps(request).encode()
-        channel.sendall(b"%10d" % len(body) + body)
-        selector.register(channel, selectors.EVENT_READ)
-        return channel
+        self._send(argv, job.cwd, job.env, streams, wrapped=stays_as_parent(job.wrapper))
+        return streams
+
+    def _start_in_waiting_sandbox(self, job: Job, stack: ExitStack) -> Streams | None:
+        waiting, self._waiting = self._waiting, None
+        if not waiting:
+            return None
+        stack.callback(waiting.close)
+        if isinstance(job.stdin, bytes):
+            waiting.streams.give(job.stdin)
+            if waiting.become(job.wrapper, job.argv, job.cwd, job.env, mixed=not job.stderr):
+                return waiting.streams
+        waiting.dismiss()
+        self._watch(Job(waiting.argv, job.cwd, {}, PATIENCE, lambda _: None), waiting.streams, Stopwatch())
+        return None
+
+    def _get_ready_after(self, wrapper: tuple[str, ...]) -> None:
+        """Start the sandbox that followed this one the last time. Only bubblewrap's take long enough to gain by it."""
+        if len(self._came_after) > _MOST_REMEMBERED:
+            self._came_after.clear()
+        self._came_after[self._last], self._last = wrapper, wrapper
+        if not stays_as_parent(expected := self._came_after.get(wrapper, wrapper)):
+            return
+        try:
+            self._waiting = WaitingSandbox(expected)
+        except OSError:
+            return
+        self._send(self._waiting.argv, Path("/"), {}, self._waiting.streams, wrapped=True)
+
+    def _send(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], streams: Streams, *, wrapped: bool) -> None:
+        with streams.handed_over:
+            socket.send_fds(self._channel(), [b"\0"], streams.theirs)
+        body = json.dumps({"argv": argv, "cwd": str(cwd), "env": dict(env), "wrapped": wrapped}).encode()
+        self._channel().sendall(b"%10d" % len(body) + body)
+
+    def _watch(self, job: Job, streams: Streams, stopwatch: Stopwatch) -> tuple[int, Ending]:
+        with selectors.DefaultSelector() as selector:
+            selector.register(streams.stdout, selectors.EVENT_READ, job.stdout)
+            selector.register(streams.stderr, selectors.EVENT_READ, job.stderr or job.stdout)
+            selector.register(self._channel(), selectors.EVENT_READ)
+            return _Watch(job, self._channel(), selector, stopwatch).until_ended()
 
     def _channel(self) -> socket.socket:
         if not self._warden:

@@ -46,7 +46,7 @@ class Warden:
 
     def serve(self) -> None:
         while True:
-            kind, streams, _, _ = socket.recv_fds(self._channel, 1, 3)
+            kind, streams, _, _ = socket.recv_fds(self._channel, 1, 4)
             if not kind:
                 return
             if streams:  # anything else is a signal for a command that has ended already

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from treadle import patterns
 from treadle.errors import TreadleError
+from treadle.git.command import literally
 from treadle.git.objects import FOLDER, Item, Objects
 from treadle.git.repo import Repo
 from treadle.model.attempt import Order
@@ -81,8 +82,7 @@ class Packer:
         documents = self._source.documents()
         if not (untracked := untracked_among(repo, documents)):
             return []
-        literal = (f":(literal){path}" for path in documents)
-        shared = set(repo.git.records("ls-files", "-z", "--others", "--exclude-standard", "--", *literal))
+        shared = set(repo.git.records("ls-files", "-z", "--others", "--exclude-standard", "--", *literally(documents)))
         return [
             path
             for path in untracked

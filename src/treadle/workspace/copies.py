@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from treadle.errors import TreadleError
+from treadle.git.command import literally
 from treadle.git.detached import remove
 from treadle.git.repo import Repo
 from treadle.model.attempt import Trouble
@@ -58,7 +59,7 @@ def untracked_among(repo: Repo, paths: Sequence[str], *, ignored: bool = True) -
     if not paths:
         return []
     which = ("--others",) if ignored else ("--others", "--exclude-standard")
-    return repo.git.records("ls-files", "-z", *which, "--", *(f":(literal){path}" for path in paths))
+    return repo.git.records("ls-files", "-z", *which, "--", *literally(paths))
 
 
 def copy_in(root: Path, paths: Sequence[str], folder: Path) -> None:

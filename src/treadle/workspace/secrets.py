@@ -55,14 +55,13 @@ class CheckoutSecrets:
 
     def read_all(self) -> None:
         """Read the `.env` files, and the ignored files whose names tell of keys or settings."""
-        git = self._repo.git
-        others = git.records("ls-files", "-z", "--others", "--directory", "--", ":!.treadle")
+        others = (path for path in self._repo.untracked() if not path.startswith(".treadle/"))
         likely = (path for path in others if path.endswith("/") or _may_hold_secrets(path))
         own = (path for path in likely if not (BUILT.search(path) or _is_litter(path)))
         files = (file for path in own for file in self._files_at(path))
         telling = [file for file in files if _may_hold_secrets(file)]
         # Any other that git does not ignore may be work that is still to be committed.
-        ignored = Worktree(git).ignored([file for file in telling if not _is_env(file)])
+        ignored = Worktree(self._repo.git).ignored([file for file in telling if not _is_env(file)])
         self._read([*self._copy, *filter(_is_env, telling), *ignored])
 
     def _files_at(self, path: str) -> list[str]:

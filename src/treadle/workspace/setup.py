@@ -22,7 +22,7 @@ from treadle.workspace.leftovers import Leftovers, Life, is_dependency
 from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.reach import Who
 from treadle.workspace.reach.caches import life_at_home
-from treadle.workspace.reach.own_home import OwnHome
+from treadle.workspace.reach.own_home import STANDING, OwnHome
 from treadle.workspace.tree import Tree
 
 Run = Callable[[Sequence[str], Who], CheckRun | None]  # runs commands, and gives the one that failed
@@ -37,6 +37,7 @@ _SCRATCH = (".log", ".pyc", ".lock", ".tsbuildinfo")  # what tools write as they
 _RECENT_COMMITS = 200
 _STATE_FILE = "setup.json"
 _WORK, _HOME = "work/", "home/"
+_AS_FURNISHED = (stat.S_IFDIR | 0o700, 0, 0)
 
 
 class _State(msgspec.Struct, frozen=True):
@@ -188,6 +189,9 @@ class Setup:
         copied = {_WORK + path for path in self._pool.copy}
         for path in copied:
             found.listing.pop(path, None)
+        for path in STANDING:
+            if found.listing.get(_HOME + path) == _AS_FURNISHED:
+                del found.listing[_HOME + path]
         return Found(found.listing, found.touched - copied)
 
     def _lives(self) -> Callable[[str], Life]:

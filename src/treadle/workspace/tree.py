@@ -3,7 +3,8 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +13,7 @@ from treadle.git.command import GitError
 from treadle.git.detached import Detached, remove
 from treadle.git.objects import SUBMODULE, Objects
 from treadle.git.repo import Repo
+from treadle.git.untracked import MOST_PATHS, Untracked
 from treadle.git.worktree import Status
 from treadle.model.attempt import Order, Snapshot
 from treadle.text import printable
@@ -34,25 +36,23 @@ class Tree:
         self._submodules: dict[str, Tree] = {}
         self._empty_submodules: list[str] = []
         self._recorded: list[str] = []
-        self._current: str | None = None
-        self._intact = False
+        self._touched: list[str] | None = None  # the tracked files that may differ, if nothing has run since a look
+        self._untracked = Untracked(self.files.git, repo.objects)
         self._spared: list[str] = []
 
     def disturbed(self) -> None:
         """Note that something is about to run here, and may change the files."""
-        self._intact = False
+        self._touched = None
 
     def reset(self, commit: str, spare: Sequence[str], head: str | None = None) -> None:
         """Leave exactly this commit's files, and what `spare` matches. With a `head`, they are edits to that."""
-        folder, tree = self.files.folder, self._repo.objects.tree_of(commit)
-        # What has just landed is where the next agent starts. A check, which has no `head`, never relies on this.
-        as_it_is = self._intact and (commit, tree) == (head, self._current)
-        self._current, self._intact = tree, False
+        folder, touched, self._touched = self.files.folder, self._touched, None
         if folder.is_symlink() or not folder.is_dir():
+            touched = None
             remove(folder)
             folder.mkdir(parents=True)
         try:
-            self._set(commit, spare, head or commit, as_it_is=as_it_is)
+            self._set(commit, spare, head or commit, touched)
         except (GitError, OSError):
             remove(folder)  # tools leave read-only folders, and paths too long for git to delete
             folder.mkdir()
@@ -76,11 +76,10 @@ class Tree:
         `also` picks ignored files to be recorded with the others. `vet` may change the files first, and their paths.
         """
         self.files.folder.mkdir(parents=True, exist_ok=True)
-        status = self.files.status(untracked=new_files, ignored=new_files)
+        touched, status = self._look(new_files=new_files)
         status = self.files.with_changes_of_case(status, self._repo.config, self.files.folder)
         present = [path for path in (*status.modified, *status.untracked, *also(status)) if not dropped(path)]
         deleted = [path for path in status.deleted if not dropped(path)]
-        self._intact = not new_files and not any(status)
         forbidden = [path for path in present if not can_be_committed(self.files.folder / path)]
         present = self._recorded = sorted(set(vet(sorted(set(present) - set(forbidden)))))
         moved = self._moved_submodules() if new_files else {}
@@ -90,7 +89,9 @@ class Tree:
             forbidden += self._changed_submodules(dropped)
         for path, commit in moved.items():
             self.files.git.run("update-index", "--cacheinfo", SUBMODULE, commit, path)
-        return (self.files.record(present, deleted) if present or deleted or moved else None), forbidden
+        tree = self.files.record(present, deleted) if present or deleted or moved else None
+        self._touched = touched
+        return tree, forbidden
 
     def untracked(self, *, at_reset: bool = False) -> list[str]:
         """The outermost files and folders that no commit has, ignored or not. `at_reset`: as the last one met them."""
@@ -101,21 +102,47 @@ class Tree:
         ]
 
     def _others(self) -> list[str]:
-        return self.files.git.records("ls-files", "-z", "--others", "--directory")
+        return self._untracked.find(self.files.indexed_tree())
 
-    def _set(self, commit: str, spare: Sequence[str], head: str, *, as_it_is: bool = False) -> None:
+    def _look(self, *, new_files: bool) -> tuple[list[str] | None, Status]:
+        """Find the tracked files that were touched, in one walk. Git then looks closely only where it has reason to."""
+        touched, strangers = self.files.touched(), None
+        with suppress(FileNotFoundError):  # a power cut can take the index
+            strangers = self._untracked.suspects(self.files.indexed_tree()) if new_files else []
+        if touched is None or strangers is None or len(touched) > MOST_PATHS:
+            return touched, self.files.status(untracked=new_files, ignored=new_files)
+        if not (paths := [*touched, *strangers]):
+            return touched, Status([], [], [], [], [])
+        return touched, self.files.status(*paths, untracked=new_files, ignored=new_files)
+
+    def _set(self, commit: str, spare: Sequence[str], head: str, touched: Sequence[str] | None = None) -> None:
         # Git may have stored other bytes than these, such as other line ends. Checks must see what a clone would.
-        while self._recorded:
+        recorded, self._recorded = self._recorded, []
+        for path in recorded:
             with suppress(FileNotFoundError, NotADirectoryError):
-                (self.files.folder / self._recorded.pop()).unlink()
-        if not as_it_is:
-            self.files.reset(head)
+                (self.files.folder / path).unlink()
+        self._switch(head, None if touched is None else [*touched, *recorded])
         self.files.set_head(head)
         if commit != head:
-            self.files.reset(commit)
+            self._switch(commit, [])
         if others := self._others():
-            self.files.clean(spare)
+            self.files.clean(spare, *(others if len(others) <= MOST_PATHS else ()))
         self._spared = others
+
+    def _switch(self, commit: str, touched: Sequence[str] | None) -> None:
+        """Make the index and its files this commit's. Where few differ, only those are looked at."""
+        with suppress(GitError, OSError):  # there may be no index yet, and git may have dropped what it names
+            indexed, objects = self.files.indexed_tree(), self._repo.objects
+            touched = self.files.touched() if touched is None else touched
+            if touched is not None and len(touched) <= MOST_PATHS:
+                paths = {change.path for change in objects.changes(indexed, commit)}
+                paths |= {path for path in touched if objects.item(commit, path)}
+                if not paths:
+                    return
+                if len(paths) <= MOST_PATHS and not _overlap(paths):
+                    self.files.restore(commit, sorted(paths))
+                    return
+        self.files.reset(commit)
 
     def _attributes_changed(self) -> bool:
         now, copy = self.files.conversions, self._control / "attributes"
@@ -189,6 +216,12 @@ def snapshot_of(
         tuple(map(printable, forbidden)),
         tuple(map(printable, ignored)),
     )
+
+
+def _overlap(paths: Collection[str]) -> bool:
+    """Whether one is in the way of another, as a file where a folder was, so that the order of writing them counts."""
+    folded = {unicodedata.normalize("NFC", path).casefold() for path in paths}
+    return len(folded) < len(paths) or any(str(up) in folded for path in folded for up in PurePosixPath(path).parents)
 
 
 def _within(pattern: str, folder: str) -> str:

@@ -9,6 +9,7 @@ from treadle import patterns
 from treadle.config.user import projects_folder
 from treadle.git.command import Git
 from treadle.git.repo import Repo
+from treadle.git.untracked import ask_git
 from treadle.process.sandbox.rules import Access
 from treadle.text import tail_of
 from treadle.workspace import hidden
@@ -26,7 +27,9 @@ _LONGEST_SETTINGS = 2**16
 
 def view_of(repo: Repo, keep: Sequence[str] | None) -> dict[Path, Access]:
     """Hide the checkout, and show its tracked files, its dependencies, what `keep` names, and git's objects."""
-    rules: dict[Path, Access] = {repo.common: "hidden", **_tracked_view(repo.root, repo.git, keep or ())}
+    is_kept = patterns.matcher(tuple(keep or ()))
+    others = [path for path in repo.untracked() if not is_kept(path)]
+    rules: dict[Path, Access] = {repo.common: "hidden", **_tracked_view(repo.git, others)}
     rules |= dict.fromkeys(filter(os.path.exists, (repo.common / name for name in _OF_GIT)), "read")
     return rules | dict.fromkeys(settings_with_logins(repo), "hidden")
 
@@ -57,12 +60,9 @@ def guarded_in(project: Path) -> tuple[Path, ...]:
     return project / ".git/treadle", project / hidden.FOLDER
 
 
-def _tracked_view(root: Path, git: Git, keep: Sequence[str] = ()) -> dict[Path, Access]:
+def _tracked_view(git: Git, untracked: Sequence[str]) -> dict[Path, Access]:
     """Name what is shown in each folder that has something untracked, so that what is added later is hidden too."""
-    is_kept = patterns.matcher(tuple(keep))
-    others = [
-        path.rstrip("/") for path in git.records("ls-files", "-z", "--others", "--directory") if not is_kept(path)
-    ]
+    root, others = git.cwd, [path.rstrip("/") for path in untracked]
     submodules = list(_submodules(root, git))
     private = {path for path in others if not (os.path.basename(path) in _HARMLESS or is_dependency(path))}
     private |= set(submodules)
@@ -77,7 +77,7 @@ def _tracked_view(root: Path, git: Git, keep: Sequence[str] = ()) -> dict[Path, 
     if (root / ".git").is_dir():
         shown[root / ".git"] = "hidden"
     for path in submodules:
-        shown |= _tracked_view(root / path, Git.at(root / path))
+        shown |= _tracked_view(inner := Git.at(root / path), ask_git(inner))
         shown |= {store: "read" for store in [root / path / ".git/objects"] if store.is_dir()}
     return shown
 

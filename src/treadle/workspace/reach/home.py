@@ -42,6 +42,7 @@ class Home:
         self.environment = environment
         self.expand = cache(self._expand)
         self.theirs = cache(self._theirs)
+        self.inside = cache(self._inside)
         defaults = {name: str(self.folder / path) for name, path in _DEFAULTS.items()}
         self._variables = defaults | {name: value for name, value in environment.items() if value}
         moved = ((inside, environment.get(name, "").partition(os.pathsep)[0]) for name, inside in MOVED.items())
@@ -62,13 +63,6 @@ class Home:
         found = (*self.find(map(str, places)), *self._linked_away())
         # A service's home folder may be / or /usr/sbin, and a variable may name /dev/null.
         return [path for path in found if len(path.parts) > 1 and not _is_the_systems(path)]
-
-    def inside(self, path: Path) -> str | None:
-        """Give a path's usual place in a home folder, if it is of this one."""
-        for inside, place in (*self._moved, ("", self.folder), ("", self._real)):
-            if path == place or str(path).startswith(f"{place}/"):
-                return os.path.normpath(os.path.join(inside, path.relative_to(place)))
-        return None
 
     def shown(self, path: Path) -> str:
         """Write a path as a person would."""
@@ -92,6 +86,13 @@ class Home:
     @cached_property
     def _real(self) -> Path:
         return self.folder.resolve()
+
+    def _inside(self, path: Path) -> str | None:
+        """Give a path's usual place in a home folder, if it is of this one."""
+        for inside, place in (*self._moved, ("", self.folder), ("", self._real)):
+            if path == place or str(path).startswith(f"{place}/"):
+                return os.path.normpath(os.path.join(inside, path.relative_to(place)))
+        return None
 
     def _theirs(self, inside: str) -> Path:
         """Find where the person has what is usually at this place in a home folder."""

@@ -26,6 +26,8 @@ _LOGINS_AMONG_CACHES = (
 _CACHE_VARIABLES = ("CACHE", "CACHE_DIR", "CACHEDIR", "CACHE_FOLDER", "CONFIG_STORE_DIR", "DENO_DIR", "PRE_COMMIT_HOME")
 _SHARED = tuple(path for path in caches.SHARED if path.startswith("Library/") <= (sys.platform == "darwin"))
 _NEVER_THEIRS = {*caches.OWN, *caches.LASTING}
+# Every command gets these folders, so they need not be removed in between.
+STANDING = {str(folder) for path in (*_ADDED_TO, *_SHARED) for folder in Path(path).parents} | set(_ADDED_TO)
 _GEMS = ".local/gems"
 
 
@@ -81,7 +83,7 @@ class OwnHome:
             for path, target in sorted(furniture.writable.items()):
                 self._link(path, target, in_place_of_ours=True)
             for path in filter(shared.make, _SHARED):
-                self._link(path, self.shared / path)
+                self._link(path, f"{self.shared}/{path}")
             for path, target in sorted(furniture.readable.items()):
                 self._link(path, target)
             for path in _LOGINS_AMONG_CACHES if "." in furniture.readable else ():
@@ -99,8 +101,9 @@ class OwnHome:
         with suppress(FileNotFoundError):
             folders = _Folders(self.folder)
             for path in os.fsdecode(self._record.read_bytes()).split("\0")[:-1]:
-                if folders.make(os.path.dirname(path)) and not stat.S_ISDIR(_mode(self.folder / path)):
-                    (self.folder / path).unlink(missing_ok=True)
+                if folders.make(os.path.dirname(path)) and not stat.S_ISDIR(_mode(place := f"{self.folder}/{path}")):
+                    with suppress(FileNotFoundError):
+                        os.unlink(place)
             self._record.unlink()
 
     def borrow_packages(self) -> None:
@@ -122,17 +125,17 @@ class OwnHome:
                         with suppress(OSError):  # another workspace may be doing the same
                             place(found, top / path)
 
-    def _link(self, path: str, target: Path, *, in_place_of_ours: bool = False) -> None:
+    def _link(self, path: str, target: Path | str, *, in_place_of_ours: bool = False) -> None:
         """Make a link, or where that is a folder of ours, one for each thing in it."""
-        place = self.folder / path
+        place = f"{self.folder}/{path}"
         if not self._folders.make(os.path.dirname(path)):
             return
         if stat.S_ISDIR(_mode(place)) and in_place_of_ours and path != ".":
-            remove(place)
+            remove(Path(place))
             self._folders = _Folders(self.folder)
         if not (mode := _mode(place)):
             self._placed.append(path)
-            place.symlink_to(target)
+            os.symlink(target, place)
         elif stat.S_ISDIR(mode):
             with suppress(OSError):
                 names = [*os.listdir(target), *(inside for inside in MOVED.values() if path == ".")]
@@ -149,19 +152,20 @@ class _Folders:
 
     def __init__(self, top: Path) -> None:
         top.mkdir(parents=True, exist_ok=True)
-        self._top = top
+        self._top = str(top)
         self._made = {"", "."}
 
     def make(self, path: str) -> bool:
         if path not in self._made and self.make(os.path.dirname(path)):
-            with suppress(OSError):
-                os.mkdir(self._top / path, 0o700)
-            if stat.S_ISDIR(_mode(self._top / path)):
+            if not (mode := _mode(place := f"{self._top}/{path}")):
+                with suppress(OSError):
+                    os.mkdir(place, 0o700)
+            if stat.S_ISDIR(mode or _mode(place)):
                 self._made.add(path)
         return path in self._made
 
 
-def _mode(path: Path) -> int:
+def _mode(path: str) -> int:
     try:
         return os.lstat(path).st_mode
     except OSError:
