@@ -21,7 +21,7 @@ from treadle.process.supervisor import Supervisor
 
 TASKS = 100
 PARTS = {
-    (Supervisor, "run"): "the agent and the check, sandboxed",
+    (Supervisor, "run"): "the agent and the check",
     (Git, "try_run"): "git {}",
     (Detached, "set_head"): "a fresh .git",
     **{(Store, name): "reading and writing objects" for name in ("resolve", "read", "write")},

@@ -1,4 +1,4 @@
-"""Time per task with an instant agent, beside ralphify and a bare shell loop: agent, check, `git add`, `git commit`."""
+"""Time per task with an instant agent, beside two peers and a bare loop: agent, check, `git add`, `git commit`."""
 
 import argparse
 import shlex
@@ -28,9 +28,26 @@ def ralphify(root: Path, tasks: int) -> float:
     (root / "ralph/RALPH.md").write_text(
         f"---\n{yaml.safe_dump(keys)}---\nDo the next task.\n{{{{ commands.check }}}}\n"
     )
-    seconds = measure(root, "ralph", "run", "ralph", "-n", str(tasks)).seconds
+    return committing(root, tasks, "ralph", "run", "ralph", "-n", str(tasks))
+
+
+def whiletrue(root: Path, tasks: int) -> float:
+    """Its agent is a shell step, which costs less than one of its clients. All happens in the checkout."""
+    steps = [
+        {"shell": {"run": f"TREADLE_TASK=t$$; {AGENT}"}},
+        {"gate.shell": {"run": CHECK}},
+        {"git.commit": {"message": "A task"}},
+    ]
+    keys = {"name": "bench", "source": {"markdown_tasks": {"path": "TODO.md"}}, "pipeline": steps}
+    (root / "whiletrue.yaml").write_text(yaml.safe_dump(keys))
+    (root / ".git/info/exclude").write_text(".whiletrue/\n")
+    return committing(root, tasks, "whiletrue", "run")
+
+
+def committing(root: Path, tasks: int, *argv: str) -> float:
+    seconds = measure(root, *argv).seconds
     if int(git(root, "rev-list", "--count", "HEAD")) != tasks + 1:
-        raise SystemExit("ralphify did not commit every task")
+        raise SystemExit(f"{argv[0]} did not commit every task")
     return seconds
 
 
@@ -46,11 +63,11 @@ def main() -> None:
     parser.add_argument("--files", type=int, nargs="*", default=[0, 20_000])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    if not shutil.which("ralph"):
-        raise SystemExit("ralphify is missing: run this with `uv run --with ralphify`")
+    if not (shutil.which("ralph") and shutil.which("whiletrue")):
+        raise SystemExit("a peer is missing: run `uv tool install --python 3.12` for ralphify and for whiletrue")
     tasks = arguments.tasks
     for files in arguments.files:
-        seconds = {loop: [] for loop in (bare_loop, ralphify, treadle)}
+        seconds = {loop: [] for loop in (bare_loop, ralphify, whiletrue, treadle)}
         for _ in range(arguments.rounds):
             with scratch() as folder:
                 for loop, taken in seconds.items():

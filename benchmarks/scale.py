@@ -33,6 +33,12 @@ def commands(folder: Path) -> None:
         in_turns = [[measure(root, TREADLE, *words).seconds for root in roots] for _ in range(15)]
         few, many = map(statistics.median, zip(*in_turns, strict=True))
         print(f"{' '.join(words)}: {few * 1000:.0f} ms; at 100,000 tasks: {many / few:.2f} times that at 100")
+    for root in roots:
+        with (root / "TODO.md").open("a") as file:
+            file.write("- [ ] one more\n")
+    in_turns = [[measure(root, TREADLE, "next", "--peek").seconds for root in roots] for _ in range(6)]
+    few, many = map(statistics.median, zip(*in_turns[1:], strict=True))
+    print(f"a second next --peek after an edit of the list, at 100,000 tasks: {many / few:.2f} times that at 100")
 
 
 def reading(folder: Path) -> None:

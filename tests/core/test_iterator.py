@@ -6,6 +6,8 @@ from importlib.util import find_spec
 import pytest
 from support.sample import wait_for
 
+from treadle.cli import main
+
 SHELL_LOOP = "while treadle next > prompt.md; do {} < prompt.md; treadle ingest; done"
 NAMED_FILE = """echo x > "$(sed -n 's/^# Task \\([^:]*\\):.*/\\1/p' "$PROMPT").txt" """
 
@@ -57,6 +59,17 @@ def test_peek_starts_nothing(sample):
     peeked = sample.treadle("next", "--peek").stdout
     assert "treadle next" in sample.treadle("ingest", code=2).stderr
     assert sample.treadle("next").stdout == peeked
+
+
+def test_peek_keeps_its_reading_of_an_edited_list_but_makes_no_ledger(sample, monkeypatch):
+    sample.start_with(["one", "two"])
+    sample.treadle("next", "--peek")
+    assert not (sample.root / ".git/treadle/ledger.db").exists()
+    sample.treadle("run", "--once")
+    sample.write({"TODO.md": "- [ ] one\n- [ ] three\n"})
+    assert sample.json("next", "--peek")["task"] == "three"
+    monkeypatch.setattr("treadle.backlog.listers.task_file.take_in", None)
+    assert main(["next", "--peek", "-C", str(sample.root)]) == 0
 
 
 @pytest.mark.slow

@@ -60,6 +60,12 @@ def test_a_workspace_is_recorded_and_reset_as_a_fresh_one_would_be(sample, tmp_p
     start = sample.commit(FILES)
     repo, numbers = Repo.find(sample.root), count()
 
+    seen = []
+
+    def note(status):
+        seen.append(status)
+        return []
+
     def new_tree(commit):
         home = tmp_path / f"slot-{next(numbers)}"
         tree = Tree(repo, home / "work", home / "git", [])
@@ -76,10 +82,8 @@ def test_a_workspace_is_recorded_and_reset_as_a_fresh_one_would_be(sample, tmp_p
             tree.disturbed()
             apply(tree.files.folder, changes)
             whole = tree.files.status(ignored=True)
-            seen = []
-            recorded, _ = tree.record(
-                lambda _: False, new_files=fate != "is a check", also=lambda s: seen.append(s) or []
-            )  # noqa: B023
+            seen.clear()
+            recorded, _ = tree.record(lambda _: False, new_files=fate != "is a check", also=note)
             assert seen[0][:2] == whole[:2]
             assert fate == "is a check" or seen[0][:4] == whole[:4]
             if recorded and fate == "lands":

@@ -8,7 +8,7 @@ import msgspec
 
 from treadle.cli.output import aside, relaying, say, say_exactly, say_json, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
-from treadle.engine.next import next_prompt, peek
+from treadle.engine.next import keep_reading, next_prompt, peek
 from treadle.model import stops
 from treadle.model.task import proof_in_words
 from treadle.project.context import Context, Project
@@ -24,10 +24,11 @@ _NOTHING_LEFT = 1
     example="while treadle next > prompt.md; do opencode run < prompt.md; treadle ingest; done",
 )
 def next_command(arguments: Namespace) -> int:
+    earlier = keep_reading(arguments.folder, arguments.loop) if arguments.peek else []
     project = Project(arguments.folder, scratch=arguments.peek)
     with relaying(project):
         context, handed, stopped, warnings = (peek if arguments.peek else next_prompt)(project, arguments.loop)
-    warn(warnings)
+    warn(warnings := warnings or earlier)
     if arguments.json:
         say_json({"loop": context.loop.name, **(msgspec.structs.asdict(handed) if handed else {}), "stopped": stopped})
     if handed:

@@ -16,6 +16,7 @@ from treadle.engine.one_task import TaskFlow
 from treadle.engine.opening import open_run
 from treadle.engine.outstanding import handed_out
 from treadle.engine.preview import first_choice
+from treadle.errors import TreadleError
 from treadle.ledger.attempts import AttemptRecord
 from treadle.ledger.facts import Fact
 from treadle.ledger.transitions import Overtaken
@@ -91,6 +92,15 @@ def _end_run(context: Context, run: int, stopped: str) -> None:
     context.ledger.runs.end(run, stopped)
     announce(context, stopped)
     prune(context)
+
+
+def keep_reading(folder: Path, name: str | None) -> list[str]:
+    """Read the list into the ledger, as `status` does, so that not every peek must. Returns the list's warnings."""
+    project = Project.to_look_at(folder)
+    with suppress(TreadleError):  # the peek says what is wrong
+        if project.has_ledger:
+            return sync(project.open(name), to_run=True)
+    return []
 
 
 def peek(project: Project, name: str | None) -> Next:

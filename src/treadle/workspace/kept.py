@@ -7,7 +7,7 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Set
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -17,33 +17,45 @@ from treadle.git.detached import remove
 Listing = dict[str, tuple[int, int, int]]  # mode, size and time by path
 Chosen = Callable[[str], bool]
 _BLOCK = 2**20
+_OUT_OF_REACH = (FileNotFoundError, NotADirectoryError, PermissionError)
 
 
 class Found(NamedTuple):
     listing: Listing
     touched: Set[str] = frozenset()  # written to, whatever their size and time say
 
+    def without(self, paths: Set[str]) -> "Found":
+        return Found({path: self.listing[path] for path in self.listing.keys() - paths}, self.touched - paths)
+
 
 def survey(top: Path, roots: Iterable[str], since: float = float("inf")) -> Found:
     """List all that is at or under these roots. A folder that a tool has made read-only is opened on the way."""
     listing: Listing = {}
-    touched = set()
-    waiting = [root.rstrip("/") for root in roots]
-    while waiting:
-        path = waiting.pop()
-        try:
-            found = os.lstat(place := f"{top}/{path}")
-            if not stat.S_ISDIR(found.st_mode):
-                listing[path] = found.st_mode, found.st_size, found.st_mtime_ns
-                if found.st_ctime_ns >= since:
-                    touched.add(path)
-                continue
+    touched, folders = set[str](), list[str]()
+
+    def note(path: str, found: os.stat_result) -> None:
+        if stat.S_ISDIR(found.st_mode):
             if ~found.st_mode & stat.S_IRWXU:
-                os.chmod(place, found.st_mode | stat.S_IRWXU)
+                os.chmod(f"{top}/{path}", found.st_mode | stat.S_IRWXU)
             listing[path] = found.st_mode | stat.S_IRWXU, 0, 0
-            waiting += (f"{path}/{name}" for name in os.listdir(place))
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
-            continue
+            folders.append(path)
+        else:
+            listing[path] = found.st_mode, found.st_size, found.st_mtime_ns
+            if found.st_ctime_ns >= since:
+                touched.add(path)
+
+    for root in (root.rstrip("/") for root in roots):
+        with suppress(*_OUT_OF_REACH):
+            note(root, os.lstat(f"{top}/{root}"))
+    while folders:
+        # Each name is looked up in the open folder, which takes half the time of its whole path.
+        with suppress(*_OUT_OF_REACH), ExitStack() as stack:
+            stack.callback(os.close, opened := os.open(f"{top}/{(folder := folders.pop())}", os.O_DIRECTORY))
+            for name in os.listdir(opened):
+                try:
+                    note(f"{folder}/{name}", os.lstat(name, dir_fd=opened))
+                except _OUT_OF_REACH:
+                    continue
     return Found(listing, touched)
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import cache
 from pathlib import Path
 
@@ -17,12 +17,12 @@ from treadle.model.attempt import CheckRun
 from treadle.text import words_of
 from treadle.workspace import leftovers
 from treadle.workspace.copies import copy_in
-from treadle.workspace.kept import Found, Store, survey
+from treadle.workspace.kept import Found, Listing, Store, survey
 from treadle.workspace.leftovers import Leftovers, Life, is_dependency
 from treadle.workspace.pool import WorkspacePool
 from treadle.workspace.reach import Who
 from treadle.workspace.reach.caches import life_at_home
-from treadle.workspace.reach.own_home import STANDING, OwnHome
+from treadle.workspace.reach.own_home import OwnHome
 from treadle.workspace.tree import Tree
 
 Run = Callable[[Sequence[str], Who], CheckRun | None]  # runs commands, and gives the one that failed
@@ -37,7 +37,6 @@ _SCRATCH = (".log", ".pyc", ".lock", ".tsbuildinfo")  # what tools write as they
 _RECENT_COMMITS = 200
 _STATE_FILE = "setup.json"
 _WORK, _HOME = "work/", "home/"
-_AS_FURNISHED = (stat.S_IFDIR | 0o700, 0, 0)
 
 
 class _State(msgspec.Struct, frozen=True):
@@ -66,6 +65,8 @@ class Setup:
         self._made, self._warm = Store(slot, "made"), Store(slot, "warm")
         self._restored = slot / "restored"  # its time says when
         self._state = _read_state(slot)
+        self._packages_of: tuple[Listing | None, Set[str]] = None, set()
+        self._beside_packages: list[str] = []  # where the last checkout left anything else that git does not track
 
     @property
     def made(self) -> tuple[str, ...]:
@@ -93,13 +94,17 @@ class Setup:
         if reset and not failed:
             self.reset(base, run)
             self.swap_files(start, base)
-        self.lend("agent")
+        folders = ((root, os.path.dirname(self._folder / root)) for root in self._beside_packages)
+        self.lend("agent", [root for root, folder in folders if os.path.realpath(folder) == folder])  # past no link
         return failed
 
-    def lend(self, to: str) -> None:
-        """Have the next checkout undo all that happens from now on, also to the leftovers of checks."""
+    def lend(self, to: str, roots: Sequence[str] | None = None) -> None:
+        """Have the next checkout undo all that happens from now on, also to the leftovers of checks.
+
+        `roots` say where those lie, if nothing has run since the last checkout.
+        """
         if not self._state.lent_to:
-            life, listing = self._lives(), self._survey(self._tree.untracked()).listing
+            life, listing = self._lives(), self._survey(self._tree.untracked() if roots is None else roots).listing
             self._warm.save({path: state for path, state in listing.items() if life(path) != Life.NONE})
             self._remember(lent_to=to)
 
@@ -117,8 +122,13 @@ class Setup:
             return life(path) == Life.LASTING or (life(path) == Life.WHILE_FILES_STAY and not is_outdated())
 
         self._made.restore(found, lambda path: not stays(path))
+        packages = self._packages()
+        rest = found.without(packages)
         if state.lent_to:
-            self._warm.restore(found, stays)
+            self._warm.restore(rest, stays)
+        others = {*rest.listing, *(self._made.listing.keys() - packages), *self._warm.listing}
+        outermost = (path for path in others if path.startswith(_WORK) and os.path.dirname(path) not in others)
+        self._beside_packages = [path.removeprefix(_WORK) for path in outermost]
         if self._pool.sandbox.kind:
             self._home.borrow_packages()
         copy_in(self._pool.repo.root, self._pool.copy, self._folder)
@@ -189,9 +199,6 @@ class Setup:
         copied = {_WORK + path for path in self._pool.copy}
         for path in copied:
             found.listing.pop(path, None)
-        for path in STANDING:
-            if found.listing.get(_HOME + path) == _AS_FURNISHED:
-                del found.listing[_HOME + path]
         return Found(found.listing, found.touched - copied)
 
     def _lives(self) -> Callable[[str], Life]:
@@ -207,6 +214,13 @@ class Setup:
             return at_work.life_of(inside) if f"{place}/" == _WORK else life_at_home(inside)
 
         return cache(life_of)
+
+    def _packages(self) -> Set[str]:
+        """The dependencies that `setup` has installed. They are most of what is kept, and never a check's leftovers."""
+        if self._packages_of[0] is not (listing := self._made.listing):
+            life = self._lives()
+            self._packages_of = listing, {path for path in listing if is_dependency(path) and life(path) == Life.NONE}
+        return self._packages_of[1]
 
     def _has_edited_what_was_made(self, found: Found, life: Callable[[str], Life]) -> bool:
         is_made = patterns.under(_WORK + path for path in self._state.made)

@@ -26,8 +26,6 @@ _LOGINS_AMONG_CACHES = (
 _CACHE_VARIABLES = ("CACHE", "CACHE_DIR", "CACHEDIR", "CACHE_FOLDER", "CONFIG_STORE_DIR", "DENO_DIR", "PRE_COMMIT_HOME")
 _SHARED = tuple(path for path in caches.SHARED if path.startswith("Library/") <= (sys.platform == "darwin"))
 _NEVER_THEIRS = {*caches.OWN, *caches.LASTING}
-# Every command gets these folders, so they need not be removed in between.
-STANDING = {str(folder) for path in (*_ADDED_TO, *_SHARED) for folder in Path(path).parents} | set(_ADDED_TO)
 _GEMS = ".local/gems"
 
 
