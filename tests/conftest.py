@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from support.environment import isolated, link_tools
 from support.sample import Sample
 from support.scenes import Scene
+from support.temporal import Fleet, Server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -45,3 +46,15 @@ def scene(tmp_path):
     scene = Scene(tmp_path)
     yield scene
     scene.end_processes()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A Temporal server."""
+    with Server(tmp_path_factory.mktemp("temporal")) as running:
+        yield running
+
+
+@pytest.fixture
+def fleet(sample, server):
+    return Fleet(sample, server)

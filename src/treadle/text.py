@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import time
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
@@ -113,6 +114,11 @@ def dollars(cost: float | None, estimate: bool = False) -> str:
         return tr("cost unknown")
     amount = f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:,.2f}"
     return tr("{amount} (estimated)", amount=amount) if estimate else amount
+
+
+def moment(at: float) -> str:
+    """A date and a time of day, in the form that reads the same in every language."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
 
 
 def slug(title: str) -> str:

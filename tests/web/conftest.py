@@ -44,5 +44,5 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE)
         expect.set_options(timeout=60_000)
-        yield browser.new_page()
+        yield browser.new_page(ignore_https_errors=True)
         browser.close()

@@ -139,12 +139,16 @@ def test_three_agents_fit_a_laptop_and_a_refresh_keeps_the_focus(sample, serve, 
     assert run.wait(60) == 0
 
 
-def test_the_reports_table_can_be_read_when_paths_are_long(sample, page):
+@pytest.mark.parametrize(("width", "language"), [(1280, "en"), (360, "ja")])
+def test_the_reports_messages_are_on_screen_when_paths_are_long(sample, page, width, language):
     path = "/".join(["averylongfoldername" * 4] * 3) + ".py"
     found = f'{{"status": "fail", "findings": [{{"file": "{path}", "line": 1, "message": "This is what is wrong"}}]}}'
-    sample.loop(tasks={"files": "*.py"}, agent=sample.agent(f"result '{found}'"), edit=False)
+    sample.loop(tasks={"files": "*.py"}, agent=sample.agent(f"result '{found}'"), edit=False, language=language)
     sample.commit({path: "1"})
     sample.treadle("run")
+    page.set_viewport_size({"width": width, "height": 700})
     page.set_content(sample.treadle("report", "--format", "html").stdout)
-    cell = page.get_by_role("cell", name="This is what is wrong").bounding_box()
-    assert cell["width"] > 100 and cell["x"] + cell["width"] <= page.viewport_size["width"]
+    cell = page.get_by_text("This is what is wrong").bounding_box()
+    assert cell["width"] > 100 and cell["x"] + cell["width"] <= width
+    assert page.locator("html").get_attribute("lang") == language
+    assert all(heading.isascii() == (language == "en") for heading in page.locator("h2").all_inner_texts())

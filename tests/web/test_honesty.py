@@ -2,18 +2,10 @@
 
 import html
 import re
-import shutil
-import socket
-import socketserver
-import ssl
-import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import httpx
 import pytest
-from support.environment import INSTALLER
 from support.sample import Sample, wait_for
 from support.visitor import Visitor
 
@@ -140,41 +132,6 @@ def test_one_token_opens_every_project_and_no_other_folder(morning, serve, tmp_p
     assert morning.landed() == ["held"]
     other.treadle("projects", "remove")
     assert visitor.get("review", params=place).status_code == 404
-
-
-@pytest.mark.outside
-def test_a_decision_goes_through_an_https_proxy(morning, serve, tmp_path):
-    address, pem = httpx.URL(serve("--allow-host", "laptop.example")), tmp_path / "proxy.pem"
-    argv = [shutil.which("openssl", path=INSTALLER["PATH"]), "req", "-x509", "-nodes", "-subj", "/CN=laptop.example"]
-    argv += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-keyout", pem, "-out", pem]
-    subprocess.run(argv, check=True, capture_output=True)
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    tls.load_cert_chain(pem)
-
-    class Proxy(socketserver.BaseRequestHandler):
-        def handle(self):
-            with (
-                tls.wrap_socket(self.request, True) as outer,
-                socket.create_connection((address.host, address.port)) as inner,
-            ):
-                outer.settimeout(0.3)
-                with suppress(TimeoutError):
-                    while chunk := outer.recv(2**16):
-                        inner.sendall(chunk)
-                outer.settimeout(None)
-                while chunk := inner.recv(2**16):
-                    outer.sendall(chunk)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        headers = {"Host": "laptop.example", "Origin": "https://laptop.example", "Connection": "close"}
-        client = httpx.Client(verify=False, trust_env=False, headers=headers, timeout=60)
-        entry = client.get(address.copy_with(scheme="https", port=proxy.server_address[1]))
-        pages = entry.url.join(entry.headers["location"])
-        form = {**Visitor(str(address)).form("held"), "verb": "approve"}
-        answer = client.post(pages.join("decide"), data=form, headers={"Cookie": entry.headers["set-cookie"]})
-        proxy.shutdown()
-    assert answer.headers["location"].startswith(pages.path) and morning.landed() == ["held"]
 
 
 @pytest.mark.slow

@@ -85,7 +85,7 @@ def _for_task(context: Context, event: Event) -> Alert:
     title = tr("{task} failed", task=task.id) if failed else tr("{task} needs you", task=task.id)
     title += f" ({record.reason})" if record.reason else ""
     about = f"{one_line(task.title)} [{wording.reason_words(record.reason)}]"
-    parts = (about, excerpt(record.detail, 600), _see(f"show {reference}"))
+    parts = (about, wording.detail_words(record.reason, excerpt(record.detail, 600)), _see(f"show {reference}"))
     return Alert(title, "\n\n".join(filter(None, parts)), "failure" if failed else "warning")
 
 

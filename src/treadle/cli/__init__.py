@@ -5,8 +5,12 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from treadle.errors import TreadleError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _ERROR = 2
 _INTERRUPTED = 130
@@ -17,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     Never 1 for a failure: to a shell loop around `next`, that would mean "finished".
     """
+    folder = None
     try:
         # A stream that was closed would lend its number to the next file that is opened.
         for name in (name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None):
@@ -32,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from treadle.cli.parser import parse
 
         arguments = parse(words)
+        folder = getattr(arguments, "folder", None)
         if argv is None:  # a process that goes on must still collect what it has dropped
             gc.freeze()
         gc.enable()
@@ -44,13 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _ERROR
     except Exception as error:
-        _explain(error)
+        _explain(error, folder)
         return _ERROR
     finally:
         gc.enable()
 
 
-def _explain(error: Exception) -> None:
+def _explain(error: Exception, folder: "Path | None") -> None:
     try:
         from treadle.text import printable
 
@@ -64,6 +70,20 @@ def _explain(error: Exception) -> None:
             traceback.print_exception(error)
             print("treadle: this is a fault in Treadle. Nothing is lost; running it again resumes", file=sys.stderr)
         else:
-            print(printable(f"treadle: {error}"), file=sys.stderr)
+            print(printable(f"treadle: {_in_the_projects_language(error, folder)}"), file=sys.stderr)
     except Exception:  # with nowhere to print, the exit code must still be right
         pass
+
+
+def _in_the_projects_language(error: Exception, folder: "Path | None") -> str:
+    from treadle.i18n import commonest, speaking
+    from treadle.i18n.retelling import retold
+    from treadle.project.context import Project
+
+    try:
+        project = Project.to_look_at(folder) if folder else None
+        languages = [project.open(name).loop.language for name in project.file_loops()] if project else []
+    except Exception:  # it may be what the error is about
+        languages = []
+    with speaking(commonest(languages)):
+        return retold(str(error))

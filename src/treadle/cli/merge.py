@@ -1,13 +1,17 @@
 """`undo`, `verify` and `merge`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from treadle.cli.output import relaying, say, say_json
 from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command, option
+from treadle.delivery.merging import Merge
 from treadle.errors import TreadleError
+from treadle.i18n import later, speaking, tr
+from treadle.i18n.retelling import retold
 from treadle.inbox import done
 from treadle.inbox.lookup import deciding, find_task
 from treadle.inbox.merge import merge
@@ -26,18 +30,18 @@ def undo_command(arguments: Namespace) -> int:
     context, record = find_task(Project(arguments.folder), arguments.task)
     with relaying(context.project), deciding(context, record):
         undone = undo(context, record.task.id, arguments.note)
-    dependents = [row_of(later) for later in undone.dependents]
+    dependents = list(map(row_of, undone.dependents))
     if arguments.json:
         row = msgspec.structs.asdict(row_of(context.ledger.tasks[record.task.id]))
         say_json({**row, "revert": undone.commit, "dependents": dependents, "fault": undone.fault or None})
         return 0
-    say(f"{record.task.id} is reverted by {undone.commit[:10]} on {undone.branch}, and skipped.")
+    lines = [f"{record.task.id} is reverted by {undone.commit[:10]} on {undone.branch}, and skipped."]
     if undone.earlier:
-        say(f"Its earlier commit {undone.earlier[:10]} is still there. A second `treadle undo` reverts that.")
-    if lines := consequences(context, record.task.id):
-        say(*lines)
-    if undone.fault:
-        say("Without its work, the checks fail:", indented(excerpt(undone.fault, 1500)))
+        lines.append(f"Its earlier commit {undone.earlier[:10]} is still there. A second `treadle undo` reverts that.")
+    with speaking(context.loop.language):
+        say(*map(retold, [*lines, *consequences(context, record.task.id)]))
+        if undone.fault:
+            say(retold("Without its work, the checks fail:"), indented(retold(excerpt(undone.fault, 1500))))
     return 0
 
 
@@ -69,16 +73,22 @@ def merge_command(arguments: Namespace) -> int:
     context = find_task(project, named[0])[0] if is_unclear else project.open(arguments.loop)
     with relaying(project):
         merged = merge(context, only=arguments.only, except_for=arguments.except_for)
-    if merged.taken:
-        some = "some of " if merged.not_taken else ""
-        say(f"{merged.base} now has {some}the work of {context.loop.branch}:")
-        say(*(f"  {titled(unit.id, unit.title)}" for unit in merged.taken))
-    else:
-        say("There is nothing to merge.")
-    if merged.not_taken:
-        say("Not merged:")
-    for unit, hold in merged.not_taken:
-        say(f"  {titled(unit.id, unit.title)} [{withheld_words(hold.reason)}]", indented(gist(hold.detail)))
-    if any(hold.reason == "conflict" for _, hold in merged.not_taken):
-        say("The next `treadle run` has the agent resolve each conflict.")
+    with speaking(context.loop.language):
+        say(*_outcome_of(merged, context.loop.branch))
     return 0
+
+
+def _outcome_of(merged: Merge, branch: str) -> Iterator[str]:
+    if merged.taken:
+        some, whole = later("{base} now has some of the work of {branch}"), later("{base} now has the work of {branch}")
+        yield tr(some if merged.not_taken else whole, base=merged.base, branch=branch) + ":"
+        yield from (f"  {titled(unit.id, unit.title)}" for unit in merged.taken)
+    else:
+        yield tr("There is nothing to merge.")
+    if merged.not_taken:
+        yield tr("Not merged:")
+    for unit, hold in merged.not_taken:
+        yield f"  {titled(unit.id, unit.title)} [{withheld_words(hold.reason)}]"
+        yield indented(retold(gist(hold.detail)))
+    if any(hold.reason == "conflict" for _, hold in merged.not_taken):
+        yield tr("The next `treadle run` has the agent resolve each conflict.")

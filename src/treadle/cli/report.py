@@ -6,6 +6,7 @@ from pathlib import Path
 from treadle.backlog.sync import sync
 from treadle.cli.output import say, say_exactly, say_json, warn
 from treadle.cli.parser import JSON, LOOP, command, flag, option
+from treadle.i18n import speaking
 from treadle.inbox import dismiss
 from treadle.ledger.findings import SEVERITIES, FindingRecord
 from treadle.project.context import Context, Project
@@ -48,7 +49,9 @@ def findings_command(arguments: Namespace) -> int:
 def report_command(arguments: Namespace) -> int:
     output: Path | None = arguments.output
     name = arguments.format or ("json" if arguments.json else _BY_SUFFIX.get(output.suffix if output else "", "md"))
-    text = formats.render(results_of(_read(arguments)), name)
+    context = _read(arguments)
+    with speaking(context.loop.language if name in ("md", "html") else "en"):
+        text = formats.render(results_of(context), name)
     if output:
         (arguments.folder / output).write_text(text, encoding="utf-8")
     else:

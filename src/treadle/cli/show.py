@@ -6,23 +6,25 @@ from typing import Any
 
 from treadle.cli.output import conditions_read, say, say_exactly, say_json
 from treadle.cli.parser import JSON, TASK, command, flag, option
+from treadle.i18n import later, speaking, tr
+from treadle.i18n.retelling import retold
 from treadle.inbox.lookup import find_task_or_follow_up
 from treadle.model.task import STUCK, proof_in_words
 from treadle.project.context import Project
 from treadle.reports.task import details, diff_of, plan_of, prompt_of
 from treadle.reports.waiting import commands_for
-from treadle.reports.wording import requirement_words
+from treadle.reports.wording import detail_words, requirement_words, word
 from treadle.text import dollars, excerpt, indented, one_line
 
 _STEPS = {
-    "land": "landed",
-    "finish": "done",
-    "advance": "passed",
-    "ask": "for a person",
-    "fail": "failed",
-    "pause": "not counted",
-    "split": "split into parts",
-    "drop": "not landed",
+    "land": later("landed"),
+    "finish": later("done"),
+    "advance": later("passed"),
+    "ask": later("for a person"),
+    "fail": later("failed"),
+    "pause": later("not counted"),
+    "split": later("split into parts"),
+    "drop": later("not landed"),
 }
 _PROOF_RULES = {
     "stubs": "its tests fail on the old source, where any new names were there but empty",
@@ -53,7 +55,8 @@ def show_command(arguments: Namespace) -> int:
         stuck = record.state in STUCK
         commands = commands_for(record, arguments.task) if stuck else []
         choices = [f"$ {choice}" for choice in commands if choice != f"treadle show {arguments.task}"]
-        say(*_described(details(context, record)), *(["", *choices] if choices else []))
+        with speaking(context.loop.language):
+            say(*_described(details(context, record)), *(["", *choices] if choices else []))
     return 0
 
 
@@ -69,11 +72,12 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
             yield f"{key + ':':<7} {task[key]}"
     for key in ("check", "hidden", "scope", "forbid", "after"):
         yield from (f"{key + ':':<7} {value}" for value in task[key])
-    yield from (f"flag:   {flag.kind}: {one_line(flag.detail, 600)}" for flag in task["flags"])
+    yield from (f"flag:   {flag.kind}: {retold(one_line(flag.detail, 600))}" for flag in task["flags"])
     yield from map(requirement_words, task["requirements"])
     if task["conditions"]:
         yield from ("", "How its conditions are read:", *conditions_read(task["conditions"]))
-    yield from (f"\n{indented(text, 2)}" for text in (task["body"], task["detail"]) if text)
+    detail = detail_words(task["reason"], task["detail"])
+    yield from (f"\n{indented(text, 2)}" for text in (task["body"], detail) if text)
     attempts = [(attempt["started"], [*_attempt(n, attempt)]) for n, attempt in enumerate(task["history"], 1)]
     decisions = [
         (d.at, [f"\nYour decision: {d.kind}" + (f"\n{indented(d.note, 2)}" if d.note else "")])
@@ -84,24 +88,24 @@ def _described(task: dict[str, Any]) -> Iterator[str]:
 
 
 def _attempt(number: int, attempt: dict[str, Any]) -> Iterator[str]:
-    step = _STEPS.get(attempt["step"], attempt["step"] or "under way")
+    step = tr(_STEPS.get(attempt["step"], attempt["step"] or later("under way")))
     cost = dollars(attempt["cost_usd"], estimate=attempt["cost_is_estimate"])
     yield (
-        f"\nAttempt {number}, {attempt['role']}: {step}"
+        f"\n{tr('Attempt {n}', n=number)}, {word(attempt['role'])}: {step}"
         + (f" ({attempt['reason']})" if attempt["reason"] else "")
         + f", {cost}"
     )
     if attempt["detail"]:
-        yield indented(one_line(attempt["detail"].partition("\n")[0], 400), 2)
+        yield indented(detail_words(attempt["reason"], one_line(attempt["detail"].partition("\n")[0], 400)), 2)
     if attempt["result"] and attempt["result"].summary:
-        yield f"  the agent said: {one_line(attempt['result'].summary, 400)}"
+        yield "  " + tr("the agent said: {words}", words=one_line(attempt["result"].summary, 400))
     if attempt["result"] and attempt["result"].confidence is not None:
         yield f"  confidence: {attempt['result'].confidence:.2f}"
     for finding in attempt["result"].findings if attempt["result"] else ():
         yield f"  {finding.severity}: {finding.place} {one_line(finding.message, 400)}"
         yield from [indented(f"suggestion: {finding.suggestion}")] if finding.suggestion else ()
     for objection in attempt["objections"]:
-        fate = "stands" if objection["stands"] else objection["dismissal"]
+        fate = "stands" if objection["stands"] else retold(objection["dismissal"])
         yield f"  objection: {one_line(objection['message'], 400)}\n    its test {objection['test']} {fate}"
     yield from (f"  denied: {denial}" for denial in attempt["denials"])
     for check in attempt["checks"]:

@@ -131,17 +131,18 @@ def _read(project: Project, name: str | None) -> Context:
 def _described(context: Context) -> list[str]:
     summary = summary_of(context, wording.SHOWN)
     status, unproved = summary.status, sum(one.proof == "held" for one in summary.landed)
-    lines = [
-        f"{status.loop}: {wording.counts_line(status)}",
-        f"{wording.run_words(status)} In all: {wording.spending_line(status)}.",
-        *(f"  at work: {record.task.id}" for record in context.ledger.tasks.in_state("running")),
-    ]
-    if status.paused:
-        lines.append("It is paused: `treadle resume` lets it start by itself again.")
-    if unproved:
-        lines.append(f"Unproved and not merged yet: {counted(unproved, 'commit')}.")
-    if context.ledger.tasks.any_unmerged() and not context.repo.resolve(context.loop.ref):
-        lines.append(f"{context.loop.branch} is gone; the next run sees whether its work was merged.")
-    lines += wording.what_waits(context, summary.waiting)
-    lines += wording.withheld_lines(summary.withheld, brief=True)
-    return [*lines, *wording.next_lines(summary.commands)]
+    with speaking(context.loop.language):
+        lines = [
+            f"{status.loop}: {wording.counts_line(status)}",
+            f"{wording.run_words(status)} {tr('In all: {spending}.', spending=wording.spending_line(status))}",
+            *(f"  {tr('at work')}: {record.task.id}" for record in context.ledger.tasks.in_state("running")),
+        ]
+        if status.paused:
+            lines.append(tr("It is paused: `treadle resume` lets it start by itself again."))
+        if unproved:
+            lines.append(tr("Unproved and not merged yet: {commits}.", commits=counted(unproved, "commit")))
+        if context.ledger.tasks.any_unmerged() and not context.repo.resolve(context.loop.ref):
+            lines.append(tr("{branch} is gone; the next run sees whether its work was merged.", branch=summary.branch))
+        lines += wording.what_waits(context, summary.waiting)
+        lines += wording.withheld_lines(summary.withheld, brief=True)
+        return [*lines, *wording.next_lines(summary.commands)]

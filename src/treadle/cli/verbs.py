@@ -6,6 +6,8 @@ from argparse import Namespace
 from treadle.cli.output import aside, relaying, say, say_json
 from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command, flag, option
 from treadle.errors import TreadleError
+from treadle.i18n import speaking
+from treadle.i18n.retelling import retold
 from treadle.inbox import decisions, verbs
 from treadle.inbox.by_hand import open_branch
 from treadle.inbox.lookup import find_task, find_task_or_follow_up
@@ -134,10 +136,12 @@ def _decide(verb: str, references: list[str], arguments: Namespace) -> int:
         except TreadleError as error:  # one refusal holds up no other task
             if len(references) == 1:
                 raise
-            aside(f"treadle: {error}")
+            with speaking(context.loop.language):
+                aside(f"treadle: {retold(str(error))}")
             continue
         if not arguments.json:
-            say(outcomes[-1].words.replace("\n", "\n    "))
+            with speaking(context.loop.language):
+                say(retold(outcomes[-1].words).replace("\n", "\n    "))
     if arguments.json:
         rows = [row_of(decided.record) for decided in outcomes]
         say_json(rows[0] if len(references) == 1 else rows)

@@ -11,7 +11,7 @@ def judge(candidate: Candidate) -> Ruling:
     ours = [change.path for change in candidate.changes if change.path.lower().partition("/")[0] == ".treadle"]
     if barred := [*ours, *candidate.snapshot.forbidden]:
         rule = "no task may change .treadle/, edit a submodule, or leave a nested repository or an unreadable file"
-        may = ". A submodule may be moved, with `git checkout` in it, to a commit of its `origin/` branches"
+        may = "A submodule may be moved, with `git checkout` in it, to a commit of its `origin/` branches"
         has_submodules = candidate.objects.item(candidate.tree, ".gitmodules")
-        return Refusal("protected", f"{rule}: {listed(barred)}{may if has_submodules else ''}")
+        return Refusal("protected", f"{rule}: {listed(barred)}" + (f". {may}" if has_submodules else ""))
     return None

@@ -35,6 +35,12 @@ def tr(message: str, /, **values: object) -> str:
     return _catalogue(spoken()).gettext(message).format(**values) if message else ""
 
 
+def translation_of(message: str) -> str | None:
+    """The message in the language that is spoken, if the catalogue has it."""
+    said = _catalogue(spoken()).gettext(message) if message else message
+    return None if said == message else said
+
+
 def plural(one: str, many: str, number: int, /, **values: object) -> str:
     """`{n}` stands for the number."""
     return _catalogue(spoken()).ngettext(one, many, number).format(n=f"{number:,}", **values)

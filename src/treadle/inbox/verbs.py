@@ -80,7 +80,7 @@ def decide(context: Context, verb: str, seen: TaskRecord, note: str, revision: s
     if after.state == "skipped":
         words = "\n".join([words, *consequences(context, task)])
     elif verb in ("redo", "retry") and seen.commit:
-        words += " Until then no merge takes its work, nor what comes after it."
+        words = " ".join([words, "Until then no merge takes its work, nor what comes after it."])
     return Decided(after, words)
 
 

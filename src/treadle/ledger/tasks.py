@@ -1,5 +1,6 @@
 """Questions about tasks. Their states change only in `transitions`."""
 
+import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -25,6 +26,11 @@ class Tasks(Table):
 
     def ids(self) -> list[str]:
         return [task for (task,) in self._db.rows("SELECT id FROM tasks WHERE loop = ? AND NOT gone", self._loop)]
+
+    def ids_from(self, start: str) -> list[str]:
+        """Give up to two ids that begin in this way."""
+        query = "SELECT id FROM tasks WHERE loop = ? AND id >= ? AND id < ? LIMIT 2"
+        return [task for (task,) in self._db.rows(query, self._loop, start, start + chr(sys.maxunicode))]
 
     def in_state(self, state: State, most: int = -1) -> list[TaskRecord]:
         return self._select("state = ? AND NOT gone ORDER BY position LIMIT ?", state, most)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from treadle.model.attempt import Call, Window
 from treadle.model.loop import AgentSpec
 from treadle.process.lock import Lock
 from treadle.project.context import Context
-from treadle.text import one_line
+from treadle.text import moment, one_line
 
 _LOGIN = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_HOME", "GEMINI_CLI_HOME")
 _UNDATED = 3600  # seconds for which a figure with no reset is believed
@@ -70,9 +69,8 @@ class Quota:
         if not over:
             return None
         last = max(over, key=lambda one: one.until)
-        reset = time.strftime("%a %H:%M", time.localtime(last.until))
         used = f"`{spec.use}` has used {last.window.percent:g}% of its {one_line(last.window.name)} allowance"
-        return Full(last.until, f"{used}, which resets {reset}, and {self._name} is {self._limit:g}%")
+        return Full(last.until, f"{used}, which resets {moment(last.until)}, and {self._name} is {self._limit:g}%")
 
     def warnings(self) -> list[str]:
         """Name the agents that the limit cannot bound. Raises if the loop's own limit would bound none at all."""

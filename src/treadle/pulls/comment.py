@@ -7,7 +7,7 @@ from treadle.model.task import STUCK, Reason, TaskRecord, proof_in_words
 from treadle.pulls import drafts
 from treadle.pulls.carrier import PLACE
 from treadle.pulls.context import PullContext, is_a_job
-from treadle.reports.wording import reason_words
+from treadle.reports.wording import detail_words, reason_words
 from treadle.text import counted
 
 # In each, {reply} stands for this one.
@@ -57,7 +57,7 @@ def _not_taken(pulls: PullContext, why: str) -> list[str]:
 
 
 def _standing(pulls: PullContext, record: TaskRecord, limit: str | None) -> list[str]:
-    task, detail = record.task, pulls.quote.block(record.detail) if record.detail else ""
+    task, detail = record.task, pulls.quote.block(detail_words(record.reason, record.detail)) if record.detail else ""
     followed, ended = pulls.memory.followed().get(task.id), pulls.memory.ended(task.id)
     if record.state in STUCK:
         why = reason_words(record.reason) + (f" (`{record.reason}`)" if record.reason else "")

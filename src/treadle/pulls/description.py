@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from treadle.forges.base import Pull
 from treadle.forges.posting import LONGEST, marked, notes_in, without_notes
 from treadle.i18n import speaking, tr
+from treadle.i18n.retelling import retold
 from treadle.model.attempt import Finding, Order, Result, Verdict, Work, by_severity
 from treadle.model.loop import as_written
 from treadle.model.task import proof_in_words
@@ -59,7 +60,7 @@ def describe(
 
 def _held(pulls: PullContext, stop: Stop) -> Iterator[str]:
     yield tr("**This work was held for your decision**: {why}.", why=f"{reason_words(stop.reason)} (`{stop.reason}`)")
-    yield pulls.quote.block(stop.detail, _OUTPUT)
+    yield pulls.quote.block(retold(stop.detail), _OUTPUT)
     yield tr(HOW_TO_DECIDE)
 
 
@@ -100,7 +101,7 @@ def _proof(pulls: PullContext, verdict: Verdict) -> Iterator[str]:
 
 
 def _flags(pulls: PullContext, verdict: Verdict) -> str:
-    flags = [f"{flag_words(flag.kind)}: {pulls.quote.span(flag.detail, 600)}" for flag in verdict.flags]
+    flags = [f"{flag_words(flag.kind)}: {pulls.quote.span(retold(flag.detail), 600)}" for flag in verdict.flags]
     return tr("**Worth a look before merging**") + _listed(flags) if flags else ""
 
 

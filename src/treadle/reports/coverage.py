@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
+from treadle.i18n import tr
 from treadle.ledger.answers import Answer
 from treadle.ledger.listing import TaskSummary
 from treadle.model.task import Reason, State
@@ -15,6 +16,11 @@ from treadle.project.context import Context
 Covered = Literal["done", "pending", "stale", "failed", "skipped"]
 COVERED: tuple[Covered, ...] = get_args(Covered)
 _BY_STATE: dict[State, Covered] = {"done": "done", "failed": "failed", "skipped": "skipped"}
+
+
+def tallied(counts: Mapping[Any, int]) -> str:
+    """Say how many there are of each kind, whose name is a message of the catalogue."""
+    return tr(", ").join(tr("{n} {kind}", n=f"{n:,}", kind=tr(name)) for name, n in counts.items() if n)
 
 
 class Cell(msgspec.Struct, frozen=True):
@@ -49,10 +55,12 @@ class Coverage(msgspec.Struct, frozen=True):
 
     @property
     def sentence(self) -> str:
-        done, others = self.counts["done"], [f"{n:,} {name}" for name, n in self.counts.items() if n and name != "done"]
+        done, others = f"{self.counts['done']:,}", self.counts | {"done": 0}
         if not self.total:
-            return "There are no tasks"
-        return f"{done:,} of {self.total:,} done; {', '.join(others)}" if others else f"All {done:,} of {done:,} done"
+            return tr("There are no tasks")
+        if not any(others.values()):
+            return tr("All {done} of {done} done", done=done)
+        return tr("{done} of {total} done", done=done, total=f"{self.total:,}") + f"; {tallied(others)}"
 
     @property
     def figures(self) -> dict[str, int]:

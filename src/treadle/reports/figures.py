@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from treadle.config.values import duration_text
+from treadle.i18n import tr
 from treadle.ledger.attempts import AgentTotals
 from treadle.ledger.journal import CALLS_FOR_A_PERSON, Event, EventKind, Journal
 from treadle.ledger.runs import Run
@@ -114,23 +115,28 @@ def figures_of(context: Context) -> Figures:
 def figure_rows(figures: Figures) -> list[tuple[str, str]]:
     """Each figure's label and text."""
     if not figures.runs:
-        return [("Runs", "none: this loop has never run")]
+        return [(tr("Runs"), tr("none: this loop has never run"))]
     stretch, rate = figures.longest_stretch, figures.first_try_rate
     proofs = f" ({_tally({proof_in_words(p): n for p, n in figures.proofs.items()})})" if figures.proofs else ""
+    undone = f"; {_tally({tr('undone'): figures.undone})}" if figures.undone else ""
+    under_way = f"; {tr('one is under way, so these figures will change')}" if figures.under_way else ""
     unlanded = figures.finished - figures.landed
+    first_tries = tr("{some} of {total}", some=f"{figures.first_try:,}", total=f"{figures.finished:,}")
+    longest = tr(
+        "{time} of running, {tasks}", time=duration_text(stretch.seconds), tasks=counted(stretch.tasks, "task")
+    )
     rows = {
-        "Runs": f"{figures.runs:,}" + ("; one is under way, so these figures will change" if figures.under_way else ""),
-        "Tasks landed": f"{figures.landed:,}{proofs}" + (f"; {figures.undone:,} undone" if figures.undone else ""),
-        "Finished with nothing to land": f"{unlanded:,}" if unlanded else "",
-        "First try": "" if rate is None else f"{rate:.0%} ({figures.first_try:,} of {figures.finished:,})",
-        "Cost": f"{_dollars(figures, figures.cost_usd)} for {counted(figures.calls, 'call')}" if figures.calls else "",
-        "Cost per landed task": _dollars(figures, figures.cost_per_landed_usd) if figures.landed else "",
-        "The verifier": _verifier_row(figures.verifier) if figures.verifier else "",
-        "Why attempts failed": _tally(figures.failed_attempts),
-        "Why tasks stopped": _tally(figures.stops),
-        "A person was needed": f"{counted(figures.person_needed, 'time')}; {counted(figures.decisions, 'decision')}",
-        "Longest stretch without one": f"{duration_text(stretch.seconds)} of running, {counted(stretch.tasks, 'task')}"
-        + (", and still unbroken" if stretch.unbroken else ""),
+        tr("Runs"): f"{figures.runs:,}{under_way}",
+        tr("Tasks landed"): f"{figures.landed:,}{proofs}{undone}",
+        tr("Finished with nothing to land"): f"{unlanded:,}" if unlanded else "",
+        tr("First try"): "" if rate is None else f"{rate:.0%} ({first_tries})",
+        tr("Cost"): _cost_of(figures) if figures.calls else "",
+        tr("Cost per landed task"): _dollars(figures, figures.cost_per_landed_usd) if figures.landed else "",
+        tr("The verifier"): _verifier_row(figures.verifier) if figures.verifier else "",
+        tr("Why attempts failed"): _tally(figures.failed_attempts),
+        tr("Why tasks stopped"): _tally(figures.stops),
+        tr("A person was needed"): f"{needed}; {counted(figures.decisions, 'decision')}",
+        tr("Longest stretch without one"): longest + (tr(", and still unbroken") if stretch.unbroken else ""),
     }
     by_agent = map(_agent_row, figures.agents) if len(figures.agents) > 1 else ()
     return [*((label, text) for label, text in rows.items() if text), *by_agent]
@@ -171,22 +177,28 @@ def _of_verifier(context: Context, totals: Sequence[AgentTotals]) -> VerifierFig
 
 
 def _verifier_row(one: VerifierFigures) -> str:
-    parts = [f"caught {counted(one.catches, 'fault')} in {counted(one.tasks_caught, 'task')}"]
+    faults, tasks = counted(one.catches, "fault"), counted(one.tasks_caught, "task")
+    parts = [tr("caught {faults} in {tasks}", faults=faults, tasks=tasks)]
     if one.dismissed:
-        parts.append(f"{counted(one.dismissed, 'objection')} did not stand")
-    parts.append(f"cost {_dollars(one, one.cost_usd)} for {counted(one.calls, 'call')}")
+        parts.append(tr("{objections} did not stand", objections=counted(one.dismissed, "objection")))
+    parts.append(tr("cost {cost}", cost=_cost_of(one)))
     if one.cost_per_catch_usd is not None:
-        parts.append(f"{dollars(one.cost_per_catch_usd)} per catch")
+        parts.append(tr("{cost} per catch", cost=dollars(one.cost_per_catch_usd)))
     return "; ".join(parts)
 
 
 def _agent_row(one: AgentFigures) -> tuple[str, str]:
-    parts = [f"cost {_dollars(one, one.cost_usd)} for {counted(one.calls, 'call')}"]
+    parts = [tr("cost {cost}", cost=_cost_of(one))]
     if one.landing_rate is not None:
-        parts.insert(0, f"{one.landing_rate:.0%} landed ({one.landed:,} of {counted(one.attempts, 'attempt')})")
+        share = tr("{some} of {total}", some=f"{one.landed:,}", total=counted(one.attempts, "attempt"))
+        parts.insert(0, f"{one.landing_rate:.0%} {tr('landed')} ({share})")
     if one.cost_per_landed_usd is not None:
-        parts.append(f"{dollars(one.cost_per_landed_usd)} per landed task")
-    return f"{one.role.capitalize()} {one_line(one.agent, 100)}", "; ".join(parts)
+        parts.append(tr("{cost} per landed task", cost=dollars(one.cost_per_landed_usd)))
+    return f"{tr(one.role).capitalize()} {one_line(one.agent, 100)}", "; ".join(parts)
+
+
+def _cost_of(one: Figures | AgentFigures | VerifierFigures) -> str:
+    return tr("{cost} for {calls}", cost=_dollars(one, one.cost_usd), calls=counted(one.calls, "call"))
 
 
 def _events(journal: Journal) -> list[Event]:
@@ -197,15 +209,16 @@ def _events(journal: Journal) -> list[Event]:
 
 def _dollars(figures: Figures | AgentFigures | VerifierFigures, cost: float | None) -> str:
     if cost is None:
-        return "unknown"
-    amount = dollars(cost)
-    notes = ["estimated"] if figures.cost_is_estimate else []
-    notes += [f"{counted(figures.unpriced_calls, 'call')} of unknown cost"] if figures.unpriced_calls else []
-    return ("at least " if figures.unpriced_calls else "") + amount + (f" ({'; '.join(notes)})" if notes else "")
+        return tr("unknown")
+    amount, notes = dollars(cost), [tr("estimated")] if figures.cost_is_estimate else []
+    if figures.unpriced_calls:
+        amount = tr("at least {cost}", cost=amount)
+        notes.append(tr("{n} of unknown cost", n=counted(figures.unpriced_calls, "call")))
+    return amount + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    return tr(", ").join(tr("{n} {kind}", n=f"{count:,}", kind=name) for name, count in counts.items())
 
 
 def _first_tries(events: Sequence[Event]) -> int:

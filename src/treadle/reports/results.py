@@ -5,15 +5,17 @@ from statistics import fmean
 
 import msgspec
 
+from treadle.i18n import later, tr
 from treadle.ledger.findings import SEVERITIES, FindingRecord
 from treadle.model.metric import Try
 from treadle.project.context import Context
-from treadle.reports.coverage import Cell, Coverage, coverage_of
+from treadle.reports.coverage import Cell, Coverage, coverage_of, tallied
 from treadle.reports.figures import Figures, figures_of
 from treadle.reports.plot import Plot, plot_of
 from treadle.sources.sweeps.kinds import Files
 from treadle.text import counted
 
+_SETTLED = later("dismissed"), later("closed")
 _LONGEST_DIFF = 50_000
 
 
@@ -36,14 +38,15 @@ class Results(msgspec.Struct, frozen=True):
 
     @property
     def heading(self) -> str:
-        return self.coverage.sentence + (f", at commit {self.commit[:10]}." if self.commit else ".")
+        words = later("{done}, at commit {commit}.") if self.commit else later("{done}.")
+        return tr(words, done=self.coverage.sentence, commit=(self.commit or "")[:10])
 
     @property
     def findings_sentence(self) -> str:
         states = Counter(finding.state for finding in self.findings)
         severities = Counter(finding.severity for finding in self.in_state("open"))
-        split = ", ".join(f"{severities[name]:,} {name}" for name in reversed(SEVERITIES) if severities[name])
-        others = "".join(f"; {states[name]:,} {name}" for name in ("dismissed", "closed") if states[name])
+        split = tallied({name: severities[name] for name in reversed(SEVERITIES)})
+        others = "".join(f"; {tallied({name: states[name]})}" for name in _SETTLED if states[name])
         return counted(states["open"], "open finding") + (f" ({split})" if split else "") + others + "."
 
     def in_state(self, state: str) -> list[FindingRecord]:

@@ -10,6 +10,8 @@ from treadle.model.task import STUCK, Reason, State, TaskRecord
 from treadle.project.context import Context
 from treadle.reports.landed import Landed, held_of
 
+_SHORT = 16
+
 
 class Waiting(Struct, frozen=True):
     loop: str
@@ -41,11 +43,24 @@ def commands_for(record: TaskRecord, reference: str) -> list[str]:
     return [f"treadle {choice.format(_as_typed(reference))}" for choice in commands_of(record)]
 
 
+def short_id(ledger: Ledger, task: str) -> str:
+    """The start of a long id, for a command to type: whole words, and enough of them to fit no other task."""
+    least = _SHORT if task.isascii() else _SHORT // 2
+    proposed = ledger.follow_ups.waiting()
+    for end in range(least, len(task) - least // 2):
+        is_end_of_word = task[end] == "-" or not task[end - 1].isascii()
+        if is_end_of_word and task[end - 1] != "-":
+            others = {*ledger.tasks.ids_from(task[:end]), *(name for name in proposed if name.startswith(task[:end]))}
+            if others == {task}:
+                return task[:end]
+    return task
+
+
 def _waiting(context: Context, prefix: str, record: TaskRecord) -> Waiting:
     ledger, task = context.ledger, record.task
     clears = (record.state, record.reason) == ("needs_human", "no_change")
     held_up = 0 if clears else sum(later.state == "pending" for later in ledger.tasks.dependents(task.id))
-    commands = commands_for(record, prefix + task.id)
+    commands = commands_for(record, prefix + short_id(ledger, task.id))
     standing = record.state, record.reason, record.detail, record.attempts
     return Waiting(context.loop.name, task.id, task.title, *standing, held_up, commands, held_of(context, record))
 

@@ -1,13 +1,14 @@
 """How a loop stands, in words: for a terminal, an alert and a page."""
 
+import re
 import shlex
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from treadle.i18n import later, plural, tr
+from treadle.i18n.retelling import retold
 from treadle.model import stops
 from treadle.model.metric import Measurement, Try
 from treadle.model.reasons import MEANINGS
@@ -19,9 +20,10 @@ from treadle.reports.status import Status
 from treadle.reports.summary import Summary
 from treadle.reports.unmerged import Withheld
 from treadle.reports.waiting import Waiting, waiting_count
-from treadle.text import columns, counted, dollars, excerpt, gist, indented, listed, one_line, titled
+from treadle.text import columns, counted, dollars, excerpt, gist, indented, listed, moment, one_line, titled
 
 SHOWN = 10
+_CODE = re.compile(rf"(?:^|(?<=\. ))({'|'.join(filter(None, MEANINGS))})(?=: |$)")
 _WORDS = {
     "pending": later("pending"),
     "running": later("running"),
@@ -67,6 +69,18 @@ def word(code: str) -> str:
 
 def reason_words(reason: Reason | None) -> str:
     return tr(MEANINGS[reason].words) if reason in MEANINGS else word(str(reason))
+
+
+def explained(text: str) -> str:
+    """Give a person an explanation as it was stored, in which the first line may name reasons by their codes."""
+    first, newline, rest = text.partition("\n")
+    words = {str(reason): reason_words(reason) for reason in MEANINGS}
+    return retold(_CODE.sub(lambda found: words[found[1]], first) + newline + rest)
+
+
+def detail_words(reason: Reason | None, detail: str) -> str:
+    """Do as `explained` does, but leave alone what an agent has written."""
+    return detail if reason in ("question", "proposed") else explained(detail)
 
 
 def withheld_words(reason: str) -> str:
@@ -148,14 +162,13 @@ def head_lines(summary: Summary) -> Iterator[str]:
     """What `summary` says above the rest. The end of a run and its alert say it of that run instead."""
     yield run_and_pause_words(summary.status)
     if summary.error:
-        yield indented(summary.error, 2)
+        yield indented(explained(summary.error), 2)
     yield from spent_lines(summary)
 
 
 def spent_lines(summary: Summary) -> Iterator[str]:
     if summary.since:
-        since = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.since))
-        yield tr("Since {time}: {spending}.", time=since, spending=spending_line(summary))
+        yield tr("Since {time}: {spending}.", time=moment(summary.since), spending=spending_line(summary))
 
 
 def total_line(summaries: Sequence[Summary]) -> str:
@@ -202,7 +215,7 @@ def withheld_lines(rows: Sequence[Withheld], *, brief: bool = False) -> Iterator
         yield tr("Withheld, so `treadle merge` leaves it out:")
     for row in rows[: 2 * SHOWN] if brief else rows:
         yield f"  {titled(row.id, row.title)} [{withheld_words(row.reason)}]"
-        yield indented(gist(row.detail))
+        yield indented(explained(gist(row.detail)))
     yield from _more(len(rows) - 2 * SHOWN if brief else 0)
 
 
@@ -238,7 +251,7 @@ def waiting_lines(item: Waiting, *, brief: bool = False, output: bool = False) -
     if item.reason in ("question", "proposed") and not brief:
         detail = item.detail
     lines = [f"  {titled(item.id, item.title)} [{tr(', ').join([why, *held_up])}]"]
-    lines += [indented(detail)] if detail else []
+    lines += [indented(detail_words(item.reason, detail))] if detail else []
     if item.work and not brief:
         lines += [f"    {_proof_and_size(item.work)}", *(f"    {one_line(one, 600)}" for one in _evidence(item.work))]
     return lines if brief else [*lines, *(f"    $ {command}" for command in item.commands)]
@@ -284,7 +297,7 @@ def _proof_and_size(one: Landed) -> str:
 
 
 def _evidence(one: Landed) -> Iterator[str]:
-    yield from (f"! {flag_words(flag.kind)}: {flag.detail}" for flag in one.flags)
+    yield from (f"! {flag_words(flag.kind)}: {retold(flag.detail)}" for flag in one.flags)
     yield from map(measurement_words, one.measurements)
     if one.proved_by:
         yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))

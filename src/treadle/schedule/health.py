@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from treadle.alerts import outbox, ping
 from treadle.i18n import later, speaking, tr
+from treadle.i18n.retelling import retold
 from treadle.ledger.facts import Fact
 from treadle.ledger.runs import Run
 from treadle.project.context import Context, Project
@@ -108,8 +109,8 @@ def tell(
                 ledger.journal.add("unhealthy", f"{problem.kind}: {problem.message}")
             if new:
                 sent = tuple(marks.intersection(*(reached.get(problem.key, ()) for problem in new)))
-                body = "\n\n".join(problem.message for problem in new)
                 with speaking(context.loop.language):
+                    body = "\n\n".join(retold(problem.message) for problem in new)
                     outbox.put(context, [outbox.Alert(tr(_TITLES[new[0].kind]), body, "failure", sent)])
                 for problem in new:
                     reached.setdefault(problem.key, set()).update(marks)

@@ -16,7 +16,7 @@ from treadle.schedule import due
 from treadle.schedule.plan import ScheduledLoop
 from treadle.schedule.times import times_of
 from treadle.schedule.watcher import dead_watcher
-from treadle.text import one_line
+from treadle.text import moment, one_line
 
 Kind = Literal["broken", "gone", "dead", "hung", "overdue", "failing", "unheard"]
 PULSE_PATIENCE = 15.0  # a runner notes its time every second
@@ -35,10 +35,6 @@ def worded(context: Context, kind: Kind, key: str, message: str, **values: objec
         return Symptom(kind, tr(message, **values), key)
 
 
-def local_time(moment: float) -> str:
-    return time.strftime("%a %Y-%m-%d %H:%M", time.localtime(moment))
-
-
 def broken(each: ScheduledLoop) -> list[Symptom]:
     return [Symptom("broken", str(each.error), f"{each.context.loop.name} {each.error.message}")] if each.error else []
 
@@ -52,7 +48,7 @@ def dead(context: Context) -> list[Symptom]:
             later("The run that began {time} died. `treadle run {loop}` resumes it."),
             f"{run.id} {run.seconds}",
         )
-        problems.append(worded(context, "dead", f"dead {key}", words, time=local_time(run.started), loop=name))
+        problems.append(worded(context, "dead", f"dead {key}", words, time=moment(run.started), loop=name))
     if (watcher := dead_watcher(context.project.state)) and (problems or due.starts_itself(context)):
         words = later("{watcher} died, so nothing starts the loops. Start it again.")
         problems.append(worded(context, "dead", watcher, words, watcher=watcher))
@@ -120,7 +116,7 @@ def overdue(context: Context, state: due.ScheduleState) -> list[Symptom]:
         "Keep `treadle watch` running, or install what `treadle tick --print cron` prints."
     )
     key = f"overdue {context.loop.name} {latest.id if latest else 0}"
-    return [worded(context, "overdue", key, words, time=local_time(min(late)))]
+    return [worded(context, "overdue", key, words, time=moment(min(late)))]
 
 
 def failing(context: Context) -> list[Symptom]:

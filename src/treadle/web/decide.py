@@ -112,13 +112,13 @@ def _merge(context: Context, seen: str, left: Sequence[str]) -> Notice:
     merged = merge(context, except_for=left, confirm=confirm)
     if not merged.taken:
         return Notice(later("There is nothing to merge."))
-    some, whole = later("{base} now has some of the work of {branch}."), later("{base} now has the work of {branch}.")
+    some, whole = later("{base} now has some of the work of {branch}"), later("{base} now has the work of {branch}")
     return Notice(some if merged.not_taken else whole, {"base": merged.base, "branch": context.loop.branch})
 
 
 def _side_effects(context: Context, task: str, since: int) -> str:
     """What a decision has done to other tasks."""
     events = (event for event in context.ledger.journal.since(since) if event.kind == "set aside")
-    lines = [f"{event.kind}: {event.task}: {event.text}" for event in events]
+    lines = [f"{event.task}: {event.text}" for event in events]
     is_skipped = (record := context.ledger.tasks.get(task)) and record.state == "skipped"
     return "\n".join([*lines, *(verbs.consequences(context, task) if is_skipped else ())])

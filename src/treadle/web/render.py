@@ -1,7 +1,6 @@
 """Templates. Every value is escaped, and no template may mark one as safe."""
 
 import hashlib
-import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,15 +15,13 @@ from treadle.config.values import duration_text
 from treadle.errors import TreadleError
 from treadle.i18n import plural, spoken, tr
 from treadle.model import stops
-from treadle.model.reasons import MEANINGS
 from treadle.model.task import proof_in_words
 from treadle.reports import plot, wording
 from treadle.reports.landed import PROOFS
-from treadle.text import counted, dollars, gist, printable
+from treadle.text import counted, dollars, gist, moment, printable
 
 Query = Mapping[str, str]
 _TEMPLATES = Path(__file__).parent / "templates"
-_CODE = re.compile(rf"(?:^|(?<=\. ))({'|'.join(filter(None, MEANINGS))})(?=: |$)")
 
 
 class Page(NamedTuple):
@@ -64,7 +61,7 @@ class Renderer:
                 "dollars": dollars,
                 "word": wording.word,
                 "reason": wording.reason_words,
-                "in_words": _in_words,
+                "explained": wording.explained,
                 "gist": gist,
                 "ending": lambda stopped: stops.of(stopped).words,
                 "proof": proof_in_words,
@@ -121,11 +118,4 @@ def _moment(at: float) -> str:
     then, today = time.localtime(at), time.localtime()
     if then[:3] == today[:3]:
         return tr("today {time}", time=time.strftime("%H:%M", then))
-    return time.strftime("%Y-%m-%d %H:%M", then)
-
-
-def _in_words(text: str) -> str:
-    """An explanation whose first line names reasons by their codes."""
-    first, newline, rest = text.partition("\n")
-    words = {str(reason): wording.reason_words(reason) for reason in MEANINGS}
-    return _CODE.sub(lambda found: words[found[1]], first) + newline + rest
+    return moment(at)

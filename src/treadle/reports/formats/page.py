@@ -4,11 +4,12 @@ from pathlib import Path
 
 import minijinja
 
-from treadle.i18n import tr
+from treadle.i18n import spoken, tr
 from treadle.reports import plot
 from treadle.reports.coverage import Cell
 from treadle.reports.formats import tables
 from treadle.reports.results import Results
+from treadle.reports.wording import detail_words
 from treadle.text import gist, printable
 
 _ABOVE = (tables.coverage, tables.scores, tables.findings)  # the grid
@@ -28,6 +29,7 @@ def render(results: Results) -> str:
     )
     page = environment.render_str(
         Path(__file__).with_suffix(".html").read_text(encoding="utf-8"),
+        language=spoken(),
         loop_name=results.loop,
         heading=results.heading,
         plot=results.plot,
@@ -49,5 +51,5 @@ def _table(table: tables.Table, anchored: bool = False) -> dict[str, object]:
 
 def _cell(cell: Cell, finding: str | None) -> dict[str, str | None]:
     found = cell.is_faulted
-    told = gist(cell.detail or cell.summary)
+    told = detail_words(cell.reason, gist(cell.detail)) or gist(cell.summary)
     return {"look": "found" if found else cell.coverage, "mark": tables.mark(cell), "told": told, "finding": finding}

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from treadle.i18n import tr
 from treadle.reports.coverage import COVERED, Cell
 from treadle.reports.figures import figure_rows
 from treadle.reports.results import Results
-from treadle.reports.wording import reason_words, word
+from treadle.reports.wording import detail_words, reason_words, word
 from treadle.text import gist
 
 _MOST_DATA_COLUMNS = 12
@@ -25,20 +26,20 @@ def coverage(results: Results) -> Table:
     columns, cells = results.coverage.columns, results.coverage.cells
     counts = Counter((cell.column, cell.coverage) for cell in cells)
     rows = [[column, *(f"{counts[column, name]:,}" for name in COVERED)] for column in columns if len(columns) > 1]
-    everything = ["all", *(f"{results.coverage.counts[name]:,}" for name in COVERED)]
-    return Table("Coverage", ["", *COVERED], [*rows, everything])
+    everything = [tr("all"), *(f"{results.coverage.counts[name]:,}" for name in COVERED)]
+    return Table(tr("Coverage"), ["", *map(tr, COVERED)], [*rows, everything])
 
 
 def scores(results: Results) -> Table:
     rows = [
         [
-            score.variant or "all",
+            score.variant or tr("all"),
             "" if score.mean is None else f"{score.mean:.2f}",
-            f"{score.scored:,} of {score.cases:,}",
+            tr("{some} of {total}", some=f"{score.scored:,}", total=f"{score.cases:,}"),
         ]
         for score in results.scores
     ]
-    return Table("Scores", ["Variant", "Mean", "Scored"], rows)
+    return Table(tr("Scores"), [tr("Variant"), tr("Mean"), tr("Scored")], rows)
 
 
 def cases(results: Results) -> Table:
@@ -47,12 +48,12 @@ def cases(results: Results) -> Table:
         [row, *(mark(grid[row, column]) if (row, column) in grid else "" for column in columns)]
         for row in (results.coverage.rows if results.scores else ())
     ]
-    return Table("Scores by case", ["Case", *columns], rows)
+    return Table(tr("Scores by case"), [tr("Case"), *columns], rows)
 
 
 def mark(cell: Cell) -> str:
     if cell.coverage != "done":
-        return cell.coverage
+        return tr(cell.coverage)
     if cell.score is not None:
         return f"{cell.score:.3g}"
     if cell.findings:
@@ -61,14 +62,16 @@ def mark(cell: Cell) -> str:
 
 
 def findings(results: Results) -> Table:
-    rows = [[f.id, f.severity, f.place, f.rule or "", f.message, f.suggestion] for f in results.in_state("open")]
+    rows = [[f.id, word(f.severity), f.place, f.rule or "", f.message, f.suggestion] for f in results.in_state("open")]
     lead = results.findings_sentence if results.findings or results.commit else ""
-    return Table("Findings", ["Id", "Severity", "Place", "Rule", "Message", "Suggestion"], rows, lead)
+    return Table(
+        tr("Findings"), [tr("Id"), tr("Severity"), tr("Place"), tr("Rule"), tr("Message"), tr("Suggestion")], rows, lead
+    )
 
 
 def dismissed(results: Results) -> Table:
     rows = [[f.id, f.place, f.message, f.dismissal or ""] for f in results.in_state("dismissed")]
-    return Table("Dismissed", ["Id", "Place", "Message", "Reason"], rows)
+    return Table(tr("Dismissed"), [tr("Id"), tr("Place"), tr("Message"), tr("Reason")], rows)
 
 
 def gaps(results: Results) -> Table:
@@ -76,14 +79,16 @@ def gaps(results: Results) -> Table:
     groups: dict[tuple[str, str, str], list[Cell]] = defaultdict(list)
     for cell in results.coverage.cells:
         if cell.coverage != "done":
-            why = ": ".join(filter(None, (cell.reason and reason_words(cell.reason), gist(cell.detail))))
+            why = ": ".join(
+                filter(None, (cell.reason and reason_words(cell.reason), detail_words(cell.reason, gist(cell.detail))))
+            )
             groups[cell.row or cell.id, word("stale" if cell.coverage == "stale" else cell.state), why].append(cell)
     rows = [
         [name, state, why]
         for (row, state, why), cells in groups.items()
         for name in ([row] if len(cells) == len(results.coverage.columns) > 1 else [cell.id for cell in cells])
     ]
-    return Table("Not covered", ["Task", "State", "Why"], rows)
+    return Table(tr("Not covered"), [tr("Task"), tr("State"), tr("Why")], rows)
 
 
 def data(results: Results) -> Table:
@@ -96,18 +101,18 @@ def data(results: Results) -> Table:
     spread = len(objects) == len(cells) and len(keys) <= _MOST_DATA_COLUMNS
     rows = [
         [
-            cell.id if cell.coverage == "done" else f"{cell.id} ({cell.coverage})",
-            cell.summary or ("It found something, but did not say what." if cell.unlisted else ""),
+            cell.id if cell.coverage == "done" else f"{cell.id} ({tr(cell.coverage)})",
+            cell.summary or (tr("It found something, but did not say what.") if cell.unlisted else ""),
             *(_text((cell.data or {}).get(key)) for key in (keys if spread else ())),
             *([] if spread else [_text(cell.data)]),
         ]
         for cell in cells
     ]
-    return Table("Results", ["Task", "Summary", *(keys if spread else ["Data"])], rows)
+    return Table(tr("Results"), [tr("Task"), tr("Summary"), *(keys if spread else [tr("Data")])], rows)
 
 
 def figures(results: Results) -> Table:
-    return Table("Figures", ["Figure", "Value"], [list(row) for row in figure_rows(results.figures)])
+    return Table(tr("Figures"), [tr("Figure"), tr("Value")], [list(row) for row in figure_rows(results.figures)])
 
 
 def without_empty_columns(table: Table) -> Table:
