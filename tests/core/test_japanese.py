@@ -42,19 +42,23 @@ def test_no_sentence_is_taken_for_another():
     [
         (
             "it failed the same way 3 times. check_failed: `make a: b` exited 2\nnothing was changed",
-            "同じ失敗を 3 回繰り返しました。チェックが失敗しています: `make a: b`: 終了コード 2 で終了しました\nnothing was changed",
+            "同じ失敗を 3 回繰り返しました。チェックが失敗します: "
+            "`make a: b`: 終了コード 2 で終了しました\nnothing was changed",
         ),
         (
             "main has changed the same lines of a.py. The agent is to fit its work in",
             "main でも同じ行が変更されています。対象: a.py。エージェントが変更を合わせ直します",
         ),
-        ("app.py has conflict markers\nx.orig is a leftover of a tool", "app.py: コンフリクトマーカーが残っています\nx.orig: ツールが残した不要なファイルです"),
+        (
+            "app.py has conflict markers\nx.orig is a leftover of a tool",
+            "app.py: コンフリクトマーカーが残っています\nx.orig: ツールが残した不要なファイルです",
+        ),
         ("the set-up command `npm ci` exited 1", "セットアップコマンド `npm ci`: 終了コード 1 で終了しました"),
         ("The agent said: {0} is done\nit is skipped", "エージェントの説明: {0} is done\nit is skipped"),
         ("`done` is done, so there is nothing to skip", "`done` の状態は「完了」なので、この操作（skip）はできません"),
         ("Something else. Altogether: unknown", "Something else. Altogether: unknown"),
     ],
-)  # fmt: skip
+)
 def test_sentences_within_sentences(english, japanese):
     with speaking("ja"):
         assert explained(english) == japanese

@@ -39,9 +39,7 @@ def _counted(noun):
 
 def sentences(*places):
     """Each line of each string in these folders of the source, with `{0}` and so on for its values."""
-    files = (
-        file for place in places for file in (SOURCE.glob(place) if "." in place else SOURCE.glob(f"{place}/**/*.py"))
-    )
+    files = (file for place in places for file in (SOURCE / place).rglob("*.py"))
     return {line for file in files for text in _strings(ast.parse(file.read_bytes())) for line in _lines(text)}
 
 

@@ -45,7 +45,8 @@ def english_on(page):
     """Three English words in a row, outside code."""
     text = page.locator("body").evaluate(
         """body => { const copy = body.cloneNode(true);
-        copy.querySelectorAll('code, .document, kbd').forEach(one => one.replaceWith('・')); return copy.textContent }"""
+        copy.querySelectorAll('code, .document, kbd').forEach(one => one.replaceWith('・'));
+        return copy.textContent }"""
     )
     return re.findall(r"[A-Za-z]+ [a-z]+ [a-z]+.{0,40}", re.sub(r"`[^`]*`", "・", text))
 

@@ -73,7 +73,7 @@ KEYS = {
     "writable": ("the agent's own state", "more paths that agents, checks and `setup` may write"),
     "network": ("`host`", "`private`: each check has a loopback of its own, and no other network"),
     "web": ("false", "roles that only read may search the web and fetch pages"),
-    "language": ("`en`", "`ja`: summaries, the inbox, alerts, the dashboard and text on a forge are in Japanese"),
+    "language": ("`en`", "`ja`: [the morning](morning.md#japanese) and text on a forge are in Japanese"),
     "schedule": ("none", "a cron line, or `every 30m`"),
     "follows": ("none", "loops whose finished run makes this one due"),
     "notify": ("none", "Apprise URLs for alerts; `${VAR}` is read from the environment"),

@@ -122,9 +122,8 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
     under_way = f"; {tr('one is under way, so these figures will change')}" if figures.under_way else ""
     unlanded = figures.finished - figures.landed
     first_tries = tr("{some} of {total}", some=f"{figures.first_try:,}", total=f"{figures.finished:,}")
-    longest = tr(
-        "{time} of running, {tasks}", time=duration_text(stretch.seconds), tasks=counted(stretch.tasks, "task")
-    )
+    tasks, needed = counted(stretch.tasks, "task"), counted(figures.person_needed, "time")
+    longest = tr("{time} of running, {tasks}", time=duration_text(stretch.seconds), tasks=tasks)
     rows = {
         tr("Runs"): f"{figures.runs:,}{under_way}",
         tr("Tasks landed"): f"{figures.landed:,}{proofs}{undone}",

@@ -64,9 +64,8 @@ def mark(cell: Cell) -> str:
 def findings(results: Results) -> Table:
     rows = [[f.id, word(f.severity), f.place, f.rule or "", f.message, f.suggestion] for f in results.in_state("open")]
     lead = results.findings_sentence if results.findings or results.commit else ""
-    return Table(
-        tr("Findings"), [tr("Id"), tr("Severity"), tr("Place"), tr("Rule"), tr("Message"), tr("Suggestion")], rows, lead
-    )
+    head = [tr("Id"), tr("Severity"), tr("Place"), tr("Rule"), tr("Message"), tr("Suggestion")]
+    return Table(tr("Findings"), head, rows, lead)
 
 
 def dismissed(results: Results) -> Table:
@@ -79,9 +78,8 @@ def gaps(results: Results) -> Table:
     groups: dict[tuple[str, str, str], list[Cell]] = defaultdict(list)
     for cell in results.coverage.cells:
         if cell.coverage != "done":
-            why = ": ".join(
-                filter(None, (cell.reason and reason_words(cell.reason), detail_words(cell.reason, gist(cell.detail))))
-            )
+            detail = detail_words(cell.reason, gist(cell.detail))
+            why = ": ".join(filter(None, (cell.reason and reason_words(cell.reason), detail)))
             groups[cell.row or cell.id, word("stale" if cell.coverage == "stale" else cell.state), why].append(cell)
     rows = [
         [name, state, why]
