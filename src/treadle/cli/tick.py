@@ -24,8 +24,7 @@ from treadle.schedule import health, units
 from treadle.schedule.fleet import Fleet
 from treadle.schedule.plan import plan, vanished
 from treadle.schedule.scheduler import ASK_EVERY, Scheduler
-from treadle.schedule.symptoms import local_time
-from treadle.text import counted, indented, printable
+from treadle.text import counted, indented, moment, printable
 
 _PRINT = option("--print", choices=units.SYSTEMS, dest="system", help="print what to install, and run nothing")
 _LOOPS = option("loop", nargs="?", metavar="LOOP", help="by default, all")
@@ -166,8 +165,8 @@ def _relayed(stream: TextIO) -> Callable[[Path, str], None]:
     return show
 
 
-def _until(moment: float | None) -> str:
-    return f" until {local_time(moment)}" if moment else ""
+def _until(at: float | None) -> str:
+    return f" until {moment(at)}" if at else ""
 
 
 class _Events:
@@ -202,10 +201,10 @@ def _described(found: health.Health) -> Iterator[str]:
     if found.running:
         past = "It is running now."
     elif run and run.stopped:
-        past = f"It last ran {local_time(run.started)}: {stops.of(run.stopped).words}."
+        past = f"It last ran {moment(run.started)}: {stops.of(run.stopped).words}."
     else:
-        past = f"Its last run began {local_time(run.started)}." if run else "It has never run."
-    starts = [local_time(found.next_run)] if found.next_run else []
+        past = f"Its last run began {moment(run.started)}." if run else "It has never run."
+    starts = [moment(found.next_run)] if found.next_run else []
     starts += [f"after {leader}" for leader in found.follows if not found.paused]
     paused = [f"paused{_until(found.paused_until)}"] if found.paused else []
     verdict = ", ".join([*dict.fromkeys(problem.kind for problem in found.problems), *paused]) or "ok"

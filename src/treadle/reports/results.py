@@ -43,7 +43,7 @@ class Results(msgspec.Struct, frozen=True):
 
     @property
     def findings_sentence(self) -> str:
-        states = Counter(finding.state for finding in self.findings)
+        states = Counter[str](finding.state for finding in self.findings)
         severities = Counter(finding.severity for finding in self.in_state("open"))
         split = tallied({name: severities[name] for name in reversed(SEVERITIES)})
         others = "".join(f"; {tallied({name: states[name]})}" for name in _SETTLED if states[name])
