@@ -43,6 +43,8 @@ def test_commands_are_found_at_any_depth():
         ("xvfb-run -s '-screen 0' uv run --with six python3.12 -W error -m pytest", "module", "pytest"),
         ("python -m coverage run --source shop check.py", "script", "check.py"),
         ("bundle exec ruby -Ilib run.rb", "script", "run.rb"),
+        ("uv tool run --from ruff==0.9 ruff check .", "program", "ruff"),
+        ("uv tool install ruff", "program", "uv"),
         ("sh -ec 'a b'", "shell_code", "a b"),
         ("bash -n ci.sh", "parsed", "ci.sh"),
         ("npm install jest", "program", "npm"),

@@ -57,11 +57,12 @@ LAUNCHERS = {
     ),
     "uv": Launcher(
         "--with --with-requirements --with-editable --extra --group --only-group -p --python --env-file --project"
-        " --directory --package",
-        _RUN,
+        " --directory --package --from",
+        ("run", "tool run"),
         moving="--directory --package",
         but=(("-m", "module"),),
     ),
+    "pipx": Launcher("--spec --python", _RUN),
     "uvx": Launcher("--with --from -p --python"),
     **dict.fromkeys(("poetry", "pdm", "pipenv", "hatch"), Launcher("-C --directory", _RUN, moving="-C --directory")),
     **dict.fromkeys(("node", "tsx", "ts-node"), _NODE),
@@ -120,8 +121,8 @@ def _pass_over(launcher: Launcher, words: Sequence[str], at: int, launch: Launch
             may_be_a_value = not (has_value or "=" in word or word == "--" or options[-1] in dict(launcher.but))
             at += 2 if has_value else 1
             continue
-        if word in subcommands:
-            subcommands = ("",)
+        if rests := tuple(rest for first, _, rest in (one.partition(" ") for one in subcommands) if first == word):
+            subcommands = rests
         elif "" not in subcommands:
             return None
         elif operands:
