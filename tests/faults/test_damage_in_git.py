@@ -102,3 +102,16 @@ def test_a_second_kind_of_lock_file_lands_only_in_the_place_of_the_first(project
 def test_a_checks_rewrite_of_a_lock_file_lands_only_with_new_dependencies(project, path, rewrite, is_kept):
     assert project.one_try(put({path: "# new\n"}), check=f"sed -i '{rewrite}' uv.lock") == "done"
     assert (project.show("uv.lock") != LOCK.strip()) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("scope", "also", "outcome", "is_kept"),
+    [
+        (["app.txt"], "app.txt", "done", False),
+        (["app.txt", "uv.lock"], "app.txt", "done", True),
+        (["pyproject.toml"], "pyproject.toml", "failed:out_of_scope", None),
+    ],
+)
+def test_a_stray_rewrite_of_a_lock_file_outside_the_scope_is_put_back(project, scope, also, outcome, is_kept):
+    assert project.one_try(put({also: "# new\n", "uv.lock": f"revision = 2\n{LOCK}"}), scope=scope) == outcome
+    assert is_kept is None or ("revision" in project.show("uv.lock")) == is_kept

@@ -1,12 +1,14 @@
-"""Gate: no second kind of lock file. Also, which of a check's rewrites of a lock file belong to the work."""
+"""Gate: no second kind of lock file. Also, which rewrites of a lock file belong to the work."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from treadle import patterns
 from treadle.gates.candidate import Candidate
 from treadle.gates.rulings import Refusal, Ruling
 from treadle.git.objects import Change, Objects
+from treadle.model.attempt import Order
 from treadle.workspace.setup import is_manifest
 
 # In each group, the package managers that stand in for one another, by their lock files.
@@ -56,6 +58,17 @@ def is_stray_rewrite(objects: Objects, rewrite: Change, work: Sequence[Change]) 
         return True
     was, now = _hosts_in(objects.content(rewrite.old)), _hosts_in(objects.content(rewrite.new))
     return bool(was and now - was and was - now)
+
+
+def without_stray_rewrites(objects: Objects, order: Order, tree: str) -> str:
+    """Put back the lock files outside the scope that were only rewritten as the agent ran the project's tools."""
+    if not order.scope:
+        return tree
+    changes = objects.changes(order.base, tree)
+    work = [change for change in changes if not is_lock_file(change.path)]
+    outside = (change for change in changes if not patterns.matcher(order.scope)(change.path))
+    stray = (change for change in outside if change.old and change.new and is_stray_rewrite(objects, change, work))
+    return objects.edit(tree, {change.path: change.old for change in stray}) if work else tree
 
 
 def _governs(candidate: Candidate, lock_file: str, folder: str) -> bool:

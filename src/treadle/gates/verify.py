@@ -95,7 +95,8 @@ def verify(
         return judge_answer(order, checker, before)
     if not (snapshot.changed or snapshot.forbidden):
         return judge_no_change(order, checker, before)
-    source, tree = open_source(pool.repo.root, order.loop), snapshot.tree
+    source = open_source(pool.repo.root, order.loop)
+    tree = lock_files.without_stray_rewrites(pool.repo.objects, order, snapshot.tree)
     if order.tick:
         tree = ticked(pool.repo.objects, source, tree, order.task.file, [order.task.id])
     on_base = {run.command: run for run in order.before}
