@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from contextlib import suppress
 from itertools import count
@@ -126,3 +127,41 @@ def test_a_file_that_comes_later_is_found_with_no_whole_walk(sample, monkeypatch
     (sample.root / "a/b/.env").write_text("KEY=1")
     assert repo.untracked() == ["a/b/.env"]
     assert asked == [("a/b/.env",)]
+
+
+def test_a_file_that_comes_during_a_conflict_is_found(sample):
+    sample.commit(FILES)
+    sample.git("switch", "-qc", "other")
+    sample.commit({"c/a": "edited"})
+    sample.git("switch", "-q", "main")
+    sample.git("rm", "-rq", "c")
+    sample.commit()
+    repo = Repo.find(sample.root)
+    assert repo.git.try_run("merge", "other").exit_code == 1
+    settle(repo.index)
+    settle(sample.root)
+    assert repo.untracked() == []
+    (sample.root / "c/.env").write_text("KEY=1")
+    assert repo.untracked() == ["c/.env"]
+
+
+@pytest.mark.parametrize("act", ["echo '* text eol=crlf' > a/.gitattributes; echo 3 > a/d", "mv sub x; ln -s x sub"])
+def test_refused_work_has_no_say_in_how_files_are_written(sample, tmp_path, act):
+    sample.commit(FILES)
+    sample.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(sample.root), "sub")
+    commit, tree = sample.commit(), Tree(Repo.find(sample.root), tmp_path / "work", tmp_path / "git", [])
+    tree.reset(commit, [])
+    fresh = contents(tree.files.folder)
+    subprocess.run(act, shell=True, cwd=tree.files.folder, check=True)
+    tree.record(lambda _: False)
+    tree.reset(commit, [])
+    assert contents(tree.files.folder) == fresh
+
+
+def test_a_tracked_file_among_a_checks_leftovers_stays_deleted(sample):
+    script = """case $TREADLE_TASK in
+        a) touch a;; b) mkdir -p vendor/bundle; touch vendor/bundle/x;; c) rm vendor/bundle/x;; esac"""
+    check = 'mkdir -p vendor/bundle; touch vendor/bundle/y.log; [ "$TREADLE_TASK" != c ] || [ ! -e vendor/bundle/x ]'
+    sample.start_with(["a", "b", "c"], script, {".gitignore": "*.log"}, check=check)
+    sample.treadle("run")
+    assert sample.landed() == ["a", "b", "c"]

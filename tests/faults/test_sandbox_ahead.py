@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from contextlib import closing
 
@@ -69,3 +70,24 @@ def test_other_rules_get_another_sandbox_and_the_order_is_learnt(run, tmp_path):
     turns = [run(shell("touch file 2>/dev/null"), rules) for rules in [{tmp_path: "write"}, {}] * 3]
     assert [code for code, _, _ in turns] == [0, 1] * 3
     assert [was_waiting for _, _, was_waiting in turns] == [False] * 3 + [True] * 3
+
+
+def test_a_hidden_file_or_folder_that_lost_its_name_for_a_moment_stays_hidden(run, tmp_path):
+    (key := tmp_path / "key").write_text("made-up-secret")
+    (folder := tmp_path / "keys").mkdir()
+    job = shell("cat key; ls keys"), {key: "hidden", folder: "hidden"}
+    assert [run(*job) for _ in range(2)][1] == (0, "", True)
+    subprocess.run(shell("sleep 0.1; ln key other; rm key; mv other key"), cwd=tmp_path, check=True)
+    assert run(*job) == (0, "", False)
+    subprocess.run(shell("sleep 0.1; rmdir keys; mkdir keys; touch keys/new"), cwd=tmp_path, check=True)
+    assert run(*job) == (0, "", False)
+
+
+def test_a_sandbox_that_waits_holds_few_descriptors(run, tmp_path):
+    for number in range(200):
+        (tmp_path / str(number)).mkdir()
+    before = len(os.listdir("/proc/self/fd"))
+    for outer, inner in (("hidden", "read"), ("read", "hidden")):
+        for _ in range(2):
+            run(shell("true"), {tmp_path: outer, **dict.fromkeys(tmp_path.iterdir(), inner)})
+        assert len(os.listdir("/proc/self/fd")) < before + 20

@@ -154,7 +154,7 @@ class Repo:
                 return ask_git(self.git)
             if (tree, stamp) != self._index_matched:
                 self._untracked = Untracked(self.git, self.objects)
-                if self.git.try_run("diff-index", "--cached", "--quiet", "--diff-filter=AD", tree, "--").exit_code:
+                if self.git.try_run("diff-index", "--cached", "--quiet", "--diff-filter=m", tree, "--").exit_code:
                     return ask_git(self.git)
                 self._index_matched = tree, stamp
             return self._untracked.find(tree)

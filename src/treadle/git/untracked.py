@@ -58,6 +58,8 @@ class Untracked:
         except OSError:
             return ask_git(self._git)
         found = ask_git(self._git)
+        if not all(os.access(self._place(name), os.R_OK | os.X_OK) for name, one in folders.items() if one.stamp != ()):
+            return found  # git has not seen all, and what it missed will have no new stamp when it can be read
         homes = [folders.get(posixpath.dirname(path.rstrip("/"))) for path in found]
         for path, home in zip(found, homes, strict=True):
             if not home:  # its name is spelt in another way on the disk

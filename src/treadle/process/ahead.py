@@ -7,15 +7,23 @@ sandbox that would be built at that moment.
 import os
 import select
 import shlex
+import stat
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from treadle.process.sandbox.bubblewrap import hidden_folders, stays_as_parent
 from treadle.process.streams import Streams
 
 PATIENCE = 5
 _SHELL = ("/bin/sh", "-c", "printf . && . /dev/fd/3")
+_MOST_HIDDEN_FOLDERS = 12
 _LONGEST_SCRIPT = 2**16  # what a pipe takes without waiting for its reader
+
+
+def is_worth_starting_ahead(wrapper: Sequence[str]) -> bool:
+    """Only bubblewrap takes long enough. Each hidden folder costs a descriptor, of which many workers have few."""
+    return stays_as_parent(wrapper) and len(hidden_folders(wrapper)) <= _MOST_HIDDEN_FOLDERS
 
 
 class WaitingSandbox:
@@ -29,11 +37,10 @@ class WaitingSandbox:
             self.streams.theirs.append(theirs)
             self.streams.handed_over.callback(os.close, theirs)
             self._script = stack.enter_context(open(ours, "wb", buffering=0))
-            # A mount stays with a file that has been replaced. While that is open, no new one can get its number.
-            self._mounted = {}
-            for path in {word for word in wrapper if word.startswith("/")}:
-                stack.callback(os.close, descriptor := os.open(path, os.O_PATH))
-                self._mounted[path] = os.fstat(descriptor)
+            # A new folder could get the number of one that was removed, unless that is still mounted or open.
+            for folder in hidden_folders(wrapper):
+                stack.callback(os.close, os.open(folder, os.O_PATH))
+            self._mounted = {word: _identity(word) for word in wrapper if word.startswith("/")}
             self.close = stack.pop_all().close
 
     def become(
@@ -50,7 +57,7 @@ class WaitingSandbox:
             with self._script:
                 if not (can_be_said and list(wrapper) == self._wrapper and self._answers(PATIENCE)):
                     return False
-                if not all(os.path.samestat(os.stat(path), was) for path, was in self._mounted.items()):
+                if any(_identity(path) != was for path, was in self._mounted.items()):
                     return False
                 self._script.write(script)
         except OSError:
@@ -65,3 +72,9 @@ class WaitingSandbox:
         poll = select.poll()
         poll.register(self.streams.stdout, select.POLLIN)
         return bool(poll.poll(seconds and seconds * 1000) and os.read(self.streams.stdout, 1))
+
+
+def _identity(path: str) -> tuple[int, int, int]:
+    """A mount stays with a file that has been replaced, and comes off one that has lost its name for a moment."""
+    found = os.stat(path)
+    return found.st_dev, found.st_ino, 0 if stat.S_ISDIR(found.st_mode) else found.st_ctime_ns

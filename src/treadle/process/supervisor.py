@@ -18,7 +18,7 @@ from typing import NamedTuple
 from treadle.errors import TreadleError
 from treadle.model.attempt import Ending
 from treadle.process import warden
-from treadle.process.ahead import PATIENCE, WaitingSandbox
+from treadle.process.ahead import PATIENCE, WaitingSandbox, is_worth_starting_ahead
 from treadle.process.clock import Stopwatch
 from treadle.process.sandbox.bubblewrap import stays_as_parent
 from treadle.process.streams import Streams
@@ -133,11 +133,11 @@ class Supervisor:
         return None
 
     def _get_ready_after(self, wrapper: tuple[str, ...]) -> None:
-        """Start the sandbox that followed this one the last time. Only bubblewrap's take long enough to gain by it."""
+        """Start the sandbox that followed this one the last time."""
         if len(self._came_after) > _MOST_REMEMBERED:
             self._came_after.clear()
         self._came_after[self._last], self._last = wrapper, wrapper
-        if not stays_as_parent(expected := self._came_after.get(wrapper, wrapper)):
+        if not is_worth_starting_ahead(expected := self._came_after.get(wrapper, wrapper)):
             return
         try:
             self._waiting = WaitingSandbox(expected)

@@ -66,7 +66,7 @@ class Setup:
         self._restored = slot / "restored"  # its time says when
         self._state = _read_state(slot)
         self._packages_of: tuple[Listing | None, Set[str]] = None, set()
-        self._beside_packages: list[str] = []  # where the last checkout left anything else that git does not track
+        self._among_packages: list[str] = []  # what else their folders held at the last checkout, such as caches
 
     @property
     def made(self) -> tuple[str, ...]:
@@ -94,8 +94,9 @@ class Setup:
         if reset and not failed:
             self.reset(base, run)
             self.swap_files(start, base)
-        folders = ((root, os.path.dirname(self._folder / root)) for root in self._beside_packages)
-        self.lend("agent", [root for root, folder in folders if os.path.realpath(folder) == folder])  # past no link
+        untracked, packages = self._tree.untracked(), self._packages()
+        roots = [root for root in untracked if _WORK + root.rstrip("/") not in packages]
+        self.lend("agent", [*roots, *filter(patterns.under(untracked), self._among_packages)])
         return failed
 
     def lend(self, to: str, roots: Sequence[str] | None = None) -> None:
@@ -127,8 +128,7 @@ class Setup:
         if state.lent_to:
             self._warm.restore(rest, stays)
         others = {*rest.listing, *(self._made.listing.keys() - packages), *self._warm.listing}
-        outermost = (path for path in others if path.startswith(_WORK) and os.path.dirname(path) not in others)
-        self._beside_packages = [path.removeprefix(_WORK) for path in outermost]
+        self._among_packages = [path.removeprefix(_WORK) for path in others if os.path.dirname(path) in packages]
         if self._pool.sandbox.kind:
             self._home.borrow_packages()
         copy_in(self._pool.repo.root, self._pool.copy, self._folder)
@@ -219,7 +219,7 @@ class Setup:
         """The dependencies that `setup` has installed. They are most of what is kept, and never a check's leftovers."""
         if self._packages_of[0] is not (listing := self._made.listing):
             life = self._lives()
-            self._packages_of = listing, {path for path in listing if is_dependency(path) and life(path) == Life.NONE}
+            self._packages_of = listing, {path for path in listing if _is_installed(path) and life(path) == Life.NONE}
         return self._packages_of[1]
 
     def _has_edited_what_was_made(self, found: Found, life: Callable[[str], Life]) -> bool:
@@ -268,6 +268,10 @@ def installation_in(slot: Path) -> str:
 
 def is_manifest(path: str) -> bool:
     return patterns.matcher(tuple(f"**/{name}" for name in _MANIFESTS))(path)
+
+
+def _is_installed(path: str) -> bool:
+    return path.startswith(_WORK) and is_dependency(path)
 
 
 def _outdates_builds(change: Change) -> bool:

@@ -139,7 +139,7 @@ class Tree:
                 paths |= {path for path in touched if objects.item(commit, path)}
                 if not paths:
                     return
-                if len(paths) <= MOST_PATHS and not _overlap(paths):
+                if len(paths) <= MOST_PATHS and not _depend_on_each_other(paths):
                     self.files.restore(commit, sorted(paths))
                     return
         self.files.reset(commit)
@@ -169,6 +169,7 @@ class Tree:
                 raise TreadleError(
                     f"the submodule {path} lacks commit {item.oid[:12]}", f"run `git -C {shlex.quote(path)} fetch`"
                 )
+            tree.disturbed()  # the reset of this folder may have emptied that one
             tree.reset(item.oid, [_within(pattern, path) for pattern in spare])
 
     def _open_submodule(self, path: str) -> "Tree":
@@ -218,10 +219,12 @@ def snapshot_of(
     )
 
 
-def _overlap(paths: Collection[str]) -> bool:
-    """Whether one is in the way of another, as a file where a folder was, so that the order of writing them counts."""
-    folded = {unicodedata.normalize("NFC", path).casefold() for path in paths}
-    return len(folded) < len(paths) or any(str(up) in folded for path in folded for up in PurePosixPath(path).parents)
+def _depend_on_each_other(paths: Collection[str]) -> bool:
+    """Whether the order of writing them counts: one may be in another's way, or say how others are to be written."""
+    folded = [PurePosixPath(unicodedata.normalize("NFC", path).casefold()) for path in paths]
+    if len(set(folded)) < len(folded) or any(path.name == ".gitattributes" for path in folded):
+        return True
+    return not set(folded).isdisjoint(folder for path in folded for folder in path.parents)
 
 
 def _within(pattern: str, folder: str) -> str:

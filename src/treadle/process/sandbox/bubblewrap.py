@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from treadle.process.sandbox.rules import Rules, outermost_first
@@ -44,6 +45,10 @@ def landlock_script() -> list[str]:
 def stays_as_parent(argv: Sequence[str]) -> bool:
     """The other kinds become the command."""
     return "--die-with-parent" in argv
+
+
+def hidden_folders(argv: Sequence[str]) -> list[str]:
+    return [path for option, path in pairwise(argv) if option == "--tmpfs"]
 
 
 def lets_bubblewrap_nest(argv: Sequence[str]) -> bool:
