@@ -205,6 +205,13 @@ def test_work_never_lands_for_want_of_a_valid_result(scene):
 
 
 @pytest.mark.slow
+def test_it_is_told_which_tests_failed_already(scene):
+    start(scene, WHOLE, PASSES, files=PROJECT | {"tests/test_mail.py": "def test_mail(): assert 0\n"}, allow_red=True)
+    scene.treadle("run")
+    assert "may go on failing: tests.test_mail::test_mail." in scene.prompts()[-1]
+
+
+@pytest.mark.slow
 def test_the_workers_excuse_is_put_to_the_verifier(scene):
     tidies = put({"calc.py": "def double(n):\n    return n + n\n"}) + says(untestable="It only tidies the code")
     start(scene, tidies, says())

@@ -5,7 +5,8 @@ from treadle.model.loop import as_written
 from treadle.prompts import shared
 from treadle.prompts.quote import Attachments
 from treadle.prompts.template import instructions_for, role_instructions
-from treadle.text import fenced, json_line, spans
+from treadle.suites import compare
+from treadle.text import fenced, json_line, listed, spans
 
 _JOB = """## Your job
 You are the verifier. Another agent has changed this project for the task above, and the checks pass. \
@@ -72,6 +73,8 @@ def verifier_sections(order: Order, attachments: Attachments) -> list[str]:
 
 def _how_to_object(order: Order) -> str:
     lines = [_OBJECTIONS, *(fenced(as_written(check), "sh") for check in order.checks)]
+    if red := [name for run in order.briefing.evidence for name in compare.failing(run.tests)]:
+        lines.append(f"These tests failed before the work too, and may go on failing: {listed(red)}.")
     if order.task.forbid:
         lines.append(f"It may not lie under {spans(order.task.forbid)}.")
     return "\n".join(lines)
