@@ -94,7 +94,7 @@ class Setup:
         if reset and not failed:
             self.reset(base, run)
             self.swap_files(start, base)
-        untracked, packages = self._tree.untracked(), self._packages()
+        untracked, packages = self._tree.untracked(at_reset=True), self._packages()
         roots = [root for root in untracked if _WORK + root.rstrip("/") not in packages]
         self.lend("agent", [*roots, *filter(patterns.under(untracked), self._among_packages)])
         return failed
