@@ -33,3 +33,6 @@ def test_the_commands_that_are_offered_name_a_task_by_a_start_that_fits_no_other
     assert offered == ["show-the-delivery-date-on", "show-the-delivery-date-in", "注文ページに配送"]
     sample.treadle("approve", *offered)
     assert set(sample.outcomes().values()) == {"done"}
+    assert f"task: {offered[0]}\n" in sample.treadle("summary").stdout
+    sample.treadle("merge", "--only", offered[0])
+    assert len(sample.landed("main")) == 1

@@ -19,10 +19,11 @@ from treadle.reports.landed import PROOFS, Landed, Size
 from treadle.reports.status import Status
 from treadle.reports.summary import Summary
 from treadle.reports.unmerged import Withheld
-from treadle.reports.waiting import Waiting, waiting_count
+from treadle.reports.waiting import Waiting, short_id, waiting_count
 from treadle.text import columns, counted, dollars, excerpt, gist, indented, listed, moment, one_line, titled
 
 SHOWN = 10
+_LONG_NAME = 50
 _CODE = re.compile(rf"(?:^|(?<=\. ))({'|'.join(filter(None, MEANINGS))})(?=: |$)")
 _WORDS = {
     "pending": later("pending"),
@@ -102,10 +103,15 @@ def requirement_words(one: Requirement) -> str:
 
 def tests_words(one: Requirement) -> str:
     """Say which tests show a requirement."""
-    shown = listed(one.tests, 3) if one.tests else tr("no test")
+    shown = _few_tests(one.tests) if one.tests else tr("no test")
     if one.unconfirmed:
-        return tr("{tests}; not seen to pass: {others}", tests=shown, others=listed(one.unconfirmed, 3))
+        return tr("{tests}; not seen to pass: {others}", tests=shown, others=_few_tests(one.unconfirmed))
     return shown
+
+
+def _few_tests(names: Sequence[str]) -> str:
+    """A long name is given without its file and its class, which would fill the line again for each test."""
+    return listed([name.rpartition("::")[2] if len(name) > _LONG_NAME else name for name in names], 3)
 
 
 def measurement_words(one: Measurement) -> str:
@@ -195,7 +201,7 @@ def summary_lines(context: Context, summary: Summary, *, brief: bool) -> Iterato
     yield from what_waits(context, summary.waiting, brief=brief)
     for heading, commits in headed_commits(summary):
         yield tr("{heading}:", heading=heading)
-        yield from _commit_lines(commits[: 2 * SHOWN] if brief else commits)
+        yield from _commit_lines(context, commits[: 2 * SHOWN] if brief else commits)
         yield from _more(len(commits) - 2 * SHOWN if brief else 0)
     yield from withheld_lines(summary.withheld, brief=brief)
     yield from _tries_lines(summary.tries)
@@ -275,12 +281,12 @@ def _commit_count(rows: Sequence[Landed]) -> int:
     return len({commit for row in rows for commit in row.commits})
 
 
-def _commit_lines(commits: Sequence[Landed]) -> Iterator[str]:
+def _commit_lines(context: Context, commits: Sequence[Landed]) -> Iterator[str]:
     rows = [(one.commit[:10], one_line(one.title, 60), _proof_and_size(one)) for one in commits]
     for one, row in zip(commits, columns(rows), strict=True):
         yield f"  {row}"
         if one.kind == "task" and one.id != one.title:
-            yield "    " + tr("task: {id}", id=one_line(one.id, 200))
+            yield "    " + tr("task: {id}", id=one_line(short_id(context.ledger, one.id), 200))
         if len(one.commits) > 1:
             yield "    " + tr(
                 "with its earlier {commits}", commits=listed([commit[:10] for commit in one.commits[:-1]])
@@ -300,7 +306,7 @@ def _evidence(one: Landed) -> Iterator[str]:
     yield from (f"! {flag_words(flag.kind)}: {retold(flag.detail)}" for flag in one.flags)
     yield from map(measurement_words, one.measurements)
     if one.proved_by:
-        yield tr("fails without it: {tests}", tests=listed(one.proved_by, 3))
+        yield tr("fails without it: {tests}", tests=_few_tests(one.proved_by))
     elif one.proof and not (one.untestable or one.requirements or one.is_gain):
         yield tr(PROOFS[one.proof])
     yield from (tr("the verifier caught: {words}", words=caught.message or caught.test) for caught in one.caught)
