@@ -90,9 +90,10 @@ def record(folder, into):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        tools = Path(scratch, "tools")
+        tools, home = Path(scratch, "tools"), Path(scratch, "home")
         tools.mkdir()
+        home.mkdir()
         link_tools(tools)
         os.environ.clear()
-        os.environ.update(isolated(tools, scratch))
+        os.environ.update(isolated(tools, home))
         record(Path(scratch), Path(__file__).with_name(version("treadle")))

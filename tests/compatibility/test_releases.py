@@ -65,12 +65,15 @@ def test_its_timers_still_work(sample, release):
     sample.commit({"NIGHT.md": "- [ ] tonight\n"})
     for job in ("tick", "health"):
         line = (release / f"{job}.cron").read_text().replace("/recorded", str(sample.folder))
-        ran = subprocess.run(["sh", "-c", line.split(maxsplit=5)[5]], env={"HOME": os.environ["HOME"]})
+        command = line.split(maxsplit=5)[5].replace("\\%", "%")  # as cron reads it
+        ran = subprocess.run(["sh", "-c", command], env={"HOME": os.environ["HOME"]})
         assert ran.returncode == 0, (sample.root / f".git/treadle/{job}.log").read_text()
     assert sample.landed("treadle/nightly") == ["tonight"]
 
 
 def test_its_run_is_not_migrated_under_it_and_can_be_looked_at_and_stopped(sample, release):
+    if release.name == version("treadle"):
+        pytest.skip("this release's own ledger needs no migration")
     ledger = apsw.Connection(str(sample.root / ".git/treadle/ledger.db"))
     ledger.execute("INSERT INTO runs (loop, driver, started) VALUES ('work', 'run', 1)")
     format_then = ledger.pragma("user_version")

@@ -138,3 +138,15 @@ def test_an_excerpt_has_whole_lines_and_the_failure_among_many_passes():
     lines = [*passes, "--- FAIL: TestSum (0.00s)", *passes]
     kept = [line for line in excerpt("\n".join(lines), 1500).split("\n") if not line.startswith("[trimmed")]
     assert "--- FAIL: TestSum (0.00s)" in kept and set(kept) <= set(lines)
+
+
+@pytest.mark.slow
+def test_a_decision_that_waits_for_the_checks_says_so(sample):
+    check = f"until [ ! -e {sample.notes}/slow ]; do sleep 0.1; done; test ! -e broken"
+    sample.start_with(["a"], level=1, check=check)
+    sample.treadle("run", code=3)
+    (sample.notes / "slow").touch()
+    approving = sample.spawn("approve", "a")
+    assert "as long as the project's checks" in approving.stderr.readline()
+    (sample.notes / "slow").unlink()
+    assert approving.wait(60) == 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from treadle.cli.output import relaying, say, say_json
+from treadle.cli.output import patiently, relaying, say, say_json
 from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command, option
 from treadle.delivery.merging import Merge
 from treadle.errors import TreadleError
@@ -28,7 +28,7 @@ _TASKS: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "meta
 @command(TASK, NOTE, JSON, example='treadle undo fix-login --note "It broke SSO"')
 def undo_command(arguments: Namespace) -> int:
     context, record = find_task(Project(arguments.folder), arguments.task)
-    with relaying(context.project), deciding(context, record):
+    with relaying(context.project), patiently(context.loop.language), deciding(context, record):
         undone = undo(context, record.task.id, arguments.note)
     dependents = list(map(row_of, undone.dependents))
     if arguments.json:
@@ -71,7 +71,7 @@ def merge_command(arguments: Namespace) -> int:
     project, named = Project(arguments.folder), [*arguments.only, *arguments.except_for]
     is_unclear = named and not arguments.loop and len(project.file_loops()) > 1
     context = find_task(project, named[0])[0] if is_unclear else project.open(arguments.loop)
-    with relaying(project):
+    with relaying(project), patiently(context.loop.language):
         merged = merge(context, only=arguments.only, except_for=arguments.except_for)
     with speaking(context.loop.language):
         say(*_outcome_of(merged, context.loop.branch))

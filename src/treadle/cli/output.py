@@ -1,17 +1,21 @@
 """Printing. Whatever a task or an agent wrote is made unable to steer the terminal."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import msgspec
 
+from treadle.i18n import speaking, tr
 from treadle.ledger import events_since
 from treadle.ledger.journal import Event
 from treadle.model.task import Condition
 from treadle.project.context import Project
 from treadle.text import indented, one_line, printable, visible
+
+_PATIENCE = 5  # seconds
 
 
 def say(*lines: str) -> None:
@@ -52,6 +56,18 @@ def relaying(project: Project) -> Iterator[None]:
         events = events_since(project.database, since) if project.has_ledger else []
         for event in (event for event in events if event.kind in ("warning", "moved", "set aside")):
             aside(f"{event.kind}: " + ": ".join(filter(None, (event.task, event.text))))
+
+
+@contextmanager
+def patiently(language: str) -> Iterator[None]:
+    """Say what takes so long, where a decision has to wait for the project's checks."""
+    with speaking(language):
+        timer = threading.Timer(_PATIENCE, aside, [tr("This may take as long as the project's checks ...")])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def conditions_read(conditions: Iterable[Condition]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import shlex
 from argparse import Namespace
 
-from treadle.cli.output import aside, relaying, say, say_json
+from treadle.cli.output import aside, patiently, relaying, say, say_json
 from treadle.cli.parser import JSON, LOOP, NOTE, TASK, command, flag, option
 from treadle.errors import TreadleError
 from treadle.i18n import speaking
@@ -131,7 +131,7 @@ def _decide(verb: str, references: list[str], arguments: Namespace) -> int:
     revision = getattr(arguments, "revision", None)
     for context, record in tasks.values():
         try:
-            with relaying(project):
+            with relaying(project), patiently(context.loop.language):
                 outcomes.append(verbs.decide(context, verb, record, arguments.note, revision))
         except TreadleError as error:  # one refusal holds up no other task
             if len(references) == 1:
