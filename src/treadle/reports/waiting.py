@@ -46,8 +46,10 @@ def commands_for(record: TaskRecord, reference: str) -> list[str]:
 def short_id(ledger: Ledger, task: str) -> str:
     """The start of a long id, for a command to type: whole words, and enough of them to fit no other task."""
     least = _SHORT if task.isascii() else _SHORT // 2
+    if len(task) <= 2 * least:
+        return task
     proposed = ledger.follow_ups.waiting()
-    for end in range(least, len(task) - least // 2):
+    for end in range(least, len(task)):
         is_end_of_word = task[end] == "-" or not task[end - 1].isascii()
         if is_end_of_word and task[end - 1] != "-":
             others = {*ledger.tasks.ids_from(task[:end]), *(name for name in proposed if name.startswith(task[:end]))}
